@@ -1,0 +1,19 @@
+"""Prints what the Hermes in this interpreter offers to plugins, as JSON."""
+
+import json
+
+import hermes_cli
+from hermes_cli import plugins
+from hermes_cli.config import DEFAULT_CONFIG
+
+print(
+    json.dumps(
+        {
+            "reportedVersion": hermes_cli.__version__,
+            "configVersion": DEFAULT_CONFIG["_config_version"],
+            "hooks": sorted(plugins.VALID_HOOKS),
+            "context": [name for name in dir(plugins.PluginContext) if not name.startswith("_")],
+            "settings": [f"plugins.{key}" for key in DEFAULT_CONFIG.get("plugins", {})],
+        }
+    )
+)
