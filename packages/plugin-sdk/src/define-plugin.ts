@@ -1,0 +1,202 @@
+import type * as z from "zod";
+import type { BaseContext, Context, DecisionExtras } from "./context.ts";
+import { PluginError } from "./errors.ts";
+import { HOOKS, type HookName, isHookName } from "./hooks/catalog.ts";
+import { createPicker, type EventWith, type FieldPath, fieldsAt } from "./hooks/events.ts";
+import type { Gate } from "./hooks/gate.ts";
+import { type DecidingHook, isDecidingHook, type Verdicts } from "./hooks/verdicts.ts";
+import {
+  type Awaitable,
+  CONTRACT_VERSION,
+  type Decision,
+  type Filters,
+  type Plugin,
+  type PluginParts,
+  type SecretDeclaration,
+  type Subscription,
+} from "./plugin.ts";
+import { SERVICE_NAMES, type ServiceName } from "./services.ts";
+import type { StateDefinition } from "./storage/state.ts";
+
+const DEFAULT_DEADLINE_MS = 3000;
+// Hermes gives up on a hook after 30 s, and then blocks every tool for a minute.
+const LONGEST_DEADLINE_MS = 25_000;
+const LONGEST_PROMPT = 4000;
+const KEBAB_CASE = /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/;
+
+type Item<List> = List extends readonly (infer Element)[] ? Element : never;
+
+/** The fields that each hook reads. */
+export type Reads<Hook extends HookName = HookName> = { [H in Hook]?: readonly FieldPath<H>[] };
+
+export type Observers<R, C> = {
+  [H in keyof R]: Filters & {
+    /** The only fields that the handler is given. */
+    reads: R[H];
+    handle(event: EventWith<H & HookName, Item<R[H]>>, ctx: C): Awaitable<void>;
+  };
+};
+
+export type Decisions<R, C> = {
+  [H in keyof R]: Filters & {
+    reads: R[H];
+    /** How long the host waits before it goes on as if the plugin were absent. Default 3,000. */
+    deadlineMs?: number;
+    /** For `pre_tool_call`. The tools that its rules name are added to `tools`. */
+    gate?: Gate;
+    decide(
+      event: EventWith<H & HookName, Item<R[H]>>,
+      ctx: C & DecisionExtras,
+    ): Awaitable<Verdicts[H & DecidingHook] | undefined>;
+  };
+};
+
+type ContextOf<Needs extends ServiceName, Settings, State, Secrets extends string> = NoInfer<
+  Context<{ needs: Needs; settings: Settings; state: State; secrets: Secrets }>
+>;
+
+export interface PluginDefinition<
+  Needs extends ServiceName,
+  Settings,
+  State,
+  Secrets extends string,
+  Watched,
+  Decided,
+> extends PluginParts<ContextOf<Needs, Settings, State, Secrets>> {
+  /** The services that `ctx` offers. */
+  needs?: readonly Needs[];
+  /** Give every setting a default and a `.describe()`. */
+  settings?: z.ZodType<Settings>;
+  state?: StateDefinition<State>;
+  /** Environment secrets that `ctx.secrets` offers. */
+  secrets?: Record<Secrets, SecretDeclaration>;
+  /**
+   * Hooks that it watches. The host never waits for these. A plugin's handlers run one at a
+   * time, in the order of the events, so put slow work in `ctx.background`.
+   */
+  hooks?: Observers<Watched, ContextOf<Needs, Settings, State, Secrets>>;
+  /** Hooks whose outcome it decides. The host waits, up to the deadline. */
+  decisions?: Decisions<Decided, ContextOf<Needs, Settings, State, Secrets>>;
+}
+
+interface LooseHandler extends Filters {
+  reads?: readonly string[];
+  deadlineMs?: number;
+  gate?: Gate;
+  handle?: Subscription<BaseContext>["handle"];
+  decide?: Subscription<BaseContext>["handle"];
+}
+
+type Check = (holds: boolean, fault: string) => asserts holds;
+
+function checkerFor(name: unknown): Check {
+  return (holds, fault) => {
+    if (!holds) throw new PluginError("invalid_plugin", `${String(name)}: ${fault}`);
+  };
+}
+
+function subscribe(
+  hook: string,
+  handler: LooseHandler,
+  method: "handle" | "decide",
+  check: Check,
+): Subscription<BaseContext> {
+  check(
+    isHookName(hook),
+    `there is no hook "${hook}"; use one of ${Object.keys(HOOKS).join(", ")}`,
+  );
+  const { reads, tools, firstText, [method]: handle } = handler;
+  check(typeof handle === "function", `${hook} needs a ${method} function`);
+  check(Array.isArray(reads), `${hook} needs a reads list naming the fields that it uses`);
+  check(!tools || hook.endsWith("_tool_call"), `${hook} cannot be filtered by tools`);
+  check(!firstText || hook === "on_stream_delta", `${hook} cannot be filtered by firstText`);
+  const named = (reads as readonly string[]).flatMap((path) => {
+    const found = fieldsAt(hook, path);
+    const known = Object.keys(HOOKS[hook].fields).join(", ");
+    check(found.length > 0, `${hook} has no field "${path}"; use one of ${known}`);
+    return found;
+  });
+  const fields = [...new Map(named.map((field) => [field.path, field])).values()];
+  return { hook, fields, tools, firstText, pick: createPicker(fields), handle };
+}
+
+function subscribeToDecide(hook: string, handler: LooseHandler, check: Check): Decision {
+  const subscription = subscribe(hook, handler, "decide", check);
+  const { deadlineMs = DEFAULT_DEADLINE_MS, gate } = handler;
+  check(isDecidingHook(hook), `${hook} takes no verdict; move it from decisions to hooks`);
+  check(
+    deadlineMs > 0 && deadlineMs <= LONGEST_DEADLINE_MS,
+    `the deadlineMs of ${hook} must be between 1 and ${LONGEST_DEADLINE_MS}`,
+  );
+  check(!gate || hook === "pre_tool_call", "only pre_tool_call can have a gate");
+  check(!gate || !!gate.message, "a gate needs a message for the calls that it holds");
+  return { ...subscription, hook, deadlineMs, gate };
+}
+
+function isKebabCase(name: unknown, longest: number): boolean {
+  return typeof name === "string" && name.length <= longest && KEBAB_CASE.test(name);
+}
+
+/** Whether `name` can name a plugin: up to 64 lower-case letters, digits and inner hyphens. */
+export function isPluginName(name: unknown): name is string {
+  return isKebabCase(name, 64);
+}
+
+function checkNames(plugin: Plugin, check: Check): void {
+  const rule = "lower-case letters, digits and inner hyphens";
+  check(isPluginName(plugin.name), `a plugin's name is up to 64 ${rule}, such as stop-ledger`);
+  check(typeof plugin.description === "string" && plugin.description !== "", "add a description");
+  for (const [name, command] of Object.entries(plugin.commands ?? {})) {
+    // Telegram's menu allows 32 characters, and Hermes cannot reach a name with an underscore.
+    check(isKebabCase(name, 32), `the command "${name}" must be up to 32 ${rule}`);
+    check(typeof command.run === "function", `the command "${name}" needs a run function`);
+  }
+  for (const name of [...Object.keys(plugin.skills ?? {}), ...(plugin.replaces ?? [])]) {
+    check(isPluginName(name), `the name "${name}" must be ${rule}`);
+  }
+  for (const name of Object.keys(plugin.secrets)) {
+    check(/^[A-Z][A-Z0-9_]*$/.test(name), `the secret "${name}" must be in UPPER_SNAKE_CASE`);
+  }
+  for (const need of plugin.needs) {
+    check(
+      SERVICE_NAMES.includes(need),
+      `there is no service "${need}"; use ${SERVICE_NAMES.join(", ")}`,
+    );
+  }
+  check(
+    !plugin.worker || /^[a-z][a-z0-9_]*$/.test(plugin.worker.name),
+    "name the worker in snake_case",
+  );
+  check(
+    (plugin.prompt?.length ?? 0) <= LONGEST_PROMPT,
+    `cut the prompt to ${LONGEST_PROMPT} characters`,
+  );
+}
+
+/** Checks a plugin's declaration and returns the object that hosts run. It starts nothing. */
+export function definePlugin<
+  Needs extends ServiceName = never,
+  Settings = never,
+  State = never,
+  Secrets extends string = never,
+  const Watched extends Reads = Record<never, never>,
+  const Decided extends Reads<DecidingHook> = Record<never, never>,
+>(definition: PluginDefinition<Needs, Settings, State, Secrets, Watched, Decided>): Plugin {
+  const { hooks = {}, decisions = {}, needs = [], secrets = {}, ...parts } = definition;
+  const check = checkerFor(definition.name);
+  const plugin: Plugin = {
+    // The dispatcher builds each `ctx` from these same declarations.
+    ...(parts as unknown as PluginParts<BaseContext>),
+    contract: CONTRACT_VERSION,
+    needs,
+    secrets,
+    observers: Object.entries<LooseHandler>(hooks).map(([hook, handler]) =>
+      subscribe(hook, handler, "handle", check),
+    ),
+    decisions: Object.entries<LooseHandler>(decisions).map(([hook, handler]) =>
+      subscribeToDecide(hook, handler, check),
+    ),
+  };
+  checkNames(plugin, check);
+  return plugin;
+}

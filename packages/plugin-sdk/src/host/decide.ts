@@ -1,0 +1,128 @@
+import type { BaseContext, DecisionExtras } from "../context.ts";
+import { PluginError } from "../errors.ts";
+import { isRecord } from "../hooks/fields.ts";
+import { gateRules, matchesGateRule } from "../hooks/gate.ts";
+import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
+import type { Decision } from "../plugin.ts";
+import type { Services } from "../services.ts";
+import { withinTime } from "./clock.ts";
+import type { DecisionCall } from "./host.ts";
+import type { RunningPlugin } from "./running-plugin.ts";
+
+type Payload = Record<string, unknown>;
+
+export interface Answer {
+  verdict: Verdicts[DecidingHook] | undefined;
+  /** Starts the work that the plugin put off until the verdict's fate was known. */
+  settle(counted: boolean): void;
+}
+
+/** Whether the decision's filters let this call through. */
+export function concerns(
+  running: RunningPlugin,
+  { tools, gate }: Decision,
+  payload: Payload,
+): boolean {
+  if (!tools && !gate) return true;
+  const gated = gate ? gateRules(gate, running.settings).map(({ tool }) => tool) : [];
+  return [...(tools ?? []), ...gated].includes(payload.tool_name as string);
+}
+
+/** What stands in for an answer that did not come: nothing, or a block where a gate matches. */
+function fallback(running: RunningPlugin, { gate }: Decision, payload: Payload): Answer["verdict"] {
+  if (!gate) return undefined;
+  const args = isRecord(payload.args) ? payload.args : undefined;
+  const held = gateRules(gate, running.settings).some((rule) =>
+    matchesGateRule(rule, payload.tool_name as string, args),
+  );
+  return held ? { action: "block", message: gate.message } : undefined;
+}
+
+/** Work that waits for the verdict's fate; whatever is added after that starts at once. */
+class Aftermath {
+  #counted: boolean | undefined;
+  readonly #tasks: ((counted: boolean) => void | Promise<void>)[] = [];
+  readonly #running: RunningPlugin;
+
+  constructor(running: RunningPlugin) {
+    this.#running = running;
+  }
+
+  get isSettled(): boolean {
+    return this.#counted !== undefined;
+  }
+
+  readonly add: DecisionExtras["afterVerdict"] = (task) => {
+    const counted = this.#counted;
+    if (counted === undefined) this.#tasks.push(task);
+    else this.#running.background(() => task(counted));
+  };
+
+  settle(counted: boolean): void {
+    this.#counted ??= counted;
+    this.#tasks.splice(0).forEach(this.add);
+  }
+}
+
+function decisionContext(
+  running: RunningPlugin,
+  call: DecisionCall,
+  aftermath: Aftermath,
+  signal: AbortSignal,
+): BaseContext & DecisionExtras {
+  const ctx: BaseContext & Partial<Services["send"]> = running.context(call);
+  const { send } = ctx;
+  if (send && call.blocksSending) {
+    ctx.send = async (message) => {
+      if (aftermath.isSettled) return send(message);
+      aftermath.add(async () => void (await send(message)));
+      return { message_ids: [], deferred: true };
+    };
+  }
+  return {
+    ...ctx,
+    signal,
+    afterVerdict: aftermath.add,
+    background: (task) => aftermath.add(() => task()),
+  };
+}
+
+/** Asks one plugin, after its earlier events. It never rejects and never outlasts the deadline. */
+export async function ask(
+  running: RunningPlugin,
+  decision: Decision,
+  payload: Payload,
+  call: DecisionCall,
+): Promise<Answer> {
+  const { hook, deadlineMs } = decision;
+  const event = decision.pick(payload);
+  const deadline = new AbortController();
+  const aftermath = new Aftermath(running);
+  const ctx = decisionContext(running, call, aftermath, deadline.signal);
+  // The handler runs even if it is late: the plugin may need to know that the event happened.
+  const answered = new Promise<unknown>((resolve) => {
+    running.lane.add(() => {
+      const result = (async () => running.enter(() => decision.handle(event, ctx)))();
+      resolve(result);
+      return running.attempt(hook, () => result.catch(() => undefined));
+    });
+  });
+  try {
+    const verdict = await withinTime(answered, deadlineMs, () => {
+      deadline.abort();
+      throw new PluginError("timeout", `no verdict within ${deadlineMs} ms`);
+    });
+    const passes = verdict === undefined || verdict === null || verdict === "";
+    if (!passes && !VERDICT_RULES[hook].accepts(verdict as Payload)) {
+      throw new PluginError("failed", `the answer is not a verdict that ${hook} takes`);
+    }
+    return {
+      verdict: passes ? undefined : (verdict as Answer["verdict"]),
+      settle: (counted) => aftermath.settle(counted),
+    };
+  } catch (error) {
+    running.report(hook, error);
+    aftermath.settle(false);
+    return { verdict: fallback(running, decision, payload), settle: () => undefined };
+  }
+}

@@ -1,0 +1,266 @@
+import type { CliExtras, Health, HostFeature, HostInfo, WorkerExtras } from "../context.ts";
+import { PluginError } from "../errors.ts";
+import { type HookName, isHookName } from "../hooks/catalog.ts";
+import type { HookEvent } from "../hooks/events.ts";
+import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
+import type { Plugin } from "../plugin.ts";
+import type { OutgoingMessage, SentMessage, ServiceName } from "../services.ts";
+import { asPlugin } from "./check-plugin.ts";
+import { systemClock } from "./clock.ts";
+import {
+  type CommandCall,
+  type CommandResult,
+  explainFailure,
+  parseCommandLine,
+  runCommand,
+} from "./commands.ts";
+import { type Answer, ask, concerns } from "./decide.ts";
+import type { Call, DecisionCall, Host } from "./host.ts";
+import { type LoadOptions, RunningPlugin, type Surroundings } from "./running-plugin.ts";
+
+/** A hook's payload as a host passes it. Unknown fields are ignored. */
+export type Payload<H extends HookName> = HookEvent<H> | Record<string, unknown>;
+
+/** What a plugin declared and its host does not supply. */
+export interface Shortfall {
+  hooks: HookName[];
+  services: ServiceName[];
+}
+
+function describeHost(host: Host): HostInfo {
+  return {
+    name: host.name,
+    has(ability) {
+      if (isHookName(ability)) return host.hooks?.includes(ability) ?? true;
+      return (
+        !!host.services?.[ability as ServiceName] ||
+        !!host.features?.includes(ability as HostFeature)
+      );
+    },
+  };
+}
+
+/** Runs plugins for a host. No plugin's failure ever escapes from `emit`, `decide` or `command`. */
+export class Dispatcher {
+  readonly #around: Surroundings;
+  readonly #loaded = new Map<string, RunningPlugin>();
+
+  constructor(host: Host) {
+    this.#around = {
+      host,
+      info: describeHost(host),
+      clock: host.clock ?? systemClock,
+      announce: (plugin, message, sent) => this.#announce(plugin, message, sent),
+    };
+  }
+
+  get plugins(): Plugin[] {
+    return [...this.#loaded.values()].map(({ plugin }) => plugin);
+  }
+
+  /**
+   * Starts a plugin, or throws if it or its settings are invalid. What the host lacks is logged
+   * and returned; the plugin still runs, and a service that is missing rejects when it is used.
+   */
+  load(candidate: Plugin, options: LoadOptions = {}): Shortfall {
+    const plugin = asPlugin(candidate);
+    const commands = Object.keys(plugin.commands ?? {});
+    const rival =
+      this.#loaded.get(plugin.name) ?? commands.map((name) => this.#ownerOf(name)).find(Boolean);
+    if (rival) {
+      throw new PluginError(
+        "invalid_plugin",
+        `${plugin.name} has the same name or command as ${rival.plugin.name}, which is loaded; remove one of them`,
+      );
+    }
+    const running = new RunningPlugin(plugin, options, this.#around);
+    const { info } = this.#around;
+    const wanted = new Set([...plugin.observers, ...plugin.decisions].map(({ hook }) => hook));
+    const hooks = [...wanted].filter((hook) => !info.has(hook));
+    const services = plugin.needs.filter((service) => !info.has(service));
+    if (hooks.length > 0) running.log.warn(`${info.name} never fires ${hooks.join(", ")}`);
+    // The configuration is lent to command lines only, so its absence elsewhere is no news.
+    const missed = services.filter((service) => service !== "config");
+    if (missed.length > 0) running.log.warn(`${info.name} does not offer ${missed.join(", ")}`);
+    this.#loaded.set(plugin.name, running);
+    running.start();
+    return { hooks, services };
+  }
+
+  async unload(name: string): Promise<void> {
+    const running = this.#loaded.get(name);
+    this.#loaded.delete(name);
+    await running?.close();
+  }
+
+  /** Hands an event to the plugins that watch it, and returns at once. */
+  emit<H extends HookName>(hook: H, payload: Payload<H>, call: Call = {}): void {
+    for (const running of this.#addressed(call)) {
+      running.filter.note(hook, payload);
+      for (const observer of running.plugin.observers) {
+        if (observer.hook !== hook) continue;
+        if (!call.filtered && !running.filter.admits(observer, payload)) continue;
+        try {
+          const event = observer.pick(payload);
+          const ctx = running.context(call);
+          running.enqueue(hook, () => observer.handle(event, ctx));
+        } catch (error) {
+          running.report(hook, error);
+        }
+      }
+    }
+  }
+
+  /** Emits the event, then asks the plugins that decide it and returns their combined verdict. */
+  decide<H extends DecidingHook>(
+    hook: H,
+    payload: Payload<H>,
+    call: DecisionCall = {},
+  ): Promise<Verdicts[H] | undefined> {
+    this.emit(hook, payload, call);
+    return this.ask(hook, payload, call);
+  }
+
+  /** `decide` without the `emit`, for a host that delivers to watchers separately. */
+  async ask<H extends DecidingHook>(
+    hook: H,
+    payload: Payload<H>,
+    call: DecisionCall = {},
+  ): Promise<Verdicts[H] | undefined> {
+    const rule = VERDICT_RULES[hook];
+    const answers: Answer[] = [];
+    let combined: Verdicts[H] | undefined;
+    for (const running of this.#addressed(call)) {
+      const decision = running.plugin.decisions.find((each) => each.hook === hook);
+      if (!decision || !(call.filtered || concerns(running, decision, payload))) continue;
+      const answer = await ask(running, decision, payload, call);
+      answers.push(answer);
+      const verdict = answer.verdict as Verdicts[H] | undefined;
+      if (verdict === undefined) continue;
+      combined = combined === undefined ? verdict : rule.merge(combined, verdict);
+      if (rule.isFinal(combined)) break;
+    }
+    const actionOf = (verdict: unknown): unknown =>
+      (verdict as { action?: string } | undefined)?.action;
+    const settle = (counted: boolean): void => {
+      for (const { verdict, settle } of answers) {
+        const overruled = verdict !== undefined && actionOf(verdict) !== actionOf(combined);
+        settle(counted && !overruled);
+      }
+    };
+    if (call.acknowledged) call.acknowledged.then(settle, () => settle(false));
+    else settle(true);
+    return combined;
+  }
+
+  /** Runs a line such as `/stop-log 7d`. Resolves to `undefined` if no plugin has that command. */
+  async command(line: string, call: CommandCall = {}): Promise<CommandResult | undefined> {
+    const { name, args } = parseCommandLine(line);
+    const running = this.#ownerOf(name);
+    return running && runCommand(running, name, args, call);
+  }
+
+  /** Runs a plugin's own command line and returns its exit code. */
+  cli(name: string, argv: string[], terminal: CliExtras): Promise<number> {
+    return this.#inTerminal(name, "command line", terminal, (running) => {
+      const { cli } = running.plugin;
+      if (!cli) throw new PluginError("usage", `${name} has no subcommands`);
+      return cli.run(argv, { ...running.context({}), ...terminal });
+    });
+  }
+
+  /** Lets a plugin take back its changes to the host's configuration. Returns an exit code. */
+  uninstall(name: string, terminal: CliExtras): Promise<number> {
+    return this.#inTerminal(name, "uninstall", terminal, async (running) => {
+      await running.plugin.uninstall?.({ ...running.context({}), ...terminal });
+      return 0;
+    });
+  }
+
+  /** Runs a plugin's worker until it returns. Its failure is reported, and thrown. */
+  async work(name: string, control: WorkerExtras): Promise<void> {
+    const running = this.#require(name);
+    await running.lane.reached();
+    try {
+      await running.enter(() => running.plugin.worker?.run({ ...running.context({}), ...control }));
+    } catch (error) {
+      running.report("worker", error);
+      throw error;
+    }
+  }
+
+  health(name: string): Health {
+    return { ...this.#require(name).health };
+  }
+
+  /** Records events that the host lost on their way to a plugin, for `ctx.health()`. */
+  countDropped(name: string, events: number): void {
+    this.#require(name).health.dropped += events;
+  }
+
+  /** Resolves when no event is queued and no background work runs. Timers are not awaited. */
+  async idle(): Promise<void> {
+    const busy = (): RunningPlugin[] => [...this.#loaded.values()].filter(({ isIdle }) => !isIdle);
+    for (let left = busy(); left.length > 0; left = busy()) {
+      await Promise.all(left.map((running) => running.idle()));
+    }
+  }
+
+  /** Stops every plugin, once it has written what it holds. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#loaded.values()].map((running) => running.close()));
+    this.#loaded.clear();
+  }
+
+  #addressed({ plugin }: Call): RunningPlugin[] {
+    if (plugin === undefined) return [...this.#loaded.values()];
+    const running = this.#loaded.get(plugin);
+    return running ? [running] : [];
+  }
+
+  #ownerOf(command: string): RunningPlugin | undefined {
+    return [...this.#loaded.values()].find(({ plugin }) =>
+      Object.hasOwn(plugin.commands ?? {}, command),
+    );
+  }
+
+  #require(name: string): RunningPlugin {
+    const running = this.#loaded.get(name);
+    if (!running) throw new PluginError("usage", `${name} is not loaded; load it first`);
+    return running;
+  }
+
+  async #inTerminal(
+    name: string,
+    where: string,
+    terminal: CliExtras,
+    work: (running: RunningPlugin) => number | Promise<number>,
+  ): Promise<number> {
+    const running = this.#require(name);
+    await running.lane.reached();
+    try {
+      return await running.enter(() => work(running));
+    } catch (error) {
+      const { status, message } = explainFailure(running, where, error);
+      terminal.printError(message);
+      return status === "usage" ? 2 : 1;
+    }
+  }
+
+  #announce(
+    plugin: string,
+    { to }: OutgoingMessage,
+    { message_ids, chat_id = to.chat_id }: SentMessage,
+  ): void {
+    const { platform, thread_id } = to;
+    this.emit(
+      "gateway_platform_event",
+      {
+        platform,
+        event_type: "message_sent",
+        payload: { chat_id, thread_id, message_ids, plugin },
+      },
+      { origin: { platform, chat_id, thread_id } },
+    );
+  }
+}

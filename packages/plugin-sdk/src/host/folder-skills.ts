@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { PluginError, storageError } from "../errors.ts";
+import type { Skill, Skills, SkillWrite } from "../services.ts";
+import { writeFileAtomically } from "../storage/atomic-write.ts";
+
+const SKILL_FILE = "SKILL.md";
+const LARGEST_SKILL_BYTES = 1024 * 1024;
+const DEEPEST_CATEGORY = 3;
+
+/** Reads a SKILL.md exactly: a BOM stays, and bytes that are not UTF-8 are refused, not replaced. */
+export async function readSkillFile(path: string): Promise<string> {
+  try {
+    if ((await stat(path)).size > LARGEST_SKILL_BYTES) {
+      throw new PluginError("refused", `${path} is over 1 MB; move the bulk into linked files`);
+    }
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(path));
+  } catch (error) {
+    if (error instanceof TypeError)
+      throw new PluginError("refused", `${path} is not UTF-8; save it as UTF-8`);
+    throw storageError("read", path, error);
+  }
+}
+
+async function findSkillFiles(folder: string, depth = 0): Promise<string[]> {
+  const own = join(folder, SKILL_FILE);
+  if (depth > 0 && existsSync(own)) return [own];
+  if (depth > DEEPEST_CATEGORY) return [];
+  const names = await readdir(folder).catch(() => []);
+  const visible = names.filter((name) => !name.startsWith(".")).sort();
+  return (
+    await Promise.all(visible.map((name) => findSkillFiles(join(folder, name), depth + 1)))
+  ).flat();
+}
+
+function checkHeader(name: string, content: string): void {
+  const header = /^\uFEFF?---[ \t]*\r?\n([\s\S]*?)\r?\n---/.exec(content)?.[1] ?? "";
+  if (/^name:/m.test(header) && /^description:/m.test(header)) return;
+  throw new PluginError(
+    "refused",
+    `the header of ${name} must stand between --- lines and hold a name and a description`,
+  );
+}
+
+export interface FolderSkills extends Skills {
+  /** The names of all skills, shipped ones too. */
+  list(): Promise<string[]>;
+}
+
+/**
+ * A skills service over `<home>/skills/[<category>/]<name>/SKILL.md`, for hosts that have none.
+ * `shipped` gives read-only skills by name.
+ */
+export function folderSkills(
+  home: string,
+  shipped: Readonly<Record<string, string>> = {},
+): FolderSkills {
+  const root = join(home, "skills");
+  const nameOf = (path: string): string => basename(dirname(path));
+
+  async function view(name: string): Promise<Skill | undefined> {
+    if (Object.hasOwn(shipped, name))
+      return { name, path: "", content: shipped[name] ?? "", readOnly: true };
+    const path = (await findSkillFiles(root)).find((each) => nameOf(each) === name);
+    return path === undefined
+      ? undefined
+      : { name, path, content: await readSkillFile(path), readOnly: false };
+  }
+
+  async function rewrite(name: string, change: (content: string) => string): Promise<SkillWrite> {
+    const skill = await view(name);
+    if (!skill || skill.readOnly)
+      throw new PluginError("refused", `there is no writable skill ${name} in ${root}`);
+    const content = change(skill.content);
+    checkHeader(name, content);
+    const path = await realpath(skill.path);
+    await writeFileAtomically(path, content, { mode: (await stat(path)).mode & 0o777 });
+    return { status: "written" };
+  }
+
+  return {
+    view,
+    list: async () => [...(await findSkillFiles(root)).map(nameOf), ...Object.keys(shipped)],
+    async create(name, content) {
+      if (!/^[a-z0-9][a-z0-9._-]{0,63}$/.test(name)) {
+        throw new PluginError(
+          "refused",
+          "a skill's name is up to 64 lower-case letters, digits, dots and hyphens",
+        );
+      }
+      if (await view(name)) throw new PluginError("refused", `the skill ${name} exists already`);
+      checkHeader(name, content);
+      await writeFileAtomically(join(root, name, SKILL_FILE), content, { mode: 0o644 });
+      return { status: "written" };
+    },
+    patch: (name, { old_string, new_string }) =>
+      rewrite(name, (content) => {
+        const start = content.indexOf(old_string);
+        if (start < 0 || content.includes(old_string, start + 1)) {
+          throw new PluginError(
+            "refused",
+            `the text to replace must occur exactly once in ${name}`,
+          );
+        }
+        return content.slice(0, start) + new_string + content.slice(start + old_string.length);
+      }),
+    replace: (name, content) => rewrite(name, () => content),
+    isPending: async () => false,
+  };
+}

@@ -1,0 +1,81 @@
+import type { HostFeature, LogLevel, Origin } from "../context.ts";
+import type { HookName } from "../hooks/catalog.ts";
+import type {
+  HostConfig,
+  ModelRequest,
+  OutgoingMessage,
+  SentMessage,
+  Skills,
+} from "../services.ts";
+import type { Clock } from "./clock.ts";
+
+/** Who is using a service. */
+export interface Caller {
+  plugin: string;
+  origin: Origin;
+  /** The `scope` of the call that the plugin is acting on, if any. */
+  scope: unknown;
+}
+
+export interface HostModelRequest extends ModelRequest {
+  timeoutSeconds: number;
+  /** Present when the answer must be JSON. The dispatcher parses and checks it. */
+  jsonSchema?: Record<string, unknown>;
+}
+
+/** What a host lends. Reject with the code `refused` when trying again cannot help. */
+export interface HostServices {
+  send?(message: OutgoingMessage, caller: Caller): Promise<SentMessage>;
+  model?(request: HostModelRequest, caller: Caller): Promise<string>;
+  skills?: Skills | ((caller: Caller) => Skills);
+  config?: HostConfig;
+}
+
+export interface Problem {
+  plugin: string;
+  /** A hook, a command, or a step such as `start`. */
+  where: string;
+  message: string;
+}
+
+/** How a host describes itself to the dispatcher. */
+export interface Host {
+  name: string;
+  /** Plugins keep their data under `<home>/plugin-data/`. */
+  home: string;
+  /** The hooks that it fires. Leave it out if that is not known. */
+  hooks?: readonly HookName[];
+  features?: readonly HostFeature[];
+  services?: HostServices;
+  clock?: Clock;
+  timeZone?: string;
+  /** By default, warnings and errors go to stderr. */
+  log?(level: LogLevel, plugin: string, message: string): void;
+  /** Told of every failure of a plugin, after it is logged. */
+  onProblem?(problem: Problem): void;
+  /** Told when a plugin's queue is full and an event is dropped. */
+  onDrop?(plugin: string): void;
+  /** Wraps each entry into a plugin's code, for a host that tracks who is running. */
+  enter?<T>(plugin: string, work: () => T): T;
+}
+
+/** The circumstances of one event, decision or command. */
+export interface Call {
+  origin?: Origin;
+  /** When the host saw it, in epoch seconds. Default: now. */
+  at?: number;
+  monotonic?: number;
+  /** Deliver to this plugin alone. */
+  plugin?: string;
+  /** The host has applied the subscription's filters already. */
+  filtered?: boolean;
+  /** Any value, handed back to the host's services as `caller.scope`. */
+  scope?: unknown;
+}
+
+export interface DecisionCall extends Call {
+  /** Whether the host acted on the verdict. Without this, a verdict given in time counts. */
+  acknowledged?: Promise<boolean>;
+  /** The host cannot send while it waits, so `ctx.send` is put off until after the verdict. */
+  blocksSending?: boolean;
+}

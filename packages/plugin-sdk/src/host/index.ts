@@ -1,0 +1,33 @@
+export { HOOKS, isHookName } from "../hooks/catalog.ts";
+export { fieldsAt, type ReadField } from "../hooks/events.ts";
+export { type FieldKind, PRIVATE_KINDS } from "../hooks/fields.ts";
+export { isDecidingHook } from "../hooks/verdicts.ts";
+export { asPlugin, parseSettings } from "./check-plugin.ts";
+export {
+  type Clock,
+  createManualClock,
+  type ManualClock,
+  systemClock,
+  withinTime,
+} from "./clock.ts";
+export { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
+export { disclose } from "./disclosure.ts";
+export { Dispatcher, type Payload, type Shortfall } from "./dispatcher.ts";
+export { type FolderSkills, folderSkills, readSkillFile } from "./folder-skills.ts";
+export type {
+  Call,
+  Caller,
+  DecisionCall,
+  Host,
+  HostModelRequest,
+  HostServices,
+  Problem,
+} from "./host.ts";
+export {
+  describePlugin,
+  type HookManifest,
+  type PluginManifest,
+  type SettingManifest,
+} from "./manifest.ts";
+export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
+export type { LoadOptions } from "./running-plugin.ts";

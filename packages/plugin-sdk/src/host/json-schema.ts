@@ -1,0 +1,7 @@
+import type * as z from "zod";
+
+/** Asks the schema itself, so that hosts need not load zod and any copy of it will do. */
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _, ...rest } = schema.toJSONSchema({ io: "input", unrepresentable: "any" });
+  return rest;
+}

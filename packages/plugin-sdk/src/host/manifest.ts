@@ -1,0 +1,103 @@
+import type { HookName } from "../hooks/catalog.ts";
+import type { ReadField } from "../hooks/events.ts";
+import { isRecord } from "../hooks/fields.ts";
+import type { Gate } from "../hooks/gate.ts";
+import type { Decision, Filters, Plugin, SecretDeclaration } from "../plugin.ts";
+import type { ServiceName } from "../services.ts";
+import { jsonSchemaOf } from "./json-schema.ts";
+
+export interface HookManifest extends Filters {
+  hook: HookName;
+  fields: readonly ReadField[];
+  /** Present for a decision. */
+  deadlineMs?: number;
+  gate?: Gate;
+}
+
+export interface SettingManifest {
+  /** A JSON Schema type, if it has just one. */
+  type?: string;
+  default?: unknown;
+  description?: string;
+  required: boolean;
+}
+
+/** Everything that a plugin declares, as JSON. */
+export interface PluginManifest {
+  contract: number;
+  name: string;
+  description: string;
+  needs: readonly ServiceName[];
+  observers: HookManifest[];
+  decisions: HookManifest[];
+  commands: { name: string; description: string; argumentHint?: string }[];
+  settings: Record<string, SettingManifest>;
+  secrets: Readonly<Record<string, SecretDeclaration>>;
+  skills: NonNullable<Plugin["skills"]>;
+  prompt?: string;
+  cli?: { description: string };
+  worker?: { name: string; label: string };
+  hasState: boolean;
+  stores: readonly string[];
+  sends: readonly string[];
+  replaces: readonly string[];
+  userFiles: readonly string[];
+}
+
+function describeHook({
+  hook,
+  fields,
+  tools,
+  firstText,
+  deadlineMs,
+  gate,
+}: Plugin["observers"][number] & Partial<Pick<Decision, "deadlineMs" | "gate">>): HookManifest {
+  return { hook, fields, tools, firstText, deadlineMs, gate };
+}
+
+function describeSettings({ settings }: Plugin): PluginManifest["settings"] {
+  const { properties, required } = settings
+    ? jsonSchemaOf(settings)
+    : ({} as Record<string, unknown>);
+  return Object.fromEntries(
+    Object.entries(isRecord(properties) ? properties : {}).map(([name, schema]) => {
+      const { type, default: fallback, description } = schema as Partial<SettingManifest>;
+      const isRequired = Array.isArray(required) && required.includes(name);
+      return [
+        name,
+        {
+          type: typeof type === "string" ? type : undefined,
+          default: fallback,
+          description,
+          required: isRequired,
+        },
+      ];
+    }),
+  );
+}
+
+export function describePlugin(plugin: Plugin): PluginManifest {
+  const { contract, name, description, needs, secrets, prompt, cli, worker } = plugin;
+  return {
+    contract,
+    name,
+    description,
+    needs,
+    observers: plugin.observers.map(describeHook),
+    decisions: plugin.decisions.map(describeHook),
+    commands: Object.entries(plugin.commands ?? {}).map(
+      ([name, { description, argumentHint }]) => ({ name, description, argumentHint }),
+    ),
+    settings: describeSettings(plugin),
+    secrets,
+    skills: plugin.skills ?? {},
+    prompt,
+    cli: cli && { description: cli.description },
+    worker: worker && { name: worker.name, label: worker.label },
+    hasState: plugin.state !== undefined,
+    stores: plugin.privacy?.stores ?? [],
+    sends: plugin.privacy?.sends ?? [],
+    replaces: plugin.replaces ?? [],
+    userFiles: plugin.userFiles ?? [],
+  };
+}

@@ -1,0 +1,202 @@
+import { join } from "node:path";
+import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
+import { errorMessage, PluginError } from "../errors.ts";
+import type { Plugin } from "../plugin.ts";
+import type { Delivery, OutgoingMessage, SentMessage } from "../services.ts";
+import { openState, type StateStore } from "../storage/state.ts";
+import { parseSettings } from "./check-plugin.ts";
+import { type Clock, withinTime } from "./clock.ts";
+import { createContext } from "./create-context.ts";
+import { EventFilter } from "./filters.ts";
+import type { Call, Caller, Host } from "./host.ts";
+import { Lane } from "./lane.ts";
+import { DurableOutbox } from "./outbox.ts";
+import { OUTBOX_FILE, pluginDataDir, STATE_FILE } from "./paths.ts";
+
+const MOST_WAITING_EVENTS = 100_000;
+const CLOSING_STEP_MS = 5000;
+
+export interface LoadOptions {
+  /** As the user wrote them; the plugin's schema checks them and fills in defaults. */
+  settings?: unknown;
+  /** The plugin is given only those that it declared. `process.env` will do. */
+  secrets?: Readonly<Record<string, string | undefined>>;
+}
+
+/** What every plugin in one dispatcher shares. */
+export interface Surroundings {
+  host: Host;
+  info: HostInfo;
+  clock: Clock;
+  /** Tells all plugins about a message that one of them sent. */
+  announce(plugin: string, message: OutgoingMessage, sent: SentMessage): void;
+}
+
+function logToStderr(level: LogLevel, plugin: string, message: string): void {
+  if (level === "warn" || level === "error") process.stderr.write(`${plugin}: ${message}\n`);
+}
+
+/** One loaded plugin: its queue, its background work and its record of failures. */
+export class RunningPlugin {
+  readonly plugin: Plugin;
+  readonly around: Surroundings;
+  readonly dataDir: string;
+  readonly settings: unknown;
+  readonly secrets: Record<string, string> = {};
+  readonly state: StateStore<unknown> | undefined;
+  readonly outbox: DurableOutbox | undefined;
+  readonly log: Log;
+  readonly health: Health = { failures: 0, dropped: 0 };
+  readonly lane = new Lane();
+  readonly filter = new EventFilter();
+  readonly #tasks = new Set<Promise<void>>();
+  readonly #timers = new Set<() => void>();
+  #closed = false;
+
+  constructor(plugin: Plugin, options: LoadOptions, around: Surroundings) {
+    this.plugin = plugin;
+    this.around = around;
+    this.dataDir = pluginDataDir(around.host.home, plugin.name);
+    this.settings = parseSettings(plugin, options.settings);
+    for (const name of Object.keys(plugin.secrets)) {
+      const value = options.secrets?.[name];
+      if (value) this.secrets[name] = value;
+    }
+    this.state = plugin.state && openState(join(this.dataDir, STATE_FILE), plugin.state);
+    this.outbox = plugin.needs.includes("send") ? this.#openOutbox() : undefined;
+    const at =
+      (level: LogLevel) =>
+      (message: string): void =>
+        (around.host.log ?? logToStderr)(level, plugin.name, message);
+    this.log = { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+  }
+
+  start(): void {
+    this.enqueue("start", () => this.plugin.start?.(this.context({})));
+    this.outbox?.drain();
+  }
+
+  context(call: Call): BaseContext {
+    return createContext(this, call);
+  }
+
+  /** Calls the plugin's code. */
+  enter<T>(work: () => T): T {
+    const { host } = this.around;
+    return host.enter ? host.enter(this.plugin.name, work) : work();
+  }
+
+  report(where: string, error: unknown, level: LogLevel = "error"): void {
+    const message = errorMessage(error);
+    const repeated = this.health.lastFailure?.message === message;
+    this.health.failures++;
+    this.health.lastFailure = { at: this.around.clock.now(), where, message };
+    this.log[repeated ? "debug" : level](`${where} failed: ${message}`);
+    this.around.host.onProblem?.({ plugin: this.plugin.name, where, message });
+  }
+
+  /** Runs `work` now and reports its failure. Returns a promise only if `work` did. */
+  attempt(where: string, work: () => unknown): Promise<void> | undefined {
+    try {
+      const result = this.enter(work);
+      if (!(result instanceof Promise)) return undefined;
+      return this.#track(
+        result.then(
+          () => undefined,
+          (error) => this.report(where, error),
+        ),
+      );
+    } catch (error) {
+      this.report(where, error);
+      return undefined;
+    }
+  }
+
+  /** Runs `work` after the plugin's earlier events, unless too many are waiting. */
+  enqueue(where: string, work: () => unknown): void {
+    if (this.lane.waiting < MOST_WAITING_EVENTS) {
+      this.lane.add(() => this.attempt(where, work));
+      return;
+    }
+    this.health.dropped++;
+    this.around.host.onDrop?.(this.plugin.name);
+  }
+
+  background(task: Task): void {
+    this.attempt("background work", () => Promise.resolve().then(task));
+  }
+
+  after(seconds: number, task: Task): () => void {
+    if (this.#closed) return () => undefined;
+    const stopTimer = this.around.clock.after(seconds, () => {
+      this.#timers.delete(cancel);
+      this.background(task);
+    });
+    const cancel = (): void => {
+      this.#timers.delete(cancel);
+      stopTimer();
+    };
+    this.#timers.add(cancel);
+    return cancel;
+  }
+
+  lacks(service: string): PluginError {
+    return new PluginError(
+      "unavailable",
+      `${this.around.host.name} does not offer the ${service} service here; do this from a chat with the running agent`,
+    );
+  }
+
+  async send(message: OutgoingMessage, caller: Caller): Promise<SentMessage> {
+    const { services } = this.around.host;
+    if (!services?.send) throw this.lacks("send");
+    const sent = await services.send(message, caller);
+    this.around.announce(this.plugin.name, message, sent);
+    return sent;
+  }
+
+  get isIdle(): boolean {
+    return !this.lane.busy && this.#tasks.size === 0;
+  }
+
+  async idle(): Promise<void> {
+    while (!this.isIdle) await Promise.all([this.lane.busy, ...this.#tasks]);
+  }
+
+  /** Lets queued work finish for a moment, then calls the plugin's `stop`. */
+  async close(): Promise<void> {
+    const settle = (): Promise<void> => withinTime(this.idle(), CLOSING_STEP_MS, () => undefined);
+    this.#closed = true;
+    for (const cancel of this.#timers) cancel();
+    await settle();
+    if (!this.plugin.stop) return;
+    this.attempt("stop", () => this.plugin.stop?.(this.context({})));
+    await settle();
+  }
+
+  #track(task: Promise<void>): Promise<void> {
+    const tracked = task.finally(() => this.#tasks.delete(tracked));
+    this.#tasks.add(tracked);
+    return tracked;
+  }
+
+  async #delivered(delivery: Delivery): Promise<void> {
+    if (delivery.status === "failed") this.report("outbox", delivery.reason);
+    this.enqueue("delivered", () =>
+      this.plugin.delivered?.(delivery, this.context({ origin: delivery.to })),
+    );
+    await this.lane.reached();
+  }
+
+  #openOutbox(): DurableOutbox {
+    const caller = { plugin: this.plugin.name, origin: {}, scope: undefined };
+    return new DurableOutbox({
+      file: join(this.dataDir, OUTBOX_FILE),
+      send: this.around.host.services?.send && ((message) => this.send(message, caller)),
+      delivered: (delivery) => this.#delivered(delivery),
+      now: () => this.around.clock.now(),
+      background: (task) => this.background(task),
+      after: (seconds, task) => this.after(seconds, task),
+    });
+  }
+}

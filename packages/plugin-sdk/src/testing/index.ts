@@ -1,0 +1,7 @@
+export {
+  createFakeHost,
+  type FakeHost,
+  type FakeHostOptions,
+  type FakeMessage,
+  type ScriptedAnswer,
+} from "./fake-host.ts";

@@ -1,0 +1,67 @@
+import { type Context, definePlugin } from "@hermes/plugin-sdk";
+import { expectTypeOf } from "vitest";
+import * as z from "zod";
+
+function countWith(ctx: Context<{ needs: "send"; state: { count: number } }>) {
+  return ctx.state.update((state) => void state.count++);
+}
+
+definePlugin({
+  name: "typed",
+  description: "Checked by tsc",
+  needs: ["send", "model"],
+  settings: z.object({ minutes: z.number().default(15) }),
+  state: { version: 1, schema: z.object({ count: z.number() }), initial: () => ({ count: 0 }) },
+  secrets: { API_KEY: { description: "A key" } },
+  hooks: {
+    api_request_error: {
+      reads: ["model", "error.type", "error.message_chars"],
+      async handle(event, ctx) {
+        expectTypeOf(event.model).toEqualTypeOf<string | undefined>();
+        expectTypeOf(event.error?.message_chars).toEqualTypeOf<number | undefined>();
+        expectTypeOf(event).not.toHaveProperty("provider");
+        // @ts-expect-error the message was not asked for
+        event.error?.message;
+        expectTypeOf(ctx.settings.minutes).toEqualTypeOf<number>();
+        expectTypeOf(ctx.secrets.API_KEY).toEqualTypeOf<string | undefined>();
+        expectTypeOf(ctx).toHaveProperty("model");
+        expectTypeOf(ctx).not.toHaveProperty("skills");
+        await countWith(ctx);
+      },
+    },
+  },
+  decisions: {
+    pre_gateway_dispatch: {
+      reads: ["event.text", "event.source"],
+      decide: ({ event }) => (event?.source?.chat_id ? { action: "skip" } : undefined),
+    },
+    pre_tool_call: {
+      reads: ["args"],
+      async decide({ args }) {
+        return args ? { action: "modify", args } : undefined;
+      },
+    },
+  },
+  commands: { typed: { description: "", run: (args, ctx) => `${args}${ctx.settings.minutes}` } },
+});
+
+definePlugin({
+  name: "wrong-verdict",
+  description: "",
+  // @ts-expect-error that verdict belongs to another hook
+  decisions: { pre_llm_call: { reads: [], decide: () => ({ action: "skip" }) } },
+});
+
+definePlugin({
+  name: "watcher-with-verdict",
+  description: "",
+  // @ts-expect-error a watcher returns nothing
+  hooks: { pre_llm_call: { reads: [], handle: () => ({ context: "x" }) } },
+});
+
+definePlugin({
+  name: "wrong-field",
+  description: "",
+  // @ts-expect-error there is no such field
+  hooks: { pre_llm_call: { reads: ["colour"], handle() {} } },
+});
