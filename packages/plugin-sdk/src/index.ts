@@ -63,3 +63,12 @@ export type {
 export { writeFileAtomically } from "./storage/atomic-write.ts";
 export { type LockAttempt, tryLock, withLock } from "./storage/lock.ts";
 export { openState, type StateDefinition, type StateStore } from "./storage/state.ts";
+export {
+  escapedLength,
+  type FenceOptions,
+  fencedBlocks,
+  inlineText,
+  MESSAGE_LIMIT,
+  packMessages,
+} from "./text/chat.ts";
+export { cutText, printableText, singleLine } from "./text/plain.ts";
