@@ -19,7 +19,7 @@ export interface Build extends Probe {
   python: string;
   /**
    * Takes a hook (`pre_command`), a member of the plugin context (`ctx.post_message`), a
-   * subcommand (`plugins validate`) or a plugin setting (`plugins.isolation`).
+   * subcommand (`plugins validate`), a plugin setting (`plugins.isolation`) or `a working TUI`.
    */
   has(feature: string): boolean;
 }
@@ -31,7 +31,7 @@ async function probe(bin: string, python: string): Promise<Probe> {
   try {
     const options = { env: scratch.env, cwd: scratch.root };
     const printed = succeeded(await run(python, [probeScript], options), "The probe").stdout;
-    const { hooks, context, settings, ...versions } = JSON.parse(printed);
+    const { hooks, context, settings, tuiStarts, ...versions } = JSON.parse(printed);
     const help = succeeded(await run(bin, ["plugins", "--help"], options), "hermes plugins").stdout;
     const subcommands = /\{([a-z,-]+)\}/.exec(help)?.[1]?.split(",") ?? [];
     const features = [
@@ -39,6 +39,7 @@ async function probe(bin: string, python: string): Promise<Probe> {
       ...context.map((name: string) => `ctx.${name}`),
       ...subcommands.map((name) => `plugins ${name}`),
       ...settings,
+      ...(tuiStarts ? ["a working TUI"] : []),
     ];
     return { ...versions, features };
   } finally {

@@ -28,11 +28,12 @@ export class Gateway {
     return this.running ? this.#child?.pid : undefined;
   }
 
-  /** Resolves once the gateway polls Telegram and calls itself running. `env` lasts for this run. */
+  /** Resolves once the gateway polls Telegram and takes messages. `env` lasts for this run. */
   async start(env: Record<string, string> = {}): Promise<void> {
     if (this.running) throw new Error("The gateway is already running.");
     const { build, home, scratch, telegram } = this.#hermes;
     const firstCall = telegram.calls.length;
+    const logged = home.read("logs/gateway.log").length;
     const output = openSync(join(home.path, "gateway-output.log"), "a");
     const child = spawn(build.bin, ["gateway", "run"], {
       cwd: scratch.root,
@@ -45,9 +46,9 @@ export class Gateway {
     child.once("exit", () => process.off("exit", this.#killNow));
     const ready = () => {
       if (!this.running) throw new Error(`The gateway exited while starting.\n${this.logs()}`);
-      const state = JSON.parse(home.read("gateway_state.json") || "{}");
       const polled = telegram.calls.slice(firstCall).some(({ method }) => method === "getUpdates");
-      return polled && state.pid === child.pid && state.gateway_state === "running";
+      // Until this line, Hermes queues messages behind its restoring of sessions.
+      return polled && home.read("logs/gateway.log").includes("Press Ctrl+C to stop", logged);
     };
     await waitFor(ready, () => `the gateway to start.\n${this.logs()}`, START_TIMEOUT_MS);
   }
@@ -74,7 +75,7 @@ export class Gateway {
   }
 
   /** The ends of the gateway's output and of Hermes' logs. */
-  logs(lines = 40): string {
+  logs(lines = 20): string {
     const { home } = this.#hermes;
     const tail = (file: string) => home.read(file).trimEnd().split("\n").slice(-lines).join("\n");
     return ["gateway-output.log", "logs/agent.log", "logs/gateway.log"]

@@ -3,3 +3,4 @@ export { type Build, builds, needs } from "./builds.ts";
 export { Hermes, type HermesOptions, useHermes } from "./hermes.ts";
 export { addPlugins, type Home } from "./home.ts";
 export { isRunning, type RunResult, repository, run, succeeded } from "./process.ts";
+export { withClassicCli, withTui } from "./terminal.ts";

@@ -15,6 +15,7 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("../../../", import.meta.url));
 export const cache = resolve(process.env.HERMES_TEST_CACHE || join(root, ".cache", "hermes"));
+const chosenPython = process.env.HERMES_TEST_PYTHON;
 const pinned = JSON.parse(readFileSync(new URL("./builds.json", import.meta.url), "utf8"));
 
 /** Returns the `hermes` executable of each selected build, installing those that are missing. */
@@ -42,14 +43,14 @@ async function install({ version, requirements }) {
   const folder = join(cache, version);
   const stamp = join(folder, "installed.txt");
   // A virtualenv cannot be moved, so its path is part of what was installed.
-  const contents = [folder, ...requirements].join("\n");
+  const contents = [folder, ...requirements, chosenPython].filter(Boolean).join("\n");
   const ready = () => existsSync(stamp) && readFileSync(stamp, "utf8") === contents;
   if (!ready()) {
     await withLock(`${folder}.lock`, async () => {
       if (ready()) return;
       console.error(`Installing Hermes ${version} into ${folder}`);
       rmSync(folder, { recursive: true, force: true });
-      await run(findPython(), ["-m", "venv", folder]);
+      await run(chosenPython || findPython(), ["-m", "venv", folder]);
       // Wheels only, so that installing runs no package's code. pip compiles the bytecode.
       const flags = ["--quiet", "--disable-pip-version-check", "--only-binary=:all:", "--compile"];
       await run(join(folder, "bin", "python"), ["-m", "pip", "install", ...flags, ...requirements]);

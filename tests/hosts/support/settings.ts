@@ -46,7 +46,7 @@ export const baseConfig = (build: Build, model: ModelMock, telegram: TelegramMoc
   model_catalog: { enabled: false },
   updates: { check: false },
   plugins: { auto_update_check_hours: 0 },
-  telemetry: { shared_metrics: { enabled: false, send: false } },
+  telemetry: { shared_metrics: { enabled: false, send: false, offer_version: 2 } },
   security: { tirith_enabled: false, allow_lazy_installs: false },
   nous: { guest: false },
   auth: { adopt_external_logins: false },
