@@ -38,27 +38,30 @@ function start(hermes: Hermes, args: string[], env: Record<string, string> = {})
 export interface Tui {
   /** Calls a JSON-RPC method, such as `session.create` or `prompt.submit`. */
   call(method: string, params?: object): Promise<Record<string, unknown>>;
+  /** The types of the events sent so far, such as `message.complete`. */
+  events(): string[];
 }
 
 /** Runs `use` against the TUI's Python backend, then closes it as the TUI does on exit. */
 export async function withTui(hermes: Hermes, use: (tui: Tui) => Promise<void>): Promise<void> {
   const { stdin, seen, kill, waitForExit } = start(hermes, ["-m", "tui_gateway.entry"]);
+  const received = () =>
+    seen.stdout
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  const events = () => received().flatMap(({ params }) => params?.type ?? []);
   let nextId = 1;
   const call: Tui["call"] = async (method, params = {}) => {
     const id = nextId++;
     stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
-    const find = () =>
-      seen.stdout
-        .split("\n")
-        .slice(0, -1)
-        .map((line) => JSON.parse(line))
-        .find((message) => message.id === id);
+    const find = () => received().find((message) => message.id === id);
     const answer = await waitFor(find, () => `the TUI's answer to ${method}\n${seen.stderr}`);
     if (answer.error) throw new Error(`${method} failed: ${JSON.stringify(answer.error)}`);
     return answer.result;
   };
   try {
-    await use({ call });
+    await use({ call, events });
     stdin.end();
     await waitForExit();
   } finally {
