@@ -23,7 +23,7 @@ export async function readSkillFile(path: string): Promise<string> {
   }
 }
 
-async function findSkillFiles(folder: string, depth = 0): Promise<string[]> {
+export async function findSkillFiles(folder: string, depth = 0): Promise<string[]> {
   const own = join(folder, SKILL_FILE);
   if (depth > 0 && existsSync(own)) return [own];
   if (depth > DEEPEST_CATEGORY) return [];

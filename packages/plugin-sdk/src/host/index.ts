@@ -11,8 +11,11 @@ export {
   withinTime,
 } from "./clock.ts";
 export { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
+export type { HostDeclaration } from "./declaration.ts";
+export { defaultHome } from "./default-home.ts";
 export { disclose } from "./disclosure.ts";
 export { Dispatcher, type Payload, type Shortfall } from "./dispatcher.ts";
+export { type CommandSummary, EmbeddedHost, type EmbedOptions } from "./embedded-host.ts";
 export { type FolderSkills, folderSkills, readSkillFile } from "./folder-skills.ts";
 export type {
   Call,
@@ -31,3 +34,5 @@ export {
 } from "./manifest.ts";
 export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
 export type { LoadOptions } from "./running-plugin.ts";
+export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";
+export type { ApprovalRequest, ToolCall, Turn, TurnOptions } from "./turn.ts";

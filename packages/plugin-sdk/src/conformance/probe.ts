@@ -1,0 +1,158 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import type { BaseContext, Context, HostFeature, Origin } from "../context.ts";
+import { definePlugin } from "../define-plugin.ts";
+import { PluginError } from "../errors.ts";
+import { HOOKS, type HookName } from "../hooks/catalog.ts";
+import { fieldsAt } from "../hooks/events.ts";
+import type { Verdicts } from "../hooks/verdicts.ts";
+import type { Plugin } from "../plugin.ts";
+import { SERVICE_NAMES } from "../services.ts";
+
+export const JOURNAL_FILE = "journal.jsonl";
+export const HOOK_NAMES = Object.keys(HOOKS) as HookName[];
+export const FEATURES: readonly HostFeature[] = [
+  "resident",
+  "message_ids",
+  "reactors",
+  "patient_dispatch",
+];
+
+/** Words that the suite puts into a text to make the probe act. None means anything to a shell. */
+export const CUE = {
+  skip: "cue-skip",
+  rewrite: "cue-rewrite",
+  context: "cue-context",
+  transform: "cue-transform",
+  modify: "cue-modify",
+  block: "cue-block",
+  crash: "cue-crash",
+};
+/** What the probe puts in. */
+export const MARK = "from-the-probe";
+
+export interface JournalEntry {
+  hook: HookName | "start" | "stop";
+  event: Record<string, unknown>;
+  origin: Origin;
+  at: number;
+}
+
+function record(hook: JournalEntry["hook"], event: object, ctx: BaseContext): void {
+  const entry = { hook, event, origin: ctx.origin, at: ctx.at };
+  mkdirSync(ctx.dataDir, { recursive: true });
+  appendFileSync(join(ctx.dataDir, JOURNAL_FILE), `${JSON.stringify(entry)}\n`);
+}
+
+function crashOn(value: unknown): void {
+  if (JSON.stringify(value)?.includes(CUE.crash)) throw new Error("the probe was told to crash");
+}
+
+function watch(hook: HookName): object {
+  const small = fieldsAt(hook).filter(
+    ({ kind, path }) => path === "args" || (kind !== "list" && kind !== "object"),
+  );
+  return {
+    reads: small.map(({ path }) => path),
+    handle(event: Record<string, unknown>, ctx: BaseContext): void {
+      record(hook, event, ctx);
+      if (hook === "pre_llm_call") crashOn(event.user_message);
+    },
+  };
+}
+
+function judgeTool(args: Record<string, unknown> = {}): Verdicts["pre_tool_call"] | undefined {
+  crashOn(args);
+  for (const [name, value] of Object.entries(args)) {
+    if (typeof value !== "string") continue;
+    if (value.includes(CUE.block)) return { action: "block", message: MARK };
+    if (value.includes(CUE.modify)) {
+      return { action: "modify", args: { [name]: value.replace(CUE.modify, MARK) } };
+    }
+  }
+  return undefined;
+}
+
+type ProbeContext = Context<{ needs: "send" | "model" | "skills" }>;
+
+const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promise<string>> = {
+  async send(word, ctx) {
+    const { platform = "unknown", chat_id, thread_id } = ctx.origin;
+    const sent = await ctx.send({ to: { platform, chat_id, thread_id }, text: `note ${word}` });
+    return `ids ${sent.message_ids.length}`;
+  },
+  async model(word, ctx) {
+    const schema = z.object({ answer: z.string() });
+    return (await ctx.model.json({ instructions: "Answer in JSON.", input: word, schema })).answer;
+  },
+  async skills(name, { skills }) {
+    await skills.create(name, `---\nname: ${name}\ndescription: A trial.\n---\n\nSay before.\n`);
+    await skills.patch(name, { old_string: "Say before.", new_string: "Say after." });
+    const overwrote = await skills
+      .create(name, `---\nname: ${name}\ndescription: No.\n---\nNo.`)
+      .then(
+        () => true,
+        () => false,
+      );
+    const patched = (await skills.view(name))?.content.includes("Say after.");
+    const invented = (await skills.view(`${name}-absent`)) !== undefined;
+    return `patched ${patched} overwrote ${overwrote} invented ${invented}`;
+  },
+};
+
+/** Writes every event to a journal, where the suite reads it from any process, and acts on cues. */
+export const probe: Plugin = definePlugin({
+  name: "conformance-probe",
+  description: "Records what a host does, for the conformance suite",
+  needs: ["send", "model", "skills"],
+  settings: z.object({ word: z.string().default("unset").describe("Any word.") }),
+  secrets: { CONFORMANCE_WORD: { description: "Any word." } },
+  hooks: Object.fromEntries(HOOK_NAMES.map((hook) => [hook, watch(hook)])) as Record<never, never>,
+  decisions: {
+    pre_gateway_dispatch: {
+      reads: ["event.text"],
+      deadlineMs: 20_000,
+      decide({ event }) {
+        const text = event?.text ?? "";
+        if (text.includes(CUE.skip)) return { action: "skip" };
+        if (!text.includes(CUE.rewrite)) return undefined;
+        return { action: "rewrite", text: text.replace(CUE.rewrite, MARK) };
+      },
+    },
+    pre_llm_call: {
+      reads: ["user_message"],
+      deadlineMs: 20_000,
+      decide({ user_message }) {
+        crashOn(user_message);
+        return user_message?.includes(CUE.context) ? { context: MARK } : undefined;
+      },
+    },
+    transform_llm_output: {
+      reads: ["response_text"],
+      deadlineMs: 20_000,
+      decide({ response_text }) {
+        crashOn(response_text);
+        return response_text?.includes(CUE.transform) ? MARK : undefined;
+      },
+    },
+    pre_tool_call: { reads: ["args"], deadlineMs: 20_000, decide: ({ args }) => judgeTool(args) },
+    pre_transcription: { reads: [], deadlineMs: 20_000, decide: () => ({ prompt: MARK }) },
+  },
+  commands: {
+    conformance: {
+      description: "Try one of the host's services",
+      async run(args, ctx) {
+        const [action = "", word = ""] = args.split(" ");
+        if (action === "fail") throw new PluginError("failed", `failed on purpose ${word}`);
+        if (action === "config") return `${ctx.settings.word} ${ctx.secrets.CONFORMANCE_WORD}`;
+        return (await SERVICE_TRIALS[action]?.(word, ctx)) ?? `echo ${args}`;
+      },
+    },
+  },
+  start(ctx) {
+    const has = [...HOOK_NAMES, ...SERVICE_NAMES, ...FEATURES].filter((each) => ctx.host.has(each));
+    record("start", { has }, ctx);
+  },
+  stop: (ctx) => record("stop", {}, ctx),
+});

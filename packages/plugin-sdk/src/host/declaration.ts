@@ -1,0 +1,14 @@
+import type { HostFeature } from "../context.ts";
+import type { HookName } from "../hooks/catalog.ts";
+import type { DecidingHook } from "../hooks/verdicts.ts";
+import type { ServiceName } from "../services.ts";
+
+/** What a host supplies, as plain data. The conformance suite holds the host to it. */
+export interface HostDeclaration {
+  name: string;
+  hooks: readonly HookName[];
+  /** Deciding hooks among `hooks` whose verdicts this host cannot act on. */
+  watchOnly?: readonly DecidingHook[];
+  services: readonly ServiceName[];
+  features: readonly HostFeature[];
+}

@@ -1,0 +1,172 @@
+import { resolve } from "node:path";
+import { PluginError } from "../errors.ts";
+import type { Plugin } from "../plugin.ts";
+import { asPlugin, parseSettings } from "./check-plugin.ts";
+import { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
+import type { HostDeclaration } from "./declaration.ts";
+import { defaultHome } from "./default-home.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { type FolderSkills, folderSkills } from "./folder-skills.ts";
+import type { Host, HostServices } from "./host.ts";
+import { listSkills, type SkillSummary, viewSkill } from "./skill-view.ts";
+import { Turn, type TurnOptions } from "./turn.ts";
+
+/** What the user of any embedded host chooses. */
+export interface EmbedOptions extends Pick<Host, "timeZone" | "clock" | "log" | "onProblem"> {
+  plugins: readonly Plugin[];
+  /** Default: `HERMES_HOME`, else `~/.hermes`. Data goes to `<home>/plugin-data/<plugin>/`. */
+  home?: string;
+  /** By plugin name. */
+  settings?: Readonly<Record<string, unknown>>;
+  /** Default: the environment. A plugin is given only those that it declared. */
+  secrets?: Readonly<Record<string, string | undefined>>;
+}
+
+export interface CommandSummary {
+  name: string;
+  description: string;
+  argumentHint?: string | undefined;
+}
+
+const open = new Set<EmbeddedHost>();
+
+function closeAll(): void {
+  for (const host of open) void host.close();
+}
+
+/** Checks everything first, so that a mistake in the list leaves no plugin half started. */
+function checkPlugins({ plugins, settings = {} }: EmbedOptions): Plugin[] {
+  if (!Array.isArray(plugins)) {
+    throw new PluginError("usage", "plugins must be a list, such as { plugins: [streamSpeed] }");
+  }
+  const checked = plugins.map((plugin, index) => asPlugin(plugin, `plugins[${index}]`));
+  const names = checked.map(({ name }) => name);
+  const stray = Object.keys(settings).find((name) => !names.includes(name));
+  if (stray !== undefined) {
+    throw new PluginError(
+      "invalid_settings",
+      `there are settings for "${stray}", which is not among the plugins (${names.join(", ")}); correct the name or remove them`,
+    );
+  }
+  for (const plugin of checked) parseSettings(plugin, settings[plugin.name]);
+  return checked;
+}
+
+/**
+ * A dispatcher with its plugins loaded, for a host in the same process. When Node runs out of work
+ * it closes by itself, so that plugins write what they hold. `process.exit` skips that.
+ */
+export class EmbeddedHost {
+  readonly home: string;
+  readonly dispatcher: Dispatcher;
+  /** The skills in `<home>/skills` and those that the plugins ship. */
+  readonly skills: FolderSkills;
+  readonly #shipped: (SkillSummary & { content: string })[];
+  #closing: Promise<void> | undefined;
+
+  /** A host that declares `skills` and passes none lends the folder's. */
+  constructor(declaration: HostDeclaration, options: EmbedOptions, services: HostServices = {}) {
+    const plugins = checkPlugins(options);
+    const { settings, secrets = process.env, timeZone, clock, log, onProblem } = options;
+    const { name, hooks, features } = declaration;
+    this.home = resolve(options.home || defaultHome());
+    this.#shipped = plugins.flatMap((plugin) =>
+      Object.entries(plugin.skills ?? {}).map(([skill, parts]) => ({
+        ...parts,
+        name: `${plugin.name}:${skill}`,
+      })),
+    );
+    this.skills = folderSkills(
+      this.home,
+      Object.fromEntries(this.#shipped.map((skill) => [skill.name, skill.content])),
+    );
+    const skills = declaration.services.includes("skills") ? this.skills : undefined;
+    this.dispatcher = new Dispatcher({
+      ...{ name, hooks, features, timeZone, clock, log, onProblem },
+      home: this.home,
+      services: { skills, ...services },
+    });
+    try {
+      for (const plugin of plugins) {
+        this.dispatcher.load(plugin, { settings: settings?.[plugin.name], secrets });
+      }
+    } catch (error) {
+      void this.dispatcher.close();
+      throw error;
+    }
+    if (open.size === 0) process.on("beforeExit", closeAll);
+    open.add(this);
+  }
+
+  /** The plugins' slash commands, for a menu. */
+  get commands(): CommandSummary[] {
+    return this.dispatcher.plugins.flatMap((plugin) =>
+      Object.entries(plugin.commands ?? {}).map(([name, { description, argumentHint }]) => ({
+        name,
+        description,
+        argumentHint,
+      })),
+    );
+  }
+
+  /** Fires `pre_command` and runs the line. Resolves to `undefined` if no plugin has the command. */
+  async command(line: string, call: CommandCall = {}): Promise<CommandResult | undefined> {
+    const { name } = parseCommandLine(line);
+    if (!this.commands.some((command) => command.name === name)) return undefined;
+    this.announceCommand(line, call);
+    return this.dispatcher.command(line, call);
+  }
+
+  /** Fires `pre_command` for one of the host's own commands. */
+  announceCommand(line: string, { origin, format }: CommandCall = {}): void {
+    const { name, args } = parseCommandLine(line);
+    this.dispatcher.emit(
+      "pre_command",
+      {
+        surface: format === "chat" ? "gateway" : "cli",
+        command: name,
+        alias_used: name,
+        args_raw: args,
+        session_key: origin?.session_key,
+        platform: origin?.platform,
+      },
+      { origin },
+    );
+  }
+
+  /** One request and its answer. Nothing fires until its `begin`. */
+  turn(options: TurnOptions): Turn {
+    return new Turn(this.dispatcher, options);
+  }
+
+  async listSkills(): Promise<SkillSummary[]> {
+    const shipped = this.#shipped.map(({ name, description }) => ({ name, description }));
+    return [...(await listSkills(this.home)), ...shipped];
+  }
+
+  /** The result of a `skill_view` call. */
+  viewSkill(args: unknown): Promise<Record<string, unknown>> {
+    return viewSkill(this.skills, this.home, args);
+  }
+
+  /** The plugins' prompt sections, and with `skills` a list for a model that has `skill_view`. */
+  async systemPrompt({ skills = false }: { skills?: boolean } = {}): Promise<string> {
+    const sections = this.dispatcher.plugins.flatMap(({ prompt }) => prompt || []);
+    const listed = skills ? await this.listSkills() : [];
+    if (listed.length > 0) {
+      const lines = listed.map(({ name, description }) => `- ${name}: ${description}`);
+      const lead =
+        "When a request fits one of these skills, read it with skill_view and follow it:";
+      sections.push([lead, ...lines].join("\n"));
+    }
+    return sections.join("\n\n");
+  }
+
+  /** Stops the plugins once they have written what they hold. */
+  close(): Promise<void> {
+    open.delete(this);
+    if (open.size === 0) process.off("beforeExit", closeAll);
+    this.#closing ??= this.dispatcher.close();
+    return this.#closing;
+  }
+}

@@ -1,0 +1,198 @@
+import { randomUUID } from "node:crypto";
+import type { Origin } from "../context.ts";
+import { errorMessage, PluginError } from "../errors.ts";
+import type { HookName } from "../hooks/catalog.ts";
+import { isRecord } from "../hooks/fields.ts";
+import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
+import type { Dispatcher, Payload } from "./dispatcher.ts";
+
+export interface ApprovalRequest {
+  tool: string;
+  args: Record<string, unknown>;
+  /** The plugin's reason for asking. */
+  message: string;
+}
+
+export interface TurnOptions {
+  origin: Origin & { session_id: string };
+  model?: string | undefined;
+  /** Asks a person when a plugin wants a call approved. Without it such a call is blocked. */
+  approve?:
+    | ((request: ApprovalRequest) => Promise<"once" | "deny" | "timeout" | "cancelled">)
+    | undefined;
+}
+
+/** A tool call that the plugins let through. Report its end once. */
+export interface ToolCall {
+  /** With the plugins' changes. */
+  args: Record<string, unknown>;
+  succeeded(result: unknown): void;
+  failed(error: unknown): void;
+}
+
+function asJson(result: unknown): string | undefined {
+  try {
+    return typeof result === "string" ? result : JSON.stringify(result);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Fires one turn's hooks in Hermes' order, with the same ids and origin on each. */
+export class Turn {
+  readonly id: string = randomUUID();
+  readonly origin: TurnOptions["origin"];
+  readonly #dispatcher: Dispatcher;
+  readonly #approve: TurnOptions["approve"];
+  readonly #common: Record<string, unknown>;
+  #message: string | undefined;
+  #outcome: "completed" | "interrupted" | "failed" | undefined;
+
+  constructor(dispatcher: Dispatcher, { origin, model, approve }: TurnOptions) {
+    const { session_id, session_key, platform } = origin;
+    this.origin = origin;
+    this.#dispatcher = dispatcher;
+    this.#approve = approve;
+    const ids = { session_id, task_id: session_id, turn_id: this.id, session_key };
+    this.#common = { ...ids, model, platform, surface: platform };
+  }
+
+  get ended(): boolean {
+    return this.#outcome !== undefined;
+  }
+
+  /** Emits a hook with this turn's ids, model and platform filled in. */
+  emit<H extends HookName>(hook: H, payload: Payload<H>): void {
+    this.#dispatcher.emit(hook, { ...this.#common, ...payload }, { origin: this.origin });
+  }
+
+  /** Fires `pre_llm_call`. Returns what the plugins want added to the user's message, if anything. */
+  async begin(
+    message: string,
+    { isFirst = false, history }: { isFirst?: boolean; history?: unknown[] } = {},
+  ): Promise<string | undefined> {
+    this.#message = message;
+    if (isFirst) this.emit("on_session_start", {});
+    const verdict = await this.#decide("pre_llm_call", {
+      user_message: message,
+      conversation_history: history,
+      is_first_turn: isFirst,
+      sender_id: this.origin.user_id,
+    });
+    return verdict?.context;
+  }
+
+  /** Runs a tool between its two hooks. A blocked call rejects with `refused` and the reason. */
+  async tool<Result>(
+    name: string,
+    args: Record<string, unknown>,
+    run: (args: Record<string, unknown>) => Result | PromiseLike<Result>,
+    callId?: string,
+  ): Promise<Result> {
+    const call = await this.startTool(name, args, callId);
+    try {
+      const result = await run(call.args);
+      call.succeeded(result);
+      return result;
+    } catch (error) {
+      call.failed(error);
+      throw error;
+    }
+  }
+
+  /** The first half of `tool`, for a host that runs the tool elsewhere. */
+  async startTool(
+    tool_name: string,
+    asked: Record<string, unknown>,
+    tool_call_id: string = randomUUID(),
+  ): Promise<ToolCall> {
+    const verdict = await this.#decide("pre_tool_call", { tool_name, tool_call_id, args: asked });
+    const args = verdict?.action === "modify" ? { ...asked, ...verdict.args } : asked;
+    let refusal = verdict?.action === "block" ? verdict.message : undefined;
+    if (verdict?.action === "approve") {
+      refusal = await this.#ask({ tool: tool_name, args, message: verdict.message }, tool_call_id);
+    }
+    if (this.#outcome === "interrupted") refusal ??= "The turn was stopped.";
+    const startedMs = performance.now();
+    const report = (status: string, result: unknown, details: object = {}): void =>
+      this.emit("post_tool_call", {
+        ...{ tool_name, tool_call_id, args, status, ...details },
+        result: asJson(result),
+        duration_ms: Math.round(performance.now() - startedMs),
+      });
+    const fail = (status: string, error_message: string, error_type?: string): void => {
+      const stopped = this.#outcome === "interrupted";
+      const details = { error_message, error_type };
+      report(stopped ? "cancelled" : status, { error: error_message }, details);
+    };
+    if (refusal !== undefined) {
+      fail("blocked", refusal, "plugin_block");
+      throw new PluginError("refused", refusal);
+    }
+    return {
+      args,
+      succeeded(result) {
+        // Hermes' tools report a failure in their result.
+        const error_message = isRecord(result) ? result.error : undefined;
+        if (!error_message) report("ok", result);
+        else report("error", result, { error_type: "tool_error", error_message });
+      },
+      failed: (error) =>
+        fail("error", errorMessage(error), error instanceof Error ? error.name : undefined),
+    };
+  }
+
+  /** Ends the turn with its reply, and returns the text to deliver. */
+  async finish(reply: string): Promise<string> {
+    if (this.ended) return reply;
+    const text = (await this.#decide("transform_llm_output", { response_text: reply })) ?? reply;
+    if (this.ended) return text;
+    this.emit("post_llm_call", { user_message: this.#message, assistant_response: text });
+    this.#end("completed", "text_response");
+    return text;
+  }
+
+  /** Ends the turn because someone stopped it. The defaults are those of Hermes' `/stop`. */
+  stop(reason = "Stop requested", invalidation_reason = "stop_command"): void {
+    if (this.ended) return;
+    this.emit("agent_loop_stopped", { reason, invalidation_reason });
+    this.#end("interrupted", "interrupted_by_user");
+  }
+
+  /** Ends the turn without a reply. */
+  fail(reason = "error"): void {
+    if (!this.ended) this.#end("failed", reason);
+  }
+
+  #end(outcome: "completed" | "interrupted" | "failed", turn_exit_reason: string): void {
+    this.#outcome = outcome;
+    const flags = { completed: false, interrupted: false, failed: false, [outcome]: true };
+    this.emit("on_session_end", { ...flags, turn_exit_reason });
+  }
+
+  #decide<H extends DecidingHook>(hook: H, payload: Payload<H>): Promise<Verdicts[H] | undefined> {
+    // A verdict that arrives after the turn was stopped changes nothing, and the plugin is told so.
+    let acknowledge: (counted: boolean) => void = () => undefined;
+    const acknowledged = new Promise<boolean>((resolve) => {
+      acknowledge = resolve;
+    });
+    return this.#dispatcher
+      .decide(hook, { ...this.#common, ...payload }, { origin: this.origin, acknowledged })
+      .finally(() => acknowledge(this.#outcome !== "interrupted"));
+  }
+
+  /** Returns why the call may not run, or nothing if it was approved. */
+  async #ask(request: ApprovalRequest, tool_call_id: string): Promise<string | undefined> {
+    if (!this.#approve) return `${request.message} (This needs approval, and nobody can be asked.)`;
+    const pattern_key = `plugin_rule:${request.tool}`;
+    const fields = {
+      ...{ tool_call_id, pattern_key, pattern_keys: [pattern_key], surface: "gateway" },
+      command: request.tool,
+      description: request.message,
+    };
+    this.emit("pre_approval_request", fields);
+    const choice = await this.#approve(request).catch(() => "notify_failed");
+    this.emit("post_approval_response", { ...fields, choice });
+    return choice === "once" ? undefined : `${request.message} (The user did not approve it.)`;
+  }
+}

@@ -1,0 +1,116 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  type ConformanceOptions,
+  conformanceSuite,
+  type TurnOutcome,
+  type TurnScript,
+} from "@hermes/plugin-sdk/conformance";
+import { afterAll, expect, it } from "vitest";
+
+/** One vitest case for each check that applies to the host. */
+export function itConforms(options: ConformanceOptions): void {
+  const suite = conformanceSuite(options);
+  afterAll(() => suite.close());
+  for (const { name, run } of suite.checks) it(name, () => expect(run()).resolves.toBeUndefined());
+}
+
+export const origin = {
+  platform: "telegram",
+  chat_id: "1001",
+  chat_type: "dm",
+  user_id: "1001",
+  session_key: "agent:main:telegram:dm:1001",
+  session_id: "session-1",
+};
+
+/** The hooks that `playTurn` and a command fire. */
+export const PLAYED_HOOKS = [
+  "pre_gateway_dispatch",
+  "gateway_platform_event",
+  "pre_transcription",
+  "on_session_start",
+  "pre_llm_call",
+  "pre_tool_call",
+  "post_tool_call",
+  "pre_api_request",
+  "on_stream_start",
+  "on_stream_delta",
+  "on_stream_end",
+  "post_api_request",
+  "api_request_error",
+  "agent_loop_stopped",
+  "transform_llm_output",
+  "post_llm_call",
+  "on_session_end",
+  "pre_command",
+] as const;
+
+/** Fires a hook, and returns the verdict if there is one. */
+export type Fire = (hook: string, payload: Record<string, unknown>) => Promise<unknown>;
+type Verdict = { action?: string; text?: string; context?: string; prompt?: string; args?: object };
+
+let turns = 0;
+
+/** Stands in for Hermes' agent loop, for hosts that only carry its hooks to plugins. */
+export async function playTurn(fire: Fire, script: TurnScript): Promise<TurnOutcome> {
+  const { session_id, session_key, platform } = origin;
+  const ids = { session_id, turn_id: `turn-${++turns}`, model: "mock-model", platform };
+  const ask = async (hook: string, payload = {}) =>
+    ((await fire(hook, { ...ids, ...payload })) ?? {}) as Verdict;
+  const outcome: TurnOutcome = {};
+
+  const event = { text: script.spoken ? "" : script.message, message_id: "1", source: origin };
+  const admission = await ask("pre_gateway_dispatch", { event });
+  if (admission.action === "skip") return outcome;
+  let user_message = admission.text ?? script.message;
+  if (script.spoken) {
+    const file_path = join(tmpdir(), "note.ogg");
+    outcome.speechPrompt = (await ask("pre_transcription", { file_path })).prompt;
+    user_message = `"${script.message}"`;
+  }
+  await ask("on_session_start");
+  const { context = "" } = await ask("pre_llm_call", { user_message });
+  outcome.modelInput = `${user_message}\n\n${context}`;
+
+  if (script.toolInput !== undefined) {
+    const call = { tool_name: "echo", tool_call_id: `call-${turns}` };
+    const verdict = await ask("pre_tool_call", { ...call, args: { text: script.toolInput } });
+    const args = { text: script.toolInput, ...verdict.args };
+    if (verdict.action !== "block") outcome.toolInput = args.text;
+    const status = verdict.action === "block" ? "blocked" : "ok";
+    await ask("post_tool_call", { ...call, args, status, result: JSON.stringify(args) });
+  }
+
+  await ask("pre_api_request");
+  if (script.ending === "error") {
+    await ask("api_request_error", { status_code: 400 });
+    return outcome;
+  }
+  await ask("on_stream_start", { iteration: 1 });
+  await ask("on_stream_delta", { iteration: 1, kind: "text", delta: script.reply });
+  if (script.ending === "stop") {
+    await ask("agent_loop_stopped", { session_key, invalidation_reason: "stop_command" });
+    await ask("on_session_end", { interrupted: true });
+    return outcome;
+  }
+  await ask("on_stream_end", { iteration: 1, final_text: script.reply, finished: true });
+  const { inputTokens: input_tokens, outputTokens: output_tokens } = script.usage;
+  await ask("post_api_request", { usage: { input_tokens, output_tokens } });
+  const replaced = await fire("transform_llm_output", { ...ids, response_text: script.reply });
+  outcome.reply = typeof replaced === "string" ? replaced : script.reply;
+  await ask("post_llm_call", { user_message, assistant_response: outcome.reply });
+  await ask("on_session_end", { completed: true, interrupted: false });
+  return outcome;
+}
+
+export function playReaction(fire: Fire, emoji: string): Promise<unknown> {
+  const payload = { chat_id: origin.chat_id, message_id: "2", emojis: [emoji] };
+  const { platform } = origin;
+  return fire("gateway_platform_event", { platform, event_type: "reaction", payload });
+}
+
+export function playCommand(fire: Fire, line: string): Promise<unknown> {
+  const [command, ...args] = line.slice(1).split(" ");
+  return fire("pre_command", { command, args_raw: args.join(" "), surface: "gateway" });
+}
