@@ -1,0 +1,77 @@
+"""What a generated __init__.py uses to attach its plugin to Hermes. Nothing here starts Node."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from . import hermes, origin, terminal
+from .commands import command_handler
+from .decisions import Decider
+from .declaration import Json, subscription_to
+from .hub import hub_for
+from .member import Member
+from .observers import Callback, Streams, observer
+from .session import STOP_SIGNAL
+from .worker import create_adapter
+
+
+class Attachment:
+    def __init__(self, ctx: Any, folder: Path) -> None:
+        self._ctx = ctx
+        self._member = Member(ctx, folder)
+        self._manifest = self._member.manifest
+        self._hub = hub_for(self._member.home, self._member.declaration["protocol"])
+        self._streams_with_text: Streams = set()
+        self._hub.join(self._member)
+
+    def hermes_has(self, name: str) -> bool:
+        """Whether there is such a hook or `ctx` method."""
+        if name.startswith("register_"):
+            return hasattr(self._ctx, name)
+        known = hermes.hooks()
+        return known is None or name in known
+
+    def observer(self, hook: str) -> Callback:
+        subscription = subscription_to(hook, self._manifest["observers"])
+        return observer(self._hub, self._member, subscription, self._streams_with_text)
+
+    def stop_signal(self, hook: str) -> Callback:
+        subscription = subscription_to(hook, self._member.declaration["stopSignals"])
+        return observer(self._hub, self._member, subscription, set(), STOP_SIGNAL)
+
+    def decider(self, hook: str) -> Callback:
+        return Decider(self._hub, self._member, subscription_to(hook, self._manifest["decisions"])).callback()
+
+    def chat_noter(self) -> Callback:
+        """Remembers, in Python alone, which chat a command is about to come from."""
+
+        def note_chat(**kwargs: Any) -> None:
+            origin.dispatched.set((kwargs.get("event"), kwargs.get("gateway")))
+
+        return note_chat
+
+    def prompter(self) -> Callback:
+        """Gives the prompt section as turn context, which Hermes does not keep between turns."""
+
+        def add_prompt(**kwargs: Any) -> Json:
+            return {"context": self._manifest["prompt"]}
+
+        return add_prompt
+
+    def register_extras(self) -> None:
+        """Registers everything that is not a hook."""
+        ctx, hub, member, manifest = self._ctx, self._hub, self._member, self._manifest
+        for command in manifest["commands"]:
+            handler = command_handler(hub, member, command["name"])
+            ctx.register_command(command["name"], handler, description=command["description"], args_hint=command.get("argumentHint", ""))
+        for name, skill in manifest["skills"].items():
+            ctx.register_skill(name, member.folder / "skills" / name / "SKILL.md", skill["description"])
+        if "prompt" in manifest and self.hermes_has("register_system_prompt_section"):
+            ctx.register_system_prompt_section(member.name, manifest["prompt"])
+        if hasattr(ctx, "on_unload"):
+            ctx.on_unload(lambda: hub.leave(member))
+        if cli := manifest.get("cli"):
+            ctx.register_cli_command(member.name, cli["description"], terminal.accept_any_arguments, partial(terminal.run, member), cli["description"])
+        if worker := manifest.get("worker"):
+            factory = partial(create_adapter, hub, member, worker["name"])
+            ctx.register_platform(worker["name"], worker["label"], factory, lambda: True)

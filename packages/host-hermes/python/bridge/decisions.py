@@ -1,0 +1,132 @@
+"""Callbacks that wait for a plugin's verdict, up to its deadline, and never raise."""
+
+import asyncio
+import contextlib
+import time
+from contextvars import copy_context
+from typing import Any
+
+from . import gate, hermes, origin
+from .declaration import Json, Subscription
+from .hub import Hub
+from .member import Member
+from .observers import Callback, is_from_stranger
+from .payload import picker
+from .session import Call
+
+# Hermes calls every plugin but acts on the first answer. These name what is being decided.
+_SUBJECTS = {
+    "pre_gateway_dispatch": "event",
+    "post_gateway_admission": "source",
+    "transform_llm_output": "response_text",
+}
+_AWAITED_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission")
+
+
+class Decider:
+    def __init__(self, hub: Hub, member: Member, subscription: Subscription) -> None:
+        self._hub = hub
+        self._member = member
+        self._hook = subscription["hook"]
+        self._tools = subscription.get("tools")
+        self._gate = subscription.get("gate")
+        self._seconds = subscription.get("deadlineMs", 3000) / 1000
+        self._pick = picker(field["path"] for field in subscription["fields"])
+
+    def callback(self) -> Callback:
+        def decide(**kwargs: Any) -> object:
+            call = None
+            with contextlib.suppress(Exception):
+                call = self._ask(kwargs, holds_loop=hermes.on_event_loop())
+                if call is None:
+                    return None
+                call.future.result(self._seconds)
+            return self._conclude(call, kwargs)
+
+        async def decide_patiently(**kwargs: Any) -> object:
+            call = None
+            try:
+                with contextlib.suppress(Exception):
+                    call = self._ask(kwargs, holds_loop=False)
+                    if call is None:
+                        return None
+                    await asyncio.wait_for(asyncio.wrap_future(call.future), self._seconds)
+            except asyncio.CancelledError:
+                self._acknowledge(call, counted=False)
+                raise
+            return self._conclude(call, kwargs)
+
+        is_awaited = self._hook in _AWAITED_HOOKS and hermes.awaits_dispatch_hooks()
+        return decide_patiently if is_awaited else decide
+
+    def _gate_rules(self) -> list[Json]:
+        return gate.rules_of(self._gate, self._member.settings()) if self._gate else []
+
+    def _concerns(self, kwargs: Json) -> bool:
+        if self._tools is None and self._gate is None:
+            return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
+        tool = kwargs.get("tool_name")
+        return tool in (self._tools or ()) or any(rule["tool"] == tool for rule in self._gate_rules())
+
+    def _subject(self, kwargs: Json) -> object:
+        return kwargs.get(_SUBJECTS.get(self._hook, ""))
+
+    def _is_claimed(self, kwargs: Json) -> bool:
+        """Whether an earlier plugin has answered this very call, so that ours could not count."""
+        subject = self._subject(kwargs)
+        for claim in self._hub.claims.copy():
+            if claim[1] is subject:
+                if claim[0] != self._member.name:
+                    return True
+                # Our own claim: Python reused the object for a new call.
+                self._hub.claims.remove(claim)
+        return False
+
+    def _ask(self, kwargs: Json, holds_loop: bool) -> Call | None:
+        if not self._concerns(kwargs):
+            return None
+        context = copy_context()
+        now = self._member.last_fired[self._hook] = time.time()
+        frame = {
+            "method": "decide",
+            "hook": self._hook,
+            "at": now,
+            "monotonic": time.monotonic(),
+            "payload": self._pick(kwargs),
+            "origin": origin.of_payload(self._hook, kwargs) or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
+            "blocksSending": holds_loop,
+        }
+        call = Call(self._member, frame, context)
+        self._hub.call(call)
+        return call
+
+    def _acknowledge(self, call: Call | None, counted: bool) -> None:
+        if call:
+            self._hub.post({"t": "counted", "id": call.id, "counted": counted})
+
+    def _conclude(self, call: Call | None, kwargs: Json) -> object:
+        with contextlib.suppress(Exception):
+            is_late = call is not None and call.future.cancel()
+            answered = call is not None and not is_late and call.future.exception() is None
+            self._acknowledge(call, answered)
+            if call and answered:
+                return self._apply(call.future.result(), kwargs)
+            if is_late:
+                self._member.note_error(self._hook, f"no verdict within {self._seconds:g} s")
+                self._hub.note_timeout()
+        return self._without_an_answer(kwargs)
+
+    def _apply(self, verdict: Any, kwargs: Json) -> object:
+        subject = self._subject(kwargs)
+        if verdict and subject is not None:
+            self._hub.claims.append((self._member.name, subject))
+        if self._hook == "pre_tool_call" and verdict and verdict["action"] == "modify" and hermes.ignores_modify():
+            # The tool is given this same dictionary.
+            kwargs["args"].update(verdict["args"])
+        return verdict
+
+    def _without_an_answer(self, kwargs: Json) -> Json | None:
+        tool, args = kwargs.get("tool_name"), kwargs.get("args")
+        if self._gate and any(gate.matches(rule, tool, args) for rule in self._gate_rules()):
+            return {"action": "block", "message": self._gate["message"]}
+        return None

@@ -1,0 +1,58 @@
+"""The shape of bridge.json, which the generator writes from a plugin's declaration."""
+
+import json
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, cast
+
+DECLARATION_FILE = "bridge.json"
+
+Json = dict[str, Any]
+
+
+class Field(TypedDict):
+    path: str
+
+
+class Gate(TypedDict):
+    message: str
+    rules: NotRequired[list[Json]]
+    setting: NotRequired[str]
+
+
+class Subscription(TypedDict):
+    hook: str
+    fields: list[Field]
+    tools: NotRequired[list[str]]
+    firstText: NotRequired[bool]
+    deadlineMs: NotRequired[float]
+    gate: NotRequired[Gate]
+
+
+class Manifest(TypedDict):
+    name: str
+    needs: list[str]
+    observers: list[Subscription]
+    decisions: list[Subscription]
+    commands: list[dict[str, str]]
+    secrets: Json
+    skills: dict[str, dict[str, str]]
+    replaces: list[str]
+    prompt: NotRequired[str]
+    cli: NotRequired[dict[str, str]]
+    worker: NotRequired[dict[str, str]]
+
+
+class Declaration(TypedDict):
+    protocol: int
+    runtimeVersion: str
+    entry: str
+    manifest: Manifest
+    stopSignals: list[Subscription]
+
+
+def read_declaration(folder: Path) -> Declaration:
+    return cast(Declaration, json.loads((folder / DECLARATION_FILE).read_text("utf-8")))
+
+
+def subscription_to(hook: str, subscriptions: list[Subscription]) -> Subscription:
+    return next(each for each in subscriptions if each["hook"] == hook)

@@ -1,0 +1,120 @@
+"""What this Hermes has, found by looking rather than by version number."""
+
+import asyncio
+import importlib
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from .declaration import Json
+
+NODE_VARIABLE = "HERMES_PLUGINS_NODE"
+
+
+def _imported(module: str, name: str) -> Any:
+    """A name from a module that Hermes has loaded already, or None."""
+    return getattr(sys.modules.get(module), name, None)
+
+
+def _call(module: str, function: str, *args: Any) -> Any:
+    """The result of one of Hermes' documented functions, or None if it is missing or fails."""
+    try:
+        return getattr(importlib.import_module(module), function)(*args)
+    except Exception:
+        return None
+
+
+def home() -> Path:
+    """The active profile's home. Only right inside that profile's context."""
+    found = _call("hermes_constants", "get_hermes_home") or os.environ.get("HERMES_HOME")
+    return Path(found or Path.home() / ".hermes").absolute()
+
+
+def version() -> str | None:
+    found = _imported("hermes_cli", "__version__")
+    return str(found) if found else None
+
+
+def hooks() -> list[str] | None:
+    names = _imported("hermes_cli.plugins", "VALID_HOOKS")
+    return sorted(names) if names else None
+
+
+def awaits_dispatch_hooks() -> bool:
+    return _imported("hermes_cli.plugins", "ainvoke_hook") is not None
+
+
+def ignores_modify() -> bool:
+    directive = _imported("hermes_cli.plugins", "_PreToolCallDirective")
+    return directive is not None and not hasattr(directive, "modified_args")
+
+
+def _child(parent: object, key: str) -> Json:
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def settings(plugin_ids: list[str]) -> Json:
+    """The settings of these plugins, later ones winning."""
+    entries = _child(_child(_call("hermes_cli.config", "load_config"), "plugins"), "entries")
+    layers = (_child(_child(entries, each), "settings") for each in plugin_ids)
+    return {key: value for layer in layers for key, value in layer.items() if value is not None}
+
+
+def secret(name: str) -> str | None:
+    try:
+        scope = importlib.import_module("agent.secret_scope")
+    except ImportError:
+        return os.environ.get(name)
+    try:
+        return scope.get_secret(name) or None
+    except Exception:
+        # Several profiles share this process, so its environment may hold another's value.
+        return None
+
+
+def find_node() -> str:
+    """This can be slow, so keep it off the event loop."""
+    chosen = os.environ.get(NODE_VARIABLE)
+    found = chosen or _call("hermes_constants", "find_node_executable", "node") or shutil.which("node")
+    if not found:
+        raise OSError(f"Node was not found; install Node 20.19 or later, or set {NODE_VARIABLE} to its path")
+    return str(found)
+
+
+def gateway() -> Any:
+    """The running gateway, or None in any other kind of process."""
+    reference = _imported("gateway.run", "_gateway_runner_ref")
+    return reference() if reference else None
+
+
+def gateway_loop(runner: Any) -> asyncio.AbstractEventLoop | None:
+    loop = getattr(runner, "_gateway_loop", None)
+    return loop if isinstance(loop, asyncio.AbstractEventLoop) and loop.is_running() else None
+
+
+def adapter(runner: Any, platform: object, profile_home: Path) -> Any:
+    """The connected adapter through which this profile may send, or None."""
+    is_named = profile_home.parent.name == "profiles"
+    if is_named and getattr(runner.config, "multiplex_profiles", False):
+        return runner._authorization_adapter(platform, profile_home.name)
+    return runner.adapters.get(platform)
+
+
+def is_authorised(runner: Any, source: object) -> bool:
+    """Hermes has no public check. Any doubt counts as no."""
+    try:
+        check = getattr(runner, "_is_user_authorized_for_source", None)
+        return (check or runner._is_user_authorized)(source) is True
+    except Exception:
+        return False
+
+
+def on_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

@@ -1,0 +1,288 @@
+"""The queue and the Node process that all plugins of one home share."""
+
+import logging
+import sys
+import threading
+import time
+import types
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import cast
+
+from . import hermes
+from .declaration import Json
+from .member import Member
+from .node_process import start_thread
+from .session import Call, Event, Session, logger
+from .status import StatusFile
+
+MOST_QUEUED_EVENTS = 20_000
+_BATCH_EVENTS = 500
+_DRAIN_SECONDS = 0.05
+# The writer polls for this long after an event, which is cheaper for Hermes than waking it.
+_LINGER_SECONDS = 30
+_CHECK_SECONDS = 1
+_SILENCE_SECONDS = 10
+_STEADY_SECONDS = 60
+_LONGEST_BACK_OFF_SECONDS = 30
+_EXIT_WAIT_SECONDS = 2
+
+# A frame, and the session it is meant for, if not simply the current one.
+Posted = list[Json | Session | None]
+
+
+class _ExitFlusher(logging.Handler):
+    """Hermes' short runs skip atexit, but every orderly exit flushes the logging handlers."""
+
+    def __init__(self, flush: Callable[[], None]) -> None:
+        super().__init__()
+        self._flush = flush
+
+    def flush(self) -> None:
+        self._flush()
+
+
+class Hub:
+    """Each plugin ships its own copy of this code, and the first to load makes the hub.
+
+    So the public names here, and Member, Call and Event, change only with the protocol version.
+    """
+
+    def __init__(self, home: Path) -> None:
+        self.queue: deque[Event | Call | Posted] = deque()
+        self.asleep = True
+        self.claims: deque[tuple[str, object]] = deque(maxlen=16)
+        self._members: dict[str, Member] = {}
+        self._served = self._members
+        self._lock = threading.RLock()
+        self._wake = threading.Event()
+        self._writing = threading.Lock()
+        self._session: Session | None = None
+        self._trouble: str | None = None
+        self._last_failure: Json | None = None
+        self._failures = 0
+        self._starts = 0
+        self._retry_at = 0.0
+        self._code_checked_at = 0.0
+        self._status = StatusFile(home)
+        self._exit_flusher: _ExitFlusher | None = None
+
+    def join(self, member: Member) -> None:
+        with self._lock:
+            self._members = self._members | {member.name: member}
+        if member.has_unfinished_work():
+            self.wake()
+
+    def leave(self, member: Member) -> None:
+        with self._lock:
+            self._members = {name: each for name, each in self._members.items() if each is not member}
+        self._wake.set()
+
+    def wake(self) -> None:
+        self.asleep = False
+        if self._exit_flusher is None:
+            with self._lock:
+                if self._exit_flusher is None:
+                    self._exit_flusher = _ExitFlusher(self._flush_at_exit)
+                    start_thread("writer", lambda: self._repeat(self._write_when_needed))
+                    start_thread("keeper", lambda: self._repeat(self._keep_watch))
+        self._wake.set()
+
+    def call(self, call: Call) -> None:
+        """Queues a call behind the earlier events, or fails it at once if Node cannot answer."""
+        session = self._session
+        waiting_to_retry = self._trouble if time.monotonic() < self._retry_at else None
+        stalled = session and session.stalled and "Node is not answering and will be restarted"
+        if refusal := call.member.set_aside or waiting_to_retry or stalled:
+            call.finish(failure=refusal)
+            return
+        self.queue.append(call)
+        self.wake()
+
+    def post(self, frame: Json, session: Session | None = None) -> None:
+        self.queue.append([frame, session])
+        self.wake()
+
+    def note_timeout(self) -> None:
+        """Until Node answers a ping, no further call waits for it."""
+        if session := self._session:
+            session.stalled = True
+            self.post({"t": "ping"}, session)
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        while True:
+            try:
+                step()
+            except Exception:
+                logger.exception("The Node bridge failed, and carries on")
+                time.sleep(_CHECK_SECONDS)
+
+    def _write_when_needed(self) -> None:
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < _LINGER_SECONDS:
+            self.asleep = False
+            self._wake.clear()
+            if self.queue:
+                quiet_since = time.monotonic()
+            with self._writing:
+                self._drain()
+            self._wake.wait(_DRAIN_SECONDS)
+        self.asleep = True
+        if not self.queue:
+            self._wake.wait()
+
+    def _drain(self) -> None:
+        self._retire_if_outdated()
+        while self.queue and (session := self._session or self._start()):
+            events: list[Event] = []
+            for _ in range(min(len(self.queue), _BATCH_EVENTS)):
+                item = self.queue.popleft()
+                if isinstance(item, tuple):
+                    events.append(item)
+                    continue
+                if events:
+                    session.add_events(events)
+                    events = []
+                self._add(session, item)
+            if events:
+                session.add_events(events)
+            session.flush()
+            if session is not self._session:
+                # It died while this batch was being added.
+                session.end(self._trouble or "Node stopped")
+
+    def _add(self, session: Session, item: Call | Posted) -> None:
+        if not isinstance(item, list):
+            session.add_call(item)
+            return
+        frame, meant_for = cast(tuple[Json, Session | None], item)
+        if meant_for not in (None, session):
+            return
+        if frame["t"] == "ping":
+            session.add_events([])
+        else:
+            session.add_frame(frame)
+
+    def _start(self) -> Session | None:
+        if not self._members:
+            self._fail_queued_calls("the plugin was unloaded")
+            self.queue.clear()
+        # Leftover acknowledgements and pings are no reason to start a process.
+        while self.queue and isinstance(head := self.queue[0], list) and cast(Json, head[0])["t"] != "start":
+            self.queue.popleft()
+        if not self.queue:
+            return None
+        if time.monotonic() >= self._retry_at:
+            try:
+                members = {name: each for name, each in self._members.items() if not each.set_aside}
+                session = Session(members or self._members, self.post, self._on_exit)
+            except Exception as error:
+                self._note_failure(f"Node did not start: {error}")
+            else:
+                self._session, self._trouble, self._served = session, None, self._members
+                self._starts += 1
+                session.begin()
+                return session
+        self._fail_queued_calls(self._trouble or "Node is restarting")
+        return None
+
+    def _fail_queued_calls(self, cause: str) -> None:
+        for item in self.queue.copy():
+            if not isinstance(item, tuple | list):
+                item.finish(failure=cause)
+
+    def _retire_if_outdated(self) -> None:
+        session = self._session
+        if session is None:
+            return
+        if self._served is self._members and not self._code_changed(session):
+            return
+        with self._lock:
+            self._session = None
+        session.process.close_input()
+        if not session.process.has_exited(_EXIT_WAIT_SECONDS):
+            timer = threading.Timer(_SILENCE_SECONDS, session.process.kill, ["Node was replaced"])
+            timer.daemon = True
+            timer.start()
+
+    def _code_changed(self, session: Session) -> bool:
+        if time.monotonic() - self._code_checked_at < _CHECK_SECONDS:
+            return False
+        self._code_checked_at = time.monotonic()
+        current = {name: member.fingerprint() for name, member in session.members.items()}
+        # Files that are missing are being replaced: wait for the new ones.
+        changed = [name for name, now in current.items() if now and now != session.fingerprints[name]]
+        for name in changed:
+            session.members[name].forgive()
+        return bool(changed)
+
+    def _on_exit(self, session: Session, cause: str, culprit: str) -> None:
+        with self._lock:
+            expected = session is not self._session
+            if not expected:
+                if time.monotonic() - session.process.started_at > _STEADY_SECONDS:
+                    self._failures = 0
+                if member := session.members.get(culprit):
+                    member.strike(cause)
+                    cause = f"{cause}, in {culprit}"
+                self._note_failure(cause)
+                self._session = None
+        session.end("Node was restarted to load changed plugins; try again" if expected else cause)
+
+    def _note_failure(self, cause: str) -> None:
+        logger.log(logging.DEBUG if cause == self._trouble else logging.ERROR, "%s", cause)
+        back_off = min(2.0 ** min(self._failures - 1, 10), _LONGEST_BACK_OFF_SECONDS) if self._failures else 0
+        self._failures += 1
+        self._retry_at = time.monotonic() + back_off
+        self._trouble = cause
+        self._last_failure = {"at": time.time(), "message": cause}
+
+    def _keep_watch(self) -> None:
+        time.sleep(_CHECK_SECONDS)
+        session = self._session
+        if session:
+            silent = session.silent_seconds()
+            if silent is None and session.calls:
+                self.post({"t": "ping"}, session)
+            elif silent and silent > _SILENCE_SECONDS:
+                session.process.kill(f"Node stopped answering for {_SILENCE_SECONDS} s")
+        if hermes.gateway_loop(hermes.gateway()) and time.monotonic() >= self._retry_at:
+            self._resume_unfinished_work(session)
+        self._record_status()
+
+    def _resume_unfinished_work(self, session: Session | None) -> None:
+        for name, member in self._members.items():
+            if member.set_aside or (session and name in session.resumed):
+                continue
+            if member.has_unfinished_work():
+                self.post({"t": "start", "plugin": name})
+                if session:
+                    session.resumed.add(name)
+
+    def _record_status(self) -> None:
+        session = self._session
+        node = {
+            "pid": session and session.process.pid,
+            "starts": self._starts,
+            "trouble": "Node is not answering" if session and session.stalled else self._trouble,
+            "last_failure": self._last_failure,
+        }
+        self._status.update(node, self._members.values())
+
+    def _flush_at_exit(self) -> None:
+        """Once events are in the pipe they are safe: Node outlives Hermes long enough to write them."""
+        deadline = time.monotonic() + _EXIT_WAIT_SECONDS
+        self._wake.set()
+        while self.queue and time.monotonic() < deadline and time.monotonic() >= self._retry_at:
+            time.sleep(0.002)
+        if self._writing.acquire(timeout=max(deadline - time.monotonic(), 0)):
+            self._writing.release()
+        self._record_status()
+
+
+def hub_for(home: Path, protocol: int) -> Hub:
+    """Finds the hub through sys.modules, the one place that every copy of this code can see."""
+    name = f"_node_bridge_protocol_{protocol}"
+    shared = vars(sys.modules.setdefault(name, types.ModuleType(name))).setdefault("hubs", {})
+    return cast(Hub, shared.setdefault(str(home.resolve()), Hub(home)))

@@ -1,0 +1,140 @@
+"""One Node child process: starting it, its pipes, and why it ended."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, cast
+
+from .declaration import Json
+
+LARGEST_FRAME_BYTES = 16 * 1024 * 1024
+_FRAME_START = b"\x1e"
+_STDERR_TAIL_BYTES = 4096
+_MARK_WIDTH = 64
+
+# Hermes' own environment holds every key of every profile, so only these are passed on.
+_INHERITED = (
+    "PATH", "HOME", "TZ", "LANG", "LC_ALL", "TMPDIR", "XDG_CONFIG_HOME",
+    "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "SYSTEMROOT", "USERPROFILE", "TEMP", "TMP",
+)  # fmt: skip
+
+
+def node_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _INHERITED if name in os.environ}
+
+
+def start_thread(name: str, target: Callable[[], object]) -> threading.Thread:
+    thread = threading.Thread(target=target, name=f"node-bridge-{name}", daemon=True)
+    thread.start()
+    return thread
+
+
+def _open_mark_file() -> IO[bytes] | None:
+    """A nameless file in which Node keeps the name of the plugin that is running."""
+    try:
+        return tempfile.TemporaryFile(buffering=0) if os.name == "posix" else None
+    except OSError:
+        return None
+
+
+class NodeProcess:
+    def __init__(self, node: str, runtime: Path) -> None:
+        self._mark = _open_mark_file()
+        shared = [self._mark.fileno()] if self._mark else []
+        marking = {"HERMES_BRIDGE_MARK_FD": str(shared[0])} if shared else {}
+        self._child = subprocess.Popen(
+            [node, str(runtime)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=runtime.anchor,
+            env=node_environment() | marking,
+            pass_fds=shared,
+            # Ctrl+C in Hermes' terminal must not reach Node before it has written its rows.
+            start_new_session=True,
+        )
+        self.pid = self._child.pid
+        self.started_at = time.monotonic()
+        self.heard_at = self.started_at
+        self._stdin = cast(IO[bytes], self._child.stdin)
+        self._stderr_tail = b""
+        self._killed_because: str | None = None
+
+    def listen(self, on_frame: Callable[[Json], None], on_exit: Callable[[str, str], None]) -> None:
+        """`on_exit` is given the cause and the name of the plugin to blame, which may be empty."""
+        readers = [
+            start_thread("reader", lambda: self._read_frames(on_frame)),
+            start_thread("stderr", self._read_stderr),
+        ]
+
+        def wait() -> None:
+            # Not the end of stdout: a plugin's own child can keep that open.
+            code = self._child.wait()
+            for reader in readers:
+                reader.join(0.25)
+            on_exit(self._cause(code), self._culprit(code))
+
+        start_thread("waiter", wait)
+
+    def write(self, lines: list[str]) -> None:
+        """Blocks while the pipe is full. A dead process is reported through `on_exit`."""
+        with contextlib.suppress(OSError, ValueError):
+            self._stdin.write("".join(f"{line}\n" for line in lines).encode("ascii"))
+            self._stdin.flush()
+
+    def close_input(self) -> None:
+        """Node then writes what it holds and exits. Only the writer may call this."""
+        with contextlib.suppress(OSError, ValueError):
+            self._stdin.close()
+
+    def has_exited(self, within_seconds: float) -> bool:
+        try:
+            self._child.wait(within_seconds)
+        except subprocess.TimeoutExpired:
+            return False
+        return True
+
+    def kill(self, because: str) -> None:
+        self._killed_because = because
+        self._child.kill()
+
+    def _read_frames(self, on_frame: Callable[[Json], None]) -> None:
+        with cast(IO[bytes], self._child.stdout) as stdout:
+            while line := stdout.readline(LARGEST_FRAME_BYTES):
+                if line.startswith(_FRAME_START):
+                    # Stray output that only looks like a frame must not end the reader.
+                    with contextlib.suppress(Exception):
+                        frame = json.loads(line[1:])
+                        # A plugin that spins while printing is still spinning.
+                        if frame["t"] in ("ack", "result"):
+                            self.heard_at = time.monotonic()
+                        on_frame(frame)
+
+    def _read_stderr(self) -> None:
+        with cast(IO[bytes], self._child.stderr) as stderr:
+            while chunk := os.read(stderr.fileno(), 65536):
+                self._stderr_tail = (self._stderr_tail + chunk)[-_STDERR_TAIL_BYTES:]
+
+    def _cause(self, code: int) -> str:
+        if self._killed_because:
+            return self._killed_because
+        ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        lines = self._stderr_tail.decode("utf-8", "replace").strip().splitlines()
+        telling = [line for line in lines if "error" in line.lower()][:1] or lines[-1:]
+        return f"Node {ending}" + "".join(f": {line.strip()[:200]}" for line in telling)
+
+    def _culprit(self, code: int) -> str:
+        if self._mark is None:
+            return ""
+        with self._mark:
+            name = os.pread(self._mark.fileno(), _MARK_WIDTH, 0).decode("ascii", "replace")
+        killed_from_outside = code in (-signal.SIGKILL, -signal.SIGTERM) and not self._killed_because
+        return "" if killed_from_outside else name.strip()

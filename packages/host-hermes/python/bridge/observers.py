@@ -1,0 +1,71 @@
+"""Callbacks that watch. They run on Hermes' threads, so they only stamp, pick and enqueue."""
+
+import time
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import Any
+
+from . import hermes, origin
+from .declaration import Json, Subscription
+from .hub import MOST_QUEUED_EVENTS, Hub
+from .member import Member
+from .payload import picker
+
+Callback = Callable[..., object]
+Streams = set[tuple[object, object, object]]
+
+_MOST_STREAMS = 1024
+
+
+def is_from_stranger(hook: str, kwargs: Json) -> bool:
+    """Hermes dispatches a message before it authorises the sender."""
+    if hook != "pre_gateway_dispatch":
+        return False
+    source = getattr(kwargs.get("event"), "source", None)
+    return not hermes.is_authorised(kwargs.get("gateway"), source)
+
+
+def observer(hub: Hub, member: Member, subscription: Subscription, streams_with_text: Streams, prefix: str = "") -> Callback:
+    hook = subscription["hook"]
+    route = prefix + hook
+    pick = picker(field["path"] for field in subscription["fields"])
+    tools = subscription.get("tools")
+    is_unbound = hook in origin.UNBOUND_HOOKS
+    queue = hub.queue
+
+    def enqueue(kwargs: Json) -> None:
+        try:
+            if is_unbound and is_from_stranger(hook, kwargs):
+                return
+            if len(queue) >= MOST_QUEUED_EVENTS:
+                member.dropped += 1
+                return
+            known = (is_unbound and origin.of_payload(hook, kwargs)) or (kwargs.get("session_id"), kwargs.get("platform"))
+            queue.append((member, route, time.time(), time.monotonic(), pick(kwargs), copy_context(), known))
+            if hub.asleep:
+                hub.wake()
+        except Exception as error:
+            member.dropped += 1
+            member.note_error(hook, f"the event could not be read ({type(error).__name__})")
+
+    def on_event(**kwargs: Any) -> None:
+        if tools is None or kwargs.get("tool_name") in tools:
+            enqueue(kwargs)
+
+    def on_stream_start(**kwargs: Any) -> None:
+        # A retry starts the same stream again.
+        streams_with_text.discard((kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration")))
+        enqueue(kwargs)
+
+    def on_first_text(**kwargs: Any) -> None:
+        stream = (kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration"))
+        if stream in streams_with_text or not kwargs.get("delta") or kwargs.get("kind") not in (None, "text"):
+            return
+        if len(streams_with_text) >= _MOST_STREAMS:
+            streams_with_text.clear()
+        streams_with_text.add(stream)
+        enqueue(kwargs)
+
+    if subscription.get("firstText"):
+        return on_first_text
+    return on_stream_start if hook == "on_stream_start" else on_event

@@ -1,0 +1,74 @@
+"""Records the bridge's health for `hermes-plugins doctor`. It holds no payloads."""
+
+import contextlib
+import json
+import os
+import threading
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import hermes
+from .declaration import Json
+from .member import Member
+
+_VERSION = 1
+
+
+def _earlier_firings(file: Path) -> dict[str, Json]:
+    try:
+        plugins = json.loads(file.read_text("utf-8"))["plugins"]
+        return {name: dict(plugin["last_fired"]) for name, plugin in plugins.items()}
+    except Exception:
+        return {}
+
+
+class StatusFile:
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "node-plugins" / "status"
+        self._lock = threading.Lock()
+        self._earlier: dict[str, Json] | None = None
+        self._written: Json | None = None
+        self._role = "cli"
+
+    def update(self, node: Json, members: Iterable[Member]) -> None:
+        """Writes if anything changed. A full or read-only disk is left for `doctor` to find."""
+        with self._lock, contextlib.suppress(OSError):
+            if hermes.gateway():
+                self._role = "gateway"
+            file = self._folder / f"{self._role}.json"
+            if self._earlier is None:
+                self._earlier = _earlier_firings(file)
+            plugins = {
+                member.name: {
+                    "last_fired": self._earlier.get(member.name, {}) | member.last_fired,
+                    "errors": member.errors,
+                    "last_error": member.last_error,
+                    "dropped": member.dropped,
+                    "unconfirmed": member.unconfirmed,
+                    "set_aside": member.set_aside,
+                }
+                for member in members
+            }
+            status = {"role": self._role, "node": node, "plugins": plugins}
+            if plugins and status != self._written:
+                self._write(file, status)
+                self._written = status
+
+    def _write(self, file: Path, status: Json) -> None:
+        header = {
+            "version": _VERSION,
+            "pid": os.getpid(),
+            "updated_at": time.time(),
+            "hermes_version": hermes.version(),
+            "hooks": hermes.hooks(),
+        }
+        # One level at a time, so that a deleted home is not brought back.
+        self._folder.parent.mkdir(exist_ok=True)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        temporary = file.with_suffix(f".{os.getpid()}.tmp")
+        try:
+            temporary.write_text(json.dumps(header | status), "utf-8")
+            temporary.replace(file)
+        finally:
+            temporary.unlink(missing_ok=True)

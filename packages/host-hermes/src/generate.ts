@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isRecord } from "@hermes/plugin-sdk";
+import { disclose, type PluginManifest } from "@hermes/plugin-sdk/host";
+import { DECLARATION_FILE, GENERATOR, type GeneratedPlugin, PROTOCOL_VERSION, stopSignalsFor } from "./declaration.ts";
+import { renderPluginYaml } from "./plugin-yaml.ts";
+import { providedHooks, renderShim } from "./shim.ts";
+
+const PACKAGE_ROOT = new URL("../", import.meta.url);
+
+export interface FolderOptions {
+  manifest: PluginManifest;
+  packageName: string;
+  version: string;
+  /** The plugin's module, relative to the generated folder. */
+  entry: string;
+  /** The hooks of the Hermes that it is for. Hermes' checks fail on a name they do not know. */
+  knownHooks?: readonly string[] | undefined;
+}
+
+function readAsset(path: string): string {
+  return readFileSync(new URL(path, PACKAGE_ROOT), "utf8");
+}
+
+/** The files of `<home>/plugins/<name>/`, by relative path. */
+export function generatePluginFolder({ manifest, packageName, version, entry, knownHooks }: FolderOptions): Map<string, string> {
+  const declaration: GeneratedPlugin = {
+    generator: GENERATOR,
+    protocol: PROTOCOL_VERSION,
+    runtimeVersion: JSON.parse(readAsset("package.json")).version,
+    packageName,
+    version,
+    entry: entry.replaceAll("\\", "/"),
+    manifest,
+    stopSignals: stopSignalsFor(manifest),
+  };
+  const files = new Map([
+    ["plugin.yaml", renderPluginYaml(manifest, version, providedHooks(declaration, knownHooks))],
+    ["__init__.py", renderShim(declaration)],
+    [DECLARATION_FILE, `${JSON.stringify(declaration, null, 2)}\n`],
+    ["after-install.md", `~~~text\n${disclose(manifest)}\n~~~\n\nRestart Hermes to load it.\n`],
+    // Not in the root, where a package.json makes Hermes offer to run npm.
+    ["node/package.json", '{ "type": "module" }\n'],
+    ["node/runtime.js", readAsset("dist/node/runtime.js")],
+  ]);
+  if (manifest.cli) files.set("node/terminal.js", readAsset("dist/node/terminal.js"));
+  for (const name of readdirSync(new URL("python/bridge", PACKAGE_ROOT)).sort()) {
+    if (name.endsWith(".py")) files.set(`bridge/${name}`, readAsset(`python/bridge/${name}`));
+  }
+  for (const [name, { content }] of Object.entries(manifest.skills)) {
+    files.set(`skills/${name}/SKILL.md`, content);
+  }
+  return files;
+}
+
+/** What was generated in `folder`, or `undefined` if something else wrote it. */
+export function readGeneratedPlugin(folder: string): GeneratedPlugin | undefined {
+  try {
+    const declaration = JSON.parse(readFileSync(join(folder, DECLARATION_FILE), "utf8"));
+    return declaration.generator === GENERATOR && isRecord(declaration.manifest) ? declaration : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,70 @@
+import { writeSync } from "node:fs";
+import { PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+import type { Caller } from "@hermes/plugin-sdk/host";
+import type { FromHermes, Result, ToHermes } from "./frames.ts";
+
+const STDOUT = 1;
+/** Sets frames apart from anything else that reaches stdout, such as a child process's output. */
+const FRAME_START = "\n\u001e";
+/** `node_process.py` has the same limit. */
+const LARGEST_FRAME_BYTES = 16 * 1024 * 1024;
+
+function writeAll(bytes: Buffer): void {
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(STDOUT, bytes, written);
+    } catch (error) {
+      // Hermes has gone; its closed stdin will end this process.
+      if (systemErrorCode(error) !== "EAGAIN") return;
+    }
+  }
+}
+
+/** Node's end of the pipe. */
+export class Pipe {
+  readonly #requests = new Map<number, (result: Result) => void>();
+  #lastId = 0;
+  #closed = false;
+
+  /** Writes at once, so that a frame sent before a crash or a spin still arrives. */
+  send(frame: ToHermes): void {
+    const bytes = Buffer.from(`${FRAME_START}${JSON.stringify(frame)}\n`);
+    if (bytes.length > LARGEST_FRAME_BYTES) {
+      throw new PluginError("refused", "the message to Hermes is over 16 MB; ask for less");
+    }
+    writeAll(bytes);
+  }
+
+  /** Asks Hermes to do something for a plugin. */
+  request<T>(method: string, params: object, { plugin, scope }: Caller): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new PluginError("unavailable", "Hermes has stopped");
+      const id = ++this.#lastId;
+      this.send({ t: "request", id, plugin, scope, method, params });
+      this.#requests.set(id, ({ value, error }) => {
+        this.#requests.delete(id);
+        if (error) reject(new PluginError(error.code, error.message));
+        else resolve(value as T);
+      });
+    });
+  }
+
+  /** Hands each frame to `receive` until Hermes closes the pipe. */
+  async listen(receive: (frame: Exclude<FromHermes, Result>) => void): Promise<void> {
+    let unfinished = "";
+    for await (const chunk of process.stdin.setEncoding("utf8") as AsyncIterable<string>) {
+      const lines = chunk.split("\n");
+      lines[0] = unfinished + lines[0];
+      // What is left at the end is a frame that Hermes was killed in the middle of.
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) {
+        const frame = JSON.parse(line) as FromHermes;
+        if (frame.t === "result") this.#requests.get(frame.id)?.(frame);
+        else receive(frame);
+      }
+    }
+    this.#closed = true;
+    const error = { code: "unavailable", message: "Hermes has stopped" } as const;
+    for (const [id, settle] of this.#requests) settle({ t: "result", id, error });
+  }
+}

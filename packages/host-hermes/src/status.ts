@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isRecord } from "@hermes/plugin-sdk";
+
+const STATUS_VERSION = 1;
+const ROLES = ["gateway", "cli"] as const;
+
+export interface PluginStatus {
+  /** Epoch seconds by hook. Unlike the counts, this carries over from earlier processes. */
+  last_fired: Record<string, number>;
+  errors: number;
+  last_error: { at: number; where: string; message: string } | null;
+  /** Events that were never sent to the plugin. */
+  dropped: number;
+  /** Events that Node had been sent but had not confirmed when it died. */
+  unconfirmed: number;
+  /** Why the plugin is not running: it failed to load, or kept taking Node down. */
+  set_aside: string | null;
+}
+
+/** What the bridge in one Hermes process last recorded. `status.py` writes it. */
+export interface BridgeStatus {
+  version: number;
+  role: (typeof ROLES)[number];
+  /** The Hermes process, which may have ended since. */
+  pid: number;
+  updated_at: number;
+  hermes_version: string | null;
+  /** The hooks that this Hermes has itself; see `withDerivedHooks`. */
+  hooks: string[] | null;
+  node: {
+    pid: number | null;
+    starts: number;
+    /** Why Node is unavailable now. */
+    trouble: string | null;
+    last_failure: { at: number; message: string } | null;
+  };
+  plugins: Record<string, PluginStatus>;
+}
+
+/** The records of the latest gateway and of the latest other Hermes process, newest first. */
+export function readBridgeStatus(home: string): BridgeStatus[] {
+  return ROLES.flatMap((role): BridgeStatus[] => {
+    try {
+      const status = JSON.parse(readFileSync(join(home, "node-plugins", "status", `${role}.json`), "utf8"));
+      return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
+    } catch {
+      return [];
+    }
+  }).sort((a, b) => b.updated_at - a.updated_at);
+}

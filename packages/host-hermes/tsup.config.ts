@@ -1,0 +1,17 @@
+import { packageBuild } from "../../tooling/tsup.ts";
+
+export default [
+  packageBuild({ clean: ["!node/**"] }),
+  // Copied into each generated plugin folder, so these import nothing but Node's own modules.
+  packageBuild({
+    entry: { runtime: "src/runtime/main.ts", terminal: "src/runtime/terminal.ts" },
+    outDir: "dist/node",
+    dts: false,
+    splitting: false,
+    treeshake: true,
+    noExternal: [/^[^n]|^n(?!ode:)/],
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+  }),
+];
