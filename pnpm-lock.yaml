@@ -42,6 +42,19 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@types/node@20.19.43)(esbuild@0.27.7)(yaml@2.9.1)
 
+  packages/host-hermes:
+    dependencies:
+      yaml:
+        specifier: 'catalog:'
+        version: 2.9.1
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/plugin-sdk:
     dependencies:
       zod:

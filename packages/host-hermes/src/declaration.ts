@@ -23,7 +23,15 @@ export interface GeneratedPlugin {
 
 const STOP_SIGNALS: HookManifest[] = [
   { hook: "pre_gateway_dispatch", fields: [{ path: "event.command", kind: "label" }] },
-  { hook: "on_session_end", fields: [{ path: "interrupted", kind: "boolean" }] },
+  { hook: "pre_llm_call", fields: [{ path: "turn_id", kind: "label" }] },
+  {
+    hook: "on_session_end",
+    fields: [
+      { path: "turn_id", kind: "label" },
+      { path: "platform", kind: "label" },
+      { path: "interrupted", kind: "boolean" },
+    ],
+  },
 ];
 
 export function stopSignalsFor({ observers }: PluginManifest): HookManifest[] {

@@ -2,7 +2,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import { disclose, type PluginManifest } from "@hermes/plugin-sdk/host";
-import { DECLARATION_FILE, GENERATOR, type GeneratedPlugin, PROTOCOL_VERSION, stopSignalsFor } from "./declaration.ts";
+import {
+  DECLARATION_FILE,
+  GENERATOR,
+  type GeneratedPlugin,
+  PROTOCOL_VERSION,
+  stopSignalsFor,
+} from "./declaration.ts";
 import { renderPluginYaml } from "./plugin-yaml.ts";
 import { providedHooks, renderShim } from "./shim.ts";
 
@@ -23,7 +29,13 @@ function readAsset(path: string): string {
 }
 
 /** The files of `<home>/plugins/<name>/`, by relative path. */
-export function generatePluginFolder({ manifest, packageName, version, entry, knownHooks }: FolderOptions): Map<string, string> {
+export function generatePluginFolder({
+  manifest,
+  packageName,
+  version,
+  entry,
+  knownHooks,
+}: FolderOptions): Map<string, string> {
   const declaration: GeneratedPlugin = {
     generator: GENERATOR,
     protocol: PROTOCOL_VERSION,
@@ -57,7 +69,9 @@ export function generatePluginFolder({ manifest, packageName, version, entry, kn
 export function readGeneratedPlugin(folder: string): GeneratedPlugin | undefined {
   try {
     const declaration = JSON.parse(readFileSync(join(folder, DECLARATION_FILE), "utf8"));
-    return declaration.generator === GENERATOR && isRecord(declaration.manifest) ? declaration : undefined;
+    return declaration.generator === GENERATOR && isRecord(declaration.manifest)
+      ? declaration
+      : undefined;
   } catch {
     return undefined;
   }

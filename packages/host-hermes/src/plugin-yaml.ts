@@ -15,7 +15,11 @@ function unlessEmpty<T extends object>(value: T): T | undefined {
 }
 
 /** Hermes' manifest. It sets no `requires_hermes`: the bridge probes for what it needs. */
-export function renderPluginYaml(manifest: PluginManifest, version: string, hooks: readonly string[]): string {
+export function renderPluginYaml(
+  manifest: PluginManifest,
+  version: string,
+  hooks: readonly string[],
+): string {
   const secrets = (wanted: boolean): object[] =>
     Object.entries(manifest.secrets)
       .filter(([, { required = false }]) => required === wanted)

@@ -6,9 +6,14 @@ function child(parent: unknown, key: string): Record<string, unknown> {
 }
 
 /** A plugin's settings in a parsed `config.yaml`, laid over those of the plugins it replaces. */
-export function settingsFor(config: unknown, plugin: { name: string; replaces?: readonly string[] | undefined }): Record<string, unknown> {
+export function settingsFor(
+  config: unknown,
+  plugin: { name: string; replaces?: readonly string[] | undefined },
+): Record<string, unknown> {
   const entries = child(child(config, "plugins"), "entries");
-  const layers = [...(plugin.replaces ?? []), plugin.name].map((id) => child(child(entries, id), "settings"));
+  const layers = [...(plugin.replaces ?? []), plugin.name].map((id) =>
+    child(child(entries, id), "settings"),
+  );
   // `key:` with nothing after it means "not set".
   return Object.fromEntries(layers.flatMap(Object.entries).filter(([, value]) => value !== null));
 }

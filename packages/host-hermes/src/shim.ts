@@ -11,23 +11,35 @@ interface Registration {
 const PROMPT_SECTIONS = "register_system_prompt_section";
 
 function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration[] {
-  const each = (hooks: readonly { hook: string }[], method: string, insteadOf?: string): Registration[] =>
+  const each = (
+    hooks: readonly { hook: string }[],
+    method: string,
+    insteadOf?: string,
+  ): Registration[] =>
     hooks.map(({ hook }) => ({ hook, callback: `${method}("${hook}")`, insteadOf }));
   return [
-    ...(manifest.commands.length > 0 ? [{ hook: "pre_gateway_dispatch", callback: "chat_noter()" }] : []),
+    ...(manifest.commands.length > 0
+      ? [{ hook: "pre_gateway_dispatch", callback: "chat_noter()" }]
+      : []),
     ...each(manifest.observers, "observer"),
     ...each(manifest.decisions, "decider"),
     ...each(stopSignals, "stop_signal", "agent_loop_stopped"),
-    ...(manifest.prompt ? [{ hook: "pre_llm_call", callback: "prompter()", insteadOf: PROMPT_SECTIONS }] : []),
+    ...(manifest.prompt
+      ? [{ hook: "pre_llm_call", callback: "prompter()", insteadOf: PROMPT_SECTIONS }]
+      : []),
   ];
 }
 
 /** The hooks that the shim registers on a Hermes with `knownHooks`, or else on a current one. */
-export function providedHooks(declaration: GeneratedPlugin, knownHooks: readonly string[] | undefined): string[] {
+export function providedHooks(
+  declaration: GeneratedPlugin,
+  knownHooks: readonly string[] | undefined,
+): string[] {
   const has = (hook: string): boolean => knownHooks?.includes(hook) ?? true;
   // Prompt sections cannot be seen from outside; a Hermes without them has no manifest check either.
   const used = registrations(declaration).filter(
-    ({ hook, insteadOf }) => has(hook) && (!insteadOf || (insteadOf !== PROMPT_SECTIONS && !has(insteadOf))),
+    ({ hook, insteadOf }) =>
+      has(hook) && (!insteadOf || (insteadOf !== PROMPT_SECTIONS && !has(insteadOf))),
   );
   return [...new Set(used.map(({ hook }) => hook))];
 }

@@ -42,7 +42,9 @@ export interface BridgeStatus {
 export function readBridgeStatus(home: string): BridgeStatus[] {
   return ROLES.flatMap((role): BridgeStatus[] => {
     try {
-      const status = JSON.parse(readFileSync(join(home, "node-plugins", "status", `${role}.json`), "utf8"));
+      const status = JSON.parse(
+        readFileSync(join(home, "node-plugins", "status", `${role}.json`), "utf8"),
+      );
       return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
     } catch {
       return [];

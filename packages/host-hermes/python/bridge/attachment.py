@@ -40,13 +40,16 @@ class Attachment:
         return observer(self._hub, self._member, subscription, set(), STOP_SIGNAL)
 
     def decider(self, hook: str) -> Callback:
-        return Decider(self._hub, self._member, subscription_to(hook, self._manifest["decisions"])).callback()
+        return Decider(
+            self._hub, self._member, subscription_to(hook, self._manifest["decisions"])
+        ).callback()
 
     def chat_noter(self) -> Callback:
         """Remembers, in Python alone, which chat a command is about to come from."""
 
         def note_chat(**kwargs: Any) -> None:
             origin.dispatched.set((kwargs.get("event"), kwargs.get("gateway")))
+            origin.has_seen_a_chat.set()
 
         return note_chat
 
@@ -63,15 +66,28 @@ class Attachment:
         ctx, hub, member, manifest = self._ctx, self._hub, self._member, self._manifest
         for command in manifest["commands"]:
             handler = command_handler(hub, member, command["name"])
-            ctx.register_command(command["name"], handler, description=command["description"], args_hint=command.get("argumentHint", ""))
+            ctx.register_command(
+                command["name"],
+                handler,
+                description=command["description"],
+                args_hint=command.get("argumentHint", ""),
+            )
         for name, skill in manifest["skills"].items():
-            ctx.register_skill(name, member.folder / "skills" / name / "SKILL.md", skill["description"])
+            ctx.register_skill(
+                name, member.folder / "skills" / name / "SKILL.md", skill["description"]
+            )
         if "prompt" in manifest and self.hermes_has("register_system_prompt_section"):
             ctx.register_system_prompt_section(member.name, manifest["prompt"])
         if hasattr(ctx, "on_unload"):
             ctx.on_unload(lambda: hub.leave(member))
         if cli := manifest.get("cli"):
-            ctx.register_cli_command(member.name, cli["description"], terminal.accept_any_arguments, partial(terminal.run, member), cli["description"])
+            ctx.register_cli_command(
+                member.name,
+                cli["description"],
+                terminal.accept_any_arguments,
+                partial(terminal.run, member),
+                cli["description"],
+            )
         if worker := manifest.get("worker"):
             factory = partial(create_adapter, hub, member, worker["name"])
             ctx.register_platform(worker["name"], worker["label"], factory, lambda: True)

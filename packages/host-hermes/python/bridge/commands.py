@@ -38,7 +38,7 @@ def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awai
         context = copy_context()
         dispatched = origin.dispatched.get()
         source = origin.of_message(*dispatched) if dispatched else origin.of_context(context)
-        in_chat = hermes.gateway() is not None and "chat_id" in source
+        in_chat = "chat_id" in source if hermes.gateway() else origin.has_seen_a_chat.is_set()
         seconds = _COMMAND_SECONDS if in_chat else _TERMINAL_SECONDS
         frame = {
             "method": "command",
@@ -59,7 +59,11 @@ def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awai
             return _explain(member, member.set_aside or str(error), in_chat)
         if result is None:
             return _explain(member, f"it no longer has /{name}; restart Hermes", in_chat)
-        parts = await _send_all_but_last(member, result["parts"], source) if in_chat else result["parts"]
+        parts = (
+            await _send_all_but_last(member, result["parts"], source)
+            if in_chat
+            else result["parts"]
+        )
         return "\n\n".join(parts) or None
 
     return handle

@@ -66,7 +66,9 @@ class Decider:
         if self._tools is None and self._gate is None:
             return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
         tool = kwargs.get("tool_name")
-        return tool in (self._tools or ()) or any(rule["tool"] == tool for rule in self._gate_rules())
+        return tool in (self._tools or ()) or any(
+            rule["tool"] == tool for rule in self._gate_rules()
+        )
 
     def _subject(self, kwargs: Json) -> object:
         return kwargs.get(_SUBJECTS.get(self._hook, ""))
@@ -93,7 +95,8 @@ class Decider:
             "at": now,
             "monotonic": time.monotonic(),
             "payload": self._pick(kwargs),
-            "origin": origin.of_payload(self._hook, kwargs) or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
+            "origin": origin.of_payload(self._hook, kwargs)
+            or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
             "blocksSending": holds_loop,
         }
         call = Call(self._member, frame, context)
@@ -120,7 +123,12 @@ class Decider:
         subject = self._subject(kwargs)
         if verdict and subject is not None:
             self._hub.claims.append((self._member.name, subject))
-        if self._hook == "pre_tool_call" and verdict and verdict["action"] == "modify" and hermes.ignores_modify():
+        if (
+            self._hook == "pre_tool_call"
+            and verdict
+            and verdict["action"] == "modify"
+            and hermes.ignores_modify()
+        ):
             # The tool is given this same dictionary.
             kwargs["args"].update(verdict["args"])
         return verdict

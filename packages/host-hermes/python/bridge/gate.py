@@ -7,7 +7,10 @@ from .declaration import Gate, Json
 
 def rules_of(gate: Gate, settings: Json) -> list[Json]:
     configured = settings.get(gate.get("setting", ""))
-    given = [*gate.get("rules", []), *(configured if isinstance(configured, list) else [configured])]
+    given = [
+        *gate.get("rules", []),
+        *(configured if isinstance(configured, list) else [configured]),
+    ]
     rules = ({"tool": rule} if isinstance(rule, str) and rule else rule for rule in given)
     return [rule for rule in rules if isinstance(rule, dict) and isinstance(rule.get("tool"), str)]
 
@@ -30,7 +33,9 @@ def matches(rule: Json, tool: object, args: object) -> bool:
         if rule.get("argument"):
             args = args.get(rule["argument"]) if isinstance(args, dict) else None
         # JavaScript's \w and \b know only ASCII; either reading of the pattern holds the call.
-        readings = (re.compile(rule["pattern"], re.IGNORECASE | flag) for flag in (re.ASCII, re.UNICODE))
+        readings = (
+            re.compile(rule["pattern"], re.IGNORECASE | flag) for flag in (re.ASCII, re.UNICODE)
+        )
         return any(_some_string(args, pattern) for pattern in readings)
     except Exception:
         return True

@@ -78,9 +78,13 @@ def secret(name: str) -> str | None:
 def find_node() -> str:
     """This can be slow, so keep it off the event loop."""
     chosen = os.environ.get(NODE_VARIABLE)
-    found = chosen or _call("hermes_constants", "find_node_executable", "node") or shutil.which("node")
+    found = (
+        chosen or _call("hermes_constants", "find_node_executable", "node") or shutil.which("node")
+    )
     if not found:
-        raise OSError(f"Node was not found; install Node 20.19 or later, or set {NODE_VARIABLE} to its path")
+        raise OSError(
+            f"Node was not found; install Node 20.19 or later, or set {NODE_VARIABLE} to its path"
+        )
     return str(found)
 
 

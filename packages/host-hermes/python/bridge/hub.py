@@ -76,7 +76,9 @@ class Hub:
 
     def leave(self, member: Member) -> None:
         with self._lock:
-            self._members = {name: each for name, each in self._members.items() if each is not member}
+            self._members = {
+                name: each for name, each in self._members.items() if each is not member
+            }
         self._wake.set()
 
     def wake(self) -> None:
@@ -169,7 +171,11 @@ class Hub:
             self._fail_queued_calls("the plugin was unloaded")
             self.queue.clear()
         # Leftover acknowledgements and pings are no reason to start a process.
-        while self.queue and isinstance(head := self.queue[0], list) and cast(Json, head[0])["t"] != "start":
+        while (
+            self.queue
+            and isinstance(head := self.queue[0], list)
+            and cast(Json, head[0])["t"] != "start"
+        ):
             self.queue.popleft()
         if not self.queue:
             return None
@@ -212,7 +218,9 @@ class Hub:
         self._code_checked_at = time.monotonic()
         current = {name: member.fingerprint() for name, member in session.members.items()}
         # Files that are missing are being replaced: wait for the new ones.
-        changed = [name for name, now in current.items() if now and now != session.fingerprints[name]]
+        changed = [
+            name for name, now in current.items() if now and now != session.fingerprints[name]
+        ]
         for name in changed:
             session.members[name].forgive()
         return bool(changed)
@@ -232,7 +240,11 @@ class Hub:
 
     def _note_failure(self, cause: str) -> None:
         logger.log(logging.DEBUG if cause == self._trouble else logging.ERROR, "%s", cause)
-        back_off = min(2.0 ** min(self._failures - 1, 10), _LONGEST_BACK_OFF_SECONDS) if self._failures else 0
+        back_off = (
+            min(2.0 ** min(self._failures - 1, 10), _LONGEST_BACK_OFF_SECONDS)
+            if self._failures
+            else 0
+        )
         self._failures += 1
         self._retry_at = time.monotonic() + back_off
         self._trouble = cause
@@ -271,7 +283,7 @@ class Hub:
         self._status.update(node, self._members.values())
 
     def _flush_at_exit(self) -> None:
-        """Once events are in the pipe they are safe: Node outlives Hermes long enough to write them."""
+        """Events in the pipe are safe: Node outlives Hermes long enough to write them."""
         deadline = time.monotonic() + _EXIT_WAIT_SECONDS
         self._wake.set()
         while self.queue and time.monotonic() < deadline and time.monotonic() >= self._retry_at:

@@ -31,7 +31,9 @@ class Member:
         self.name = self.manifest["name"]
         self.entry = Path(os.path.normpath(folder / self.declaration["entry"]))
         self.runtime = folder / "node" / "runtime.js"
-        self.runtime_version = tuple(map(int, re.findall(r"\d+", self.declaration["runtimeVersion"])[:3]))
+        self.runtime_version = tuple(
+            map(int, re.findall(r"\d+", self.declaration["runtimeVersion"])[:3])
+        )
         self.last_fired: dict[str, float] = {}
         self.errors = 0
         self.last_error: Json | None = None
@@ -59,7 +61,9 @@ class Member:
             "entry": self.entry,
             "settings": self.settings(),
             "secrets": {name: value for name, value in secrets.items() if value},
-            "listens": any(each["hook"] == "gateway_platform_event" for each in self.manifest["observers"]),
+            "listens": any(
+                each["hook"] == "gateway_platform_event" for each in self.manifest["observers"]
+            ),
         }
 
     def fingerprint(self) -> object:
@@ -84,7 +88,10 @@ class Member:
         self._strikes.append(now)
         self.note_error("node", cause)
         if len(self._strikes) == _STRIKES and now - self._strikes[0] < _STRIKES_WITHIN_SECONDS:
-            self.set_aside = f"it was set aside after taking Node down {_STRIKES} times ({cause}); update or remove it, then restart Hermes"
+            self.set_aside = (
+                f"it was set aside after taking Node down {_STRIKES} times ({cause}); "
+                "update or remove it, then restart Hermes"
+            )
 
     def forgive(self) -> None:
         self.set_aside = None

@@ -136,5 +136,7 @@ class NodeProcess:
             return ""
         with self._mark:
             name = os.pread(self._mark.fileno(), _MARK_WIDTH, 0).decode("ascii", "replace")
-        killed_from_outside = code in (-signal.SIGKILL, -signal.SIGTERM) and not self._killed_because
+        killed_from_outside = (
+            code in (-signal.SIGKILL, -signal.SIGTERM) and not self._killed_because
+        )
         return "" if killed_from_outside else name.strip()

@@ -25,7 +25,13 @@ def is_from_stranger(hook: str, kwargs: Json) -> bool:
     return not hermes.is_authorised(kwargs.get("gateway"), source)
 
 
-def observer(hub: Hub, member: Member, subscription: Subscription, streams_with_text: Streams, prefix: str = "") -> Callback:
+def observer(
+    hub: Hub,
+    member: Member,
+    subscription: Subscription,
+    streams_with_text: Streams,
+    prefix: str = "",
+) -> Callback:
     hook = subscription["hook"]
     route = prefix + hook
     pick = picker(field["path"] for field in subscription["fields"])
@@ -40,8 +46,13 @@ def observer(hub: Hub, member: Member, subscription: Subscription, streams_with_
             if len(queue) >= MOST_QUEUED_EVENTS:
                 member.dropped += 1
                 return
-            known = (is_unbound and origin.of_payload(hook, kwargs)) or (kwargs.get("session_id"), kwargs.get("platform"))
-            queue.append((member, route, time.time(), time.monotonic(), pick(kwargs), copy_context(), known))
+            known = (is_unbound and origin.of_payload(hook, kwargs)) or (
+                kwargs.get("session_id"),
+                kwargs.get("platform"),
+            )
+            queue.append(
+                (member, route, time.time(), time.monotonic(), pick(kwargs), copy_context(), known)
+            )
             if hub.asleep:
                 hub.wake()
         except Exception as error:
@@ -54,12 +65,18 @@ def observer(hub: Hub, member: Member, subscription: Subscription, streams_with_
 
     def on_stream_start(**kwargs: Any) -> None:
         # A retry starts the same stream again.
-        streams_with_text.discard((kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration")))
+        streams_with_text.discard(
+            (kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration"))
+        )
         enqueue(kwargs)
 
     def on_first_text(**kwargs: Any) -> None:
         stream = (kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration"))
-        if stream in streams_with_text or not kwargs.get("delta") or kwargs.get("kind") not in (None, "text"):
+        if (
+            stream in streams_with_text
+            or not kwargs.get("delta")
+            or kwargs.get("kind") not in (None, "text")
+        ):
             return
         if len(streams_with_text) >= _MOST_STREAMS:
             streams_with_text.clear()

@@ -1,11 +1,13 @@
 """Works out which chat, user and session an event belongs to."""
 
+import threading
 from contextvars import Context, ContextVar
 from typing import Any
 
 from .declaration import Json
 from .payload import picker
 
+UNBOUND_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission", "gateway_platform_event")
 _CHAT_FACTS = ("platform", "chat_id", "chat_type", "thread_id", "user_id", "message_id")
 # HERMES_SESSION_ID is left out: it can be empty, or another chat's.
 _VARIABLES = {f"HERMES_SESSION_{fact.upper()}": fact for fact in _CHAT_FACTS} | {
@@ -15,11 +17,16 @@ _pick_source = picker([*_CHAT_FACTS, "is_bot"])
 
 # Older Hermes tells a command nothing of its chat, but dispatched its message in the same task.
 dispatched: ContextVar[tuple[Any, Any] | None] = ContextVar("bridge_dispatched", default=None)
+# Under `isolation: host` not even that arrives, and this is the only sign of serving chats.
+has_seen_a_chat = threading.Event()
 
 
 def _known(facts: Json) -> Json:
-    return {name: value if isinstance(value, bool) else str(getattr(value, "value", value))
-            for name, value in facts.items() if value is not None and value != ""}
+    return {
+        name: value if isinstance(value, bool) else str(getattr(value, "value", value))
+        for name, value in facts.items()
+        if value is not None and value != ""
+    }
 
 
 def of_context(context: Context, session_id: object = None, platform: object = None) -> Json:
@@ -54,8 +61,7 @@ def of_payload(hook: str, kwargs: Json) -> Json | None:
         payload = kwargs.get("payload")
         facts = payload if isinstance(payload, dict) else {}
         given = {name: facts.get(name) for name in ("chat_id", "thread_id")}
-        return _known({"platform": kwargs.get("platform"), "user_id": facts.get("actor_id"), **given})
+        return _known(
+            {"platform": kwargs.get("platform"), "user_id": facts.get("actor_id"), **given}
+        )
     return None
-
-
-UNBOUND_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission", "gateway_platform_event")

@@ -47,18 +47,27 @@ def send(member: Member, params: Json) -> Json:
         raise ServiceError("unavailable", "the Hermes gateway is not running")
     adapter, chat_id, thread_id = _destination(runner, member, params["to"])
     metadata = {"thread_id": thread_id} if thread_id else None
-    sending = adapter.send(chat_id, params["text"], reply_to=params.get("replyTo"), metadata=metadata)
+    sending = adapter.send(
+        chat_id, params["text"], reply_to=params.get("replyTo"), metadata=metadata
+    )
     future = asyncio.run_coroutine_threadsafe(sending, loop)
     try:
         result = future.result(_SEND_SECONDS)
     except TimeoutError:
         future.cancel()
-        raise ServiceError("timeout", f"the message was not sent within {_SEND_SECONDS} s") from None
+        raise ServiceError(
+            "timeout", f"the message was not sent within {_SEND_SECONDS} s"
+        ) from None
     if not result.success:
         is_final = getattr(result, "error_kind", None) in _FINAL_SEND_ERRORS
-        raise ServiceError("refused" if is_final else "unavailable", str(result.error or "sending failed"))
+        raise ServiceError(
+            "refused" if is_final else "unavailable", str(result.error or "sending failed")
+        )
     raw = result.raw_response if isinstance(result.raw_response, dict) else {}
-    ids = raw.get("message_ids") or [result.message_id, *getattr(result, "continuation_message_ids", ())]
+    ids = raw.get("message_ids") or [
+        result.message_id,
+        *getattr(result, "continuation_message_ids", ()),
+    ]
     return {"chat_id": chat_id, "message_ids": [str(each) for each in ids if each]}
 
 
@@ -96,7 +105,11 @@ def _skills(member: Member, params: Json) -> object:
     return json.loads(member.ctx.dispatch_tool(params["tool"], params["args"]))
 
 
-_SERVICES: dict[str, Callable[[Member, Json], object]] = {"send": send, "model": _model, "skills": _skills}
+_SERVICES: dict[str, Callable[[Member, Json], object]] = {
+    "send": send,
+    "model": _model,
+    "skills": _skills,
+}
 
 
 def serve(member: Member, request: Json) -> Json:

@@ -18,12 +18,17 @@ from .payload import to_json
 
 logger = logging.getLogger("hermes_plugins.node_bridge")
 
-_LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING, "error": logging.ERROR}
+_LOG_LEVELS = {
+    "debug": logging.DEBUG,
+    "info": logging.INFO,
+    "warn": logging.WARNING,
+    "error": logging.ERROR,
+}
 _KEPT_CONTEXTS = 256
 _ids = itertools.count(1)
 
 # Member, hook, wall time, monotonic time, picked fields, context, and what is known of the origin:
-# all of it, or the payload's session id and platform. A tuple, because it is made on Hermes' thread.
+# all of it, or the payload's session id and platform. A tuple is the cheapest thing to make.
 Event = tuple[Member, str, float, float, Json, Context, Json | tuple[object, object]]
 STOP_SIGNAL = "stop-signal:"
 
@@ -49,7 +54,12 @@ class Call:
 
 
 class Session:
-    def __init__(self, members: dict[str, Member], post: Callable[[Json, "Session"], None], on_exit: Callable[["Session", str, str], None]) -> None:
+    def __init__(
+        self,
+        members: dict[str, Member],
+        post: Callable[[Json, "Session"], None],
+        on_exit: Callable[["Session", str, str], None],
+    ) -> None:
         self.members = members
         self.fingerprints = {name: member.fingerprint() for name, member in members.items()}
         self.resumed: set[str] = set()
@@ -63,7 +73,10 @@ class Session:
         if not present:
             raise OSError("the plugins' files are gone; restart Hermes")
         newest = max(present, key=lambda member: member.runtime_version)
-        features = {"resident": hermes.gateway(), "patient_dispatch": hermes.awaits_dispatch_hooks()}
+        features = {
+            "resident": hermes.gateway(),
+            "patient_dispatch": hermes.awaits_dispatch_hooks(),
+        }
         hello = {
             "t": "hello",
             "home": newest.home,
@@ -76,7 +89,9 @@ class Session:
         self._on_exit = on_exit
 
     def begin(self) -> None:
-        self.process.listen(self._receive, lambda cause, culprit: self._on_exit(self, cause, culprit))
+        self.process.listen(
+            self._receive, lambda cause, culprit: self._on_exit(self, cause, culprit)
+        )
 
     def add_events(self, events: list[Event]) -> None:
         """An empty list is a ping."""
@@ -84,16 +99,20 @@ class Session:
         senders: list[Member] = []
         for member, hook, at, monotonic, payload, context, known in events:
             member.last_fired[hook.removeprefix(STOP_SIGNAL)] = at
-            line = to_json({
-                "plugin": member.name,
-                "hook": hook.removeprefix(STOP_SIGNAL),
-                "stopSignal": hook.startswith(STOP_SIGNAL),
-                "at": at,
-                "monotonic": monotonic,
-                "payload": payload,
-                "origin": origin.of_context(context, *known) if isinstance(known, tuple) else known,
-                "scope": self._keep(member, context),
-            })
+            line = to_json(
+                {
+                    "plugin": member.name,
+                    "hook": hook.removeprefix(STOP_SIGNAL),
+                    "stopSignal": hook.startswith(STOP_SIGNAL),
+                    "at": at,
+                    "monotonic": monotonic,
+                    "payload": payload,
+                    "origin": origin.of_context(context, *known)
+                    if isinstance(known, tuple)
+                    else known,
+                    "scope": self._keep(member, context),
+                }
+            )
             if member.set_aside or len(line) > LARGEST_FRAME_BYTES:
                 member.dropped += 1
             else:
@@ -105,7 +124,12 @@ class Session:
     def add_call(self, call: Call) -> None:
         if call.future.done():
             return
-        extra = {"t": "call", "id": call.id, "plugin": call.member.name, "scope": self._keep(call.member, call.context)}
+        extra = {
+            "t": "call",
+            "id": call.id,
+            "plugin": call.member.name,
+            "scope": self._keep(call.member, call.context),
+        }
         line = to_json(call.frame | extra)
         if len(line) > LARGEST_FRAME_BYTES:
             call.finish(failure="the event is over 16 MB")
@@ -164,7 +188,9 @@ class Session:
     def _receive_about(self, member: Member, frame: Json) -> None:
         if frame["t"] == "request":
             context = self._contexts.get(frame.get("scope") or 0, member.context).copy()
-            start_thread("service", lambda: self._post(context.run(services.serve, member, frame), self))
+            start_thread(
+                "service", lambda: self._post(context.run(services.serve, member, frame), self)
+            )
         elif frame["t"] == "dropped":
             member.dropped += 1
         elif frame["t"] == "problem":

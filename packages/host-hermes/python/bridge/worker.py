@@ -65,7 +65,9 @@ class WorkerPlatform:
         while True:
             started = time.monotonic()
             frame = {"method": "work", "at": time.time(), "monotonic": started, "origin": {}}
-            self._call = Call(self.member, frame, copy_context(), lambda: loop.call_soon_threadsafe(on_ready))
+            self._call = Call(
+                self.member, frame, copy_context(), lambda: loop.call_soon_threadsafe(on_ready)
+            )
             self.hub.call(self._call)
             try:
                 await asyncio.shield(asyncio.wrap_future(self._call.future))

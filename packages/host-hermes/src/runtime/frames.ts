@@ -1,4 +1,12 @@
-import type { DecidingHook, ErrorCode, HookName, HostFeature, LogLevel, Origin, OutputFormat } from "@hermes/plugin-sdk";
+import type {
+  DecidingHook,
+  ErrorCode,
+  HookName,
+  HostFeature,
+  LogLevel,
+  Origin,
+  OutputFormat,
+} from "@hermes/plugin-sdk";
 
 // The pipe carries one JSON frame a line. `hub.py` is the other end.
 
@@ -37,7 +45,12 @@ export interface PipeEvent extends Circumstances {
 }
 
 export type PipeCall = Circumstances & { t: "call"; id: number } & (
-    | { method: "decide"; hook: DecidingHook; payload: Record<string, unknown>; blocksSending: boolean }
+    | {
+        method: "decide";
+        hook: DecidingHook;
+        payload: Record<string, unknown>;
+        blocksSending: boolean;
+      }
     | { method: "command"; line: string; format: OutputFormat; dropped: number }
     | { method: "work" }
   );

@@ -4,13 +4,23 @@ import { asPlugin, type Dispatcher } from "@hermes/plugin-sdk/host";
 import type { PluginSource } from "./frames.ts";
 
 /** Imports a plugin and starts it in `dispatcher`. */
-export async function loadPlugin(dispatcher: Dispatcher, { name, entry, settings, secrets }: PluginSource): Promise<void> {
+export async function loadPlugin(
+  dispatcher: Dispatcher,
+  { name, entry, settings, secrets }: PluginSource,
+): Promise<void> {
   const module = await import(pathToFileURL(entry).href).catch((cause) => {
-    throw new PluginError("invalid_plugin", `its code did not load (${errorMessage(cause)}); run hermes-plugins update ${name}`, { cause });
+    throw new PluginError(
+      "invalid_plugin",
+      `its code did not load (${errorMessage(cause)}); run hermes-plugins update ${name}`,
+      { cause },
+    );
   });
   const plugin = asPlugin(module.default, entry);
   if (plugin.name !== name) {
-    throw new PluginError("invalid_plugin", `its code is now named ${plugin.name}; remove it and add it again`);
+    throw new PluginError(
+      "invalid_plugin",
+      `its code is now named ${plugin.name}; remove it and add it again`,
+    );
   }
   dispatcher.load(plugin, { settings, secrets });
 }

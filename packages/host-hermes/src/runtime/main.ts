@@ -49,6 +49,8 @@ async function serve(): Promise<void> {
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 19)) {
-  die(`Node ${process.versions.node} is too old; install 20.19 or later, or point HERMES_PLUGINS_NODE at one`);
+  die(
+    `Node ${process.versions.node} is too old; install 20.19 or later, or point HERMES_PLUGINS_NODE at one`,
+  );
 }
 serve().catch((error) => die(errorMessage(error)));

@@ -21,7 +21,12 @@ export function createLogger(pipe: Pipe): Logger {
     if (count <= LINES_A_MINUTE) {
       pipe.send({ t: "log", plugin, level, message: String(message).slice(0, LONGEST_LINE) });
     } else if (count === LINES_A_MINUTE + 1) {
-      pipe.send({ t: "problem", plugin, where: "output", message: `it printed over ${LINES_A_MINUTE} lines in a minute, and the rest were discarded` });
+      pipe.send({
+        t: "problem",
+        plugin,
+        where: "output",
+        message: `it printed over ${LINES_A_MINUTE} lines in a minute, and the rest were discarded`,
+      });
     }
   };
 }
@@ -35,6 +40,7 @@ export function capturePrinting(log: Logger): void {
       done();
     },
   });
-  for (const stream of ["stdout", "stderr"]) Object.defineProperty(process, stream, { value: sink });
+  for (const stream of ["stdout", "stderr"])
+    Object.defineProperty(process, stream, { value: sink });
   globalThis.console = new console.Console(sink, sink);
 }

@@ -27,7 +27,9 @@ export class Server {
 
   constructor(pipe: Pipe, log: Logger, { home, hooks, features, plugins }: Hello) {
     this.#pipe = pipe;
-    this.#slots = new Map(plugins.map((source) => [source.name, { source, stops: new StopDeriver() }]));
+    this.#slots = new Map(
+      plugins.map((source) => [source.name, { source, stops: new StopDeriver() }]),
+    );
     this.#dispatcher = new Dispatcher({
       name: "this Hermes",
       home,
@@ -82,27 +84,39 @@ export class Server {
     return {
       send: inGateway ? send : undefined,
       model: (request, caller) => pipe.request("model", request, caller),
-      skills: (caller) => hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
+      skills: (caller) =>
+        hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
     };
   }
 
   /** Callbacks on this one promise run in the order they were added, which keeps events in order. */
   #loaded(plugin: string): Promise<void> {
     const slot = this.#slots.get(plugin);
-    if (!slot) return Promise.reject(new PluginError("unavailable", `${plugin} is not loaded; restart Hermes`));
-    slot.loading ??= runAs(plugin, () => loadPlugin(this.#dispatcher, slot.source)).catch((error) => {
-      this.#pipe.send({ t: "problem", plugin, where: "load", message: errorMessage(error), fatal: true });
-      throw error;
-    });
+    if (!slot)
+      return Promise.reject(
+        new PluginError("unavailable", `${plugin} is not loaded; restart Hermes`),
+      );
+    slot.loading ??= runAs(plugin, () => loadPlugin(this.#dispatcher, slot.source)).catch(
+      (error) => {
+        this.#pipe.send({
+          t: "problem",
+          plugin,
+          where: "load",
+          message: errorMessage(error),
+          fatal: true,
+        });
+        throw error;
+      },
+    );
     return slot.loading;
   }
 
   #deliver({ hook, payload, stopSignal, ...circumstances }: PipeEvent): void {
-    const { plugin, origin, at } = circumstances;
+    const { plugin, origin } = circumstances;
     const call: Call = { ...circumstances, filtered: true };
     const emit = (): void => {
       if (!stopSignal) this.#dispatcher.emit(hook, payload, call);
-      const stop = stopSignal && this.#slots.get(plugin)?.stops.feed(hook, payload, origin, at);
+      const stop = stopSignal && this.#slots.get(plugin)?.stops.feed(hook, payload, origin);
       if (stop) this.#dispatcher.emit("agent_loop_stopped", stop, call);
     };
     this.#loaded(plugin).then(emit, () => this.#pipe.send({ t: "dropped", plugin }));
@@ -111,7 +125,10 @@ export class Server {
   #answer(frame: PipeCall): void {
     const { id, method } = frame;
     // These are set before the plugin loads, because their frames can follow at once.
-    const acknowledged = method === "decide" ? new Promise<boolean>((resolve) => this.#acknowledgers.set(id, resolve)) : undefined;
+    const acknowledged =
+      method === "decide"
+        ? new Promise<boolean>((resolve) => this.#acknowledgers.set(id, resolve))
+        : undefined;
     const worker = new AbortController();
     if (method === "work") this.#workers.set(id, worker);
     const answered = this.#loaded(frame.plugin)
@@ -128,17 +145,28 @@ export class Server {
     this.#running.add(answered);
   }
 
-  #perform(frame: PipeCall, acknowledged: Promise<boolean> | undefined, signal: AbortSignal): Promise<unknown> {
+  #perform(
+    frame: PipeCall,
+    acknowledged: Promise<boolean> | undefined,
+    signal: AbortSignal,
+  ): Promise<unknown> {
     const { id, plugin, at, monotonic, origin, scope } = frame;
     const call: Call = { plugin, at, monotonic, origin, scope, filtered: true };
     switch (frame.method) {
       case "decide":
-        return this.#dispatcher.ask(frame.hook, frame.payload, { ...call, acknowledged, blocksSending: frame.blocksSending });
+        return this.#dispatcher.ask(frame.hook, frame.payload, {
+          ...call,
+          acknowledged,
+          blocksSending: frame.blocksSending,
+        });
       case "command":
         this.#noteDrops(plugin, frame.dropped);
         return this.#dispatcher.command(frame.line, { ...call, format: frame.format });
       case "work":
-        return this.#dispatcher.work(plugin, { signal, ready: () => this.#pipe.send({ t: "ready", id }) });
+        return this.#dispatcher.work(plugin, {
+          signal,
+          ready: () => this.#pipe.send({ t: "ready", id }),
+        });
     }
   }
 

@@ -20,7 +20,8 @@ type CallTool = (tool: "skill_view" | "skill_manage", args: object) => Promise<T
 export function hermesSkills(home: string, callTool: CallTool): Skills {
   async function manage(args: object): Promise<SkillWrite> {
     const { success, error, staged, pending_id = "" } = await callTool("skill_manage", args);
-    if (!success) throw new PluginError("refused", error ?? "Hermes refused the change and gave no reason");
+    if (!success)
+      throw new PluginError("refused", error ?? "Hermes refused the change and gave no reason");
     return staged ? { status: "staged", pending_id } : { status: "written" };
   }
 
@@ -34,7 +35,8 @@ export function hermesSkills(home: string, callTool: CallTool): Skills {
       return { name, path, content, readOnly: name.includes(":") || !found.skill_dir };
     },
     create: (name, content) => manage({ action: "create", name, content }),
-    patch: (name, { old_string, new_string }) => manage({ action: "patch", name, old_string, new_string }),
+    patch: (name, { old_string, new_string }) =>
+      manage({ action: "patch", name, old_string, new_string }),
     replace: (name, content) => manage({ action: "edit", name, content }),
     isPending: async (id) => existsSync(join(home, "pending", "skills", `${basename(id)}.json`)),
   };

@@ -1,0 +1,123 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe } from "vitest";
+import { it, PATIENT, PID } from "./support/fixture.ts";
+
+const GATED = `decisions: { pre_tool_call: { reads: [], deadlineMs: 1000, gate: { setting: "rules", message: "held" }, decide() {} } }`;
+const config = {
+  plugins: {
+    entries: { gated: { settings: { rules: [{ tool: "terminal", pattern: "deploy" }] } } },
+  },
+};
+const terminal = (command: string) => ({ tool_name: "terminal", args: { command } });
+
+describe.concurrent("faults behind the bridge", () => {
+  it("names a missing Node, holds gated calls and lets all others run", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add("gated", `${PID}, ${GATED}`);
+    hermes.start({ config, env: { PATH: hermes.home } });
+    expect(await hermes.fire("pre_tool_call", terminal("make deploy"))).toEqual([
+      { action: "block", message: "held" },
+    ]);
+    expect(await hermes.fire("pre_tool_call", terminal("ls"))).toEqual([]);
+    expect(
+      await hermes.fire("pre_tool_call", { tool_name: "read_file", args: { path: "deploy" } }),
+    ).toEqual([]);
+    expect(await hermes.command("pid")).toMatch(/Node was not found; install Node/);
+    await expect.poll(() => hermes.status()?.node.trouble, PATIENT).toMatch(/Node was not found/);
+  });
+
+  it("gives the last words of a Node that dies at start", async ({ hermes, expect }) => {
+    await hermes.add("any", PID);
+    const node = join(hermes.home, "node");
+    writeFileSync(node, "#!/bin/sh\necho 'error: no libc' >&2\nexit 3\n", { mode: 0o755 });
+    hermes.start({ env: { HERMES_PLUGINS_NODE: node } });
+    expect(await hermes.command("pid")).toMatch(/exited with code 3: error: no libc/);
+  });
+
+  it("waits for a frozen Node once, with a full pipe, counts the drops, then replaces it", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add(
+      "gated",
+      `${PID}, ${GATED}, hooks: { pre_command: { reads: ["args_raw"], handle() {} } }`,
+    );
+    const frozen = await hermes.start({ config }).command("pid");
+    process.kill(Number(frozen), "SIGSTOP");
+    await hermes.fire("pre_command", { args_raw: "x".repeat(200) }, { times: 25_000 });
+    for (let i = 0; i < 3; i++)
+      expect(await hermes.fire("pre_tool_call", terminal("ls"))).toEqual([]);
+    expect(await hermes.command("pid")).toMatch(/not answering/);
+    await expect.poll(() => hermes.command("pid"), PATIENT).toMatch(/^\d+$/);
+    await expect.poll(() => hermes.status().node.starts, PATIENT).toBe(2);
+    const { errors, dropped, unconfirmed } = hermes.status().plugins.gated;
+    expect({
+      deadlinesWaited: errors,
+      someDropped: dropped > 0,
+      someUnconfirmed: unconfirmed > 0,
+    }).toEqual({ deadlinesWaited: 1, someDropped: true, someUnconfirmed: true });
+  });
+
+  it("sets aside a plugin that keeps crashing Node, and keeps the others", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add("good", PID);
+    await hermes.add(
+      "bad",
+      `commands: { crash: { description: "", async run() { await new Promise((go) => setTimeout(go, 5)); process.exit(7); } } }`,
+    );
+    hermes.start();
+    expect(await hermes.command("crash")).toMatch(/exited with code 7, in bad/);
+    await expect.poll(() => hermes.command("crash"), PATIENT).toMatch(/set aside/);
+    await expect.poll(() => hermes.command("pid"), PATIENT).toMatch(/^\d+$/);
+    await expect
+      .poll(() => hermes.status()?.plugins, PATIENT)
+      .toMatchObject({
+        good: { set_aside: null },
+        bad: { set_aside: expect.stringContaining("3 times") },
+      });
+  });
+
+  it("blames a plugin that spins", async ({ hermes, expect }) => {
+    await hermes.add(
+      "spinner",
+      `commands: { spin: { description: "", run() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); } } }`,
+    );
+    expect(await hermes.start().command("spin")).toMatch(/stopped answering for 10 s, in spinner/);
+  });
+
+  it("is not harmed by a plugin that throws, prints or leaves errors uncaught", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add("good", PID);
+    await hermes.add(
+      "noisy",
+      `hooks: { pre_command: { reads: [], handle() {
+      for (let i = 0; i < 5000; i++) console.log("noise");
+      process.stdout.write("{"); fs.writeSync(1, "half a line");
+      setTimeout(() => { throw new Error("later"); }, 20);
+      Promise.reject(new Error("ignored"));
+      throw new Error("now");
+    } } }`,
+    );
+    const pid = await hermes.start().command("pid");
+    await hermes.fire("pre_command");
+    await expect
+      .poll(() => hermes.status()?.plugins.noisy, PATIENT)
+      .toMatchObject({ errors: 4, last_error: { message: "later" } });
+    expect(await hermes.command("pid")).toBe(pid);
+  });
+
+  it("says why a plugin did not load", async ({ hermes, expect }) => {
+    await hermes.add("broken", PID);
+    writeFileSync(join(hermes.home, "broken.mjs"), "export default (");
+    expect(await hermes.start().command("pid")).toMatch(
+      /did not load .*hermes-plugins update broken/,
+    );
+  });
+});

@@ -1,0 +1,175 @@
+"""A small stand-in for Hermes that loads generated folders and obeys JSON lines on stdin."""
+
+import asyncio
+import contextvars
+import enum
+import importlib.util
+import inspect
+import json
+import logging
+import os
+import sys
+import threading
+import types
+from pathlib import Path
+from types import SimpleNamespace
+
+options = json.loads(sys.argv[1])
+home = Path(options["home"])
+hooks, commands, unloaders, sent, tool_calls = {}, {}, [], [], []
+session_variables = {}
+loop = asyncio.new_event_loop()
+threading.Thread(target=loop.run_forever, daemon=True).start()
+Platform = enum.Enum("Platform", {"TELEGRAM": "telegram"})
+
+
+def provide(name, **members):
+    module = sys.modules[name] = types.ModuleType(name)
+    vars(module).update(members, __path__=[])
+
+
+class Adapter:
+    async def send(self, chat_id, content, reply_to=None, metadata=None):
+        sent.append({"chat_id": chat_id, "text": content, **(metadata or {})})
+        return SimpleNamespace(success=True, message_id=len(sent), raw_response=None)
+
+
+class Gateway:
+    config = SimpleNamespace(multiplex_profiles=False)
+    _gateway_loop = loop
+
+    def __init__(self):
+        self.adapters = {Platform.TELEGRAM: Adapter()}
+
+    def _is_user_authorized(self, source):
+        return source.user_id != "stranger"
+
+    def _session_key_for_source(self, source):
+        return f"key:{source.chat_id}"
+
+
+class Context:
+    def __init__(self):
+        self.llm = SimpleNamespace(complete=self._complete, complete_structured=self._structured)
+
+    def register_hook(self, name, callback):
+        hooks.setdefault(name, []).append(callback)
+
+    def register_command(self, name, handler, **_):
+        commands[name] = handler
+
+    def register_skill(self, *_):
+        pass
+
+    def register_cli_command(self, *_):
+        pass
+
+    def register_platform(self, *_):
+        pass
+
+    def on_unload(self, callback):
+        unloaders.append(callback)
+
+    def dispatch_tool(self, name, args):
+        tool_calls.append([name, args])
+        return json.dumps({"success": True})
+
+    def _complete(self, messages, **_):
+        """Answers with the chat of the calling context, after a nested decision."""
+        nested = invoke("pre_llm_call", {"user_message": "nested"})
+        chat = session_variables.get("HERMES_SESSION_CHAT_ID")
+        return SimpleNamespace(
+            text=options.get("answer") or json.dumps([chat and chat.get(None), nested])
+        )
+
+    def _structured(self, **_):
+        return SimpleNamespace(text=options["answer"])
+
+
+gateway = Gateway() if options.get("gateway", True) else None
+provide("hermes_constants", get_hermes_home=lambda: home)
+provide("hermes_cli", __version__="0.0.0")
+provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
+provide("hermes_cli.config", load_config=lambda: options.get("config", {}))
+provide("gateway")
+provide("gateway.config", Platform=Platform)
+provide("gateway.run", _gateway_runner_ref=lambda: gateway)
+if options.get("awaits"):
+    sys.modules["hermes_cli.plugins"].ainvoke_hook = object()
+
+
+def load():
+    for folder in sorted((home / "plugins").iterdir()):
+        name = f"plugin_{folder.name.replace('-', '_')}"
+        for loaded in [each for each in sys.modules if each.split(".")[0] == name]:
+            del sys.modules[loaded]
+        spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        module.register(Context())
+
+
+def reload():
+    while unloaders:
+        unloaders.pop()()
+    hooks.clear()
+    load()
+
+
+def bind(session):
+    for name, value in (session or {}).items():
+        name = f"HERMES_SESSION_{name.upper()}"
+        session_variables.setdefault(name, contextvars.ContextVar(name)).set(value)
+
+
+def invoke(hook, kwargs):
+    results = [callback(**kwargs) for callback in hooks.get(hook, [])]
+    return [result for result in results if result is not None]
+
+
+def fire(hook, kwargs, session=None, times=1):
+    bind(session)
+    return [invoke(hook, kwargs) for _ in range(times)][-1]
+
+
+def evaluate(hook, kwargs):
+    """For payloads that JSON cannot carry: `kwargs` is a Python expression."""
+    return invoke(hook, eval(kwargs))
+
+
+async def dispatch(text, source, **more):
+    source = SimpleNamespace(**{**source, "platform": Platform.TELEGRAM})
+    event = SimpleNamespace(text=text, source=source, **{"message_id": "1", **more})
+    verdicts = []
+    for callback in hooks.get("pre_gateway_dispatch", []):
+        result = callback(event=event, gateway=gateway)
+        verdicts.append(await result if inspect.isawaitable(result) else result)
+    name, _, args = text[1:].partition(" ")
+    reply = await commands[name](args) if text.startswith("/") and name in commands else None
+    return {"verdicts": [each for each in verdicts if each], "reply": reply}
+
+
+def exit_like_a_short_run(hook, kwargs):
+    invoke(hook, kwargs)
+    logging.shutdown()
+    os._exit(0)
+
+
+ACTIONS = {
+    "fire": fire,
+    "evaluate": evaluate,
+    "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
+    "command": lambda name, args: asyncio.run(commands[name](args)),
+    "reload": reload,
+    "exit": exit_like_a_short_run,
+    "inspect": lambda: {"sent": sent, "tool_calls": tool_calls, "hooks": sorted(hooks)},
+}
+
+load()
+for line in sys.stdin:
+    request = json.loads(line)
+    try:
+        answer = {"value": contextvars.Context().run(ACTIONS[request.pop("action")], **request)}
+    except Exception as error:
+        answer = {"error": repr(error)}
+    print(json.dumps(answer), flush=True)
