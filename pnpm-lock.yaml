@@ -42,6 +42,16 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@types/node@20.19.43)(esbuild@0.27.7)(yaml@2.9.1)
 
+  packages/decision-brief:
+    dependencies:
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
   packages/host-hermes:
     dependencies:
       yaml:

@@ -1,0 +1,139 @@
+import { definePlugin, fencedBlocks } from "@hermes/plugin-sdk";
+import { questionsIn, readAnswers } from "./answers.ts";
+import { consentOf } from "./consent.ts";
+import { enrich } from "./enrich.ts";
+import { LOOKUP_TOOLS, lookupFact, requestFact } from "./evidence.ts";
+import { memoryOf } from "./memory.ts";
+import { gatedCall, holdMessage, ruleWarnings, UNAVAILABLE_MESSAGE } from "./rules.ts";
+import { settings } from "./settings.ts";
+import { PROMPT, SKILL } from "./skill.ts";
+
+const ids = ["session_id", "turn_id"] as const;
+const call = [...ids, "task_id", "api_request_id", "tool_name", "args"] as const;
+
+export default definePlugin({
+  name: "decision-brief",
+  description: "Have the agent ask one understandable question before a consequential choice",
+  privacy: {
+    stores: [
+      "In memory, for the turn: the start of your request, the names of files read and searches made, and any held call, to show in the question.",
+    ],
+  },
+  settings,
+  prompt: PROMPT,
+  skills: { "decision-brief": SKILL },
+
+  start(ctx) {
+    for (const warning of ruleWarnings(ctx.settings)) ctx.log.warn(warning);
+  },
+
+  hooks: {
+    pre_llm_call: {
+      reads: [...ids, "task_id", "user_message"],
+      handle(event, ctx) {
+        const { turns, probe } = memoryOf(ctx);
+        probe.note("pre_llm_call", event, ctx.origin);
+        // In a host without turn ids, this is what separates one turn from the last.
+        turns.end(event);
+        turns.of(event).request = requestFact(event.user_message);
+      },
+    },
+    // Watched, not decided, so that an image never waits for this plugin.
+    pre_tool_call: {
+      tools: ["image_generate"],
+      reads: [...ids, "task_id", "tool_name"],
+      handle(event, ctx) {
+        memoryOf(ctx).probe.note("image_generate.pre", event, ctx.origin, {
+          tool: event.tool_name,
+        });
+      },
+    },
+    post_tool_call: {
+      tools: ["clarify", "image_generate", ...LOOKUP_TOOLS],
+      reads: [...call, "result", "status", "duration_ms"],
+      handle(event, ctx) {
+        const { turns, probe } = memoryOf(ctx);
+        const { tool_name: tool = "", status = "ok" } = event;
+        if (tool === "clarify" || tool === "image_generate") {
+          probe.note(`${tool}.post`, event, ctx.origin, { tool, status });
+        } else if (status === "ok") {
+          const fact = lookupFact(tool, event.args, event.result);
+          if (fact) turns.of(event).noteLookup(fact);
+        }
+        if (tool !== "clarify") return;
+        const answers = readAnswers(event);
+        const turn = turns.of(event);
+        if (answers.length === 0 && status !== "ok") turn.withdraw();
+        else turn.answer(consentOf(answers, ctx.settings), event.api_request_id);
+      },
+    },
+    on_session_end: {
+      reads: ids,
+      handle: (event, ctx) => memoryOf(ctx).turns.end(event),
+    },
+    on_stream_delta: {
+      reads: [...ids, "kind", "delta_chars"],
+      handle(event, ctx) {
+        memoryOf(ctx).probe.notePiece(event, ctx.origin, event.kind, event.delta_chars);
+      },
+    },
+    on_interim_message: {
+      reads: [...ids, "text_chars"],
+      handle(event, ctx) {
+        memoryOf(ctx).probe.note("interim_message", event, ctx.origin, { chars: event.text_chars });
+      },
+    },
+    on_stream_end: {
+      reads: [...ids, "finished", "final_text_chars"],
+      handle(event, ctx) {
+        memoryOf(ctx).probe.note("stream.end", event, ctx.origin, {
+          chars: event.final_text_chars,
+          status: event.finished ? "finished" : "unfinished",
+        });
+      },
+    },
+  },
+
+  decisions: {
+    pre_tool_call: {
+      tools: ["clarify"],
+      gate: { setting: "require_for", message: UNAVAILABLE_MESSAGE },
+      reads: call,
+      decide(event, ctx) {
+        const { turns, probe } = memoryOf(ctx);
+        const { tool_name: tool = "", args = {} } = event;
+        if (tool === "clarify") {
+          probe.note("clarify.pre", event, ctx.origin, {
+            tool,
+            questions: questionsIn(args).length,
+          });
+          const turn = turns.of(event);
+          turn.ask();
+          const changes = enrich(args, turn, ctx.settings);
+          return changes && { action: "modify", args: changes };
+        }
+        const gated = gatedCall(ctx.settings, tool, args);
+        if (!gated) return undefined;
+        const turn = turns.of(event);
+        const giveBack = turn.spend(gated, event.api_request_id);
+        if (!giveBack) {
+          turn.hold(gated);
+          return { action: "block", message: holdMessage(ctx.settings, turn.wasAsked) };
+        }
+        // A release that comes too late is replaced by a hold, which must not cost the answer.
+        ctx.afterVerdict((counted) => (counted ? undefined : giveBack()));
+        return undefined;
+      },
+    },
+  },
+
+  commands: {
+    "decision-brief-probe": {
+      description: "Show which hooks decision-brief saw in this session",
+      run(_args, ctx) {
+        const report = memoryOf(ctx).probe.report(ctx.origin);
+        return ctx.format === "chat" ? fencedBlocks(report) : report;
+      },
+    },
+  },
+});

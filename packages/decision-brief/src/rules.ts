@@ -1,0 +1,80 @@
+import { createHash } from "node:crypto";
+import { isRecord, matchesGateRule } from "@hermes/plugin-sdk";
+import { excerpt } from "./evidence.ts";
+import type { Rule, Settings } from "./settings.ts";
+
+/** Holding `clarify` would leave no way to answer, and images are only ever observed. */
+export const NEVER_HELD: readonly string[] = ["clarify", "image_generate"];
+
+const LONGEST_SHOWN = 200;
+
+/** A call that a rule covers. */
+export interface GatedCall {
+  /** The same for a repeat of the call, whatever the order of its arguments. */
+  fingerprint: string;
+  /** How the call is shown to the user. */
+  summary: string;
+  why: string | undefined;
+}
+
+function rulesIn({ require_for }: Settings): Rule[] {
+  return require_for.map((rule) => (typeof rule === "string" ? { tool: rule } : rule));
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function gatedCall(
+  settings: Settings,
+  tool: string,
+  args: Record<string, unknown> = {},
+): GatedCall | undefined {
+  if (NEVER_HELD.includes(tool)) return undefined;
+  const rule = rulesIn(settings).find((each) => matchesGateRule(each, tool, args));
+  if (!rule) return undefined;
+  // How long a command may take is no part of what the user agrees to.
+  const { timeout: _timeout, ...meant } = args;
+  const shown = stringsIn(rule.argument ? meant[rule.argument] : meant).join(" ");
+  const details = excerpt(shown, LONGEST_SHOWN);
+  return {
+    fingerprint: createHash("sha256")
+      .update(JSON.stringify([tool, meant], withSortedKeys))
+      .digest("hex"),
+    summary: details ? `${tool}: ${details}` : tool,
+    why: rule.why || undefined,
+  };
+}
+
+/** What is wrong with rules that the settings' schema lets through. */
+export function ruleWarnings(settings: Settings): string[] {
+  return rulesIn(settings).flatMap(({ tool, pattern = "" }, index) => {
+    const where = `require_for, rule ${index + 1}`;
+    if (NEVER_HELD.includes(tool)) return [`${where}: ${tool} is never held; remove the rule`];
+    try {
+      new RegExp(pattern, "i");
+      return [];
+    } catch {
+      return [
+        `${where}: the pattern is not a regular expression, so every ${tool} call is held; correct it`,
+      ];
+    }
+  });
+}
+
+export const UNAVAILABLE_MESSAGE =
+  "Held by decision-brief: this call needs the user's answer, and the plugin cannot check for one right now. It did not run. Do not try another route. Tell the user, who can run `hermes-plugins doctor`.";
+
+export function holdMessage({ yes_choice, no_choice }: Settings, wasAsked: boolean): string {
+  const ask = `with the clarify tool, saying what the call does, with exactly these choices: ${JSON.stringify([yes_choice, no_choice])}`;
+  const next = wasAsked
+    ? `No answer in this turn covers it: one answer covers one call, and a refusal, a skip or a time-out covers none. If the user refused or did not answer, stop and say what is left undone. Otherwise ask ${ask}.`
+    : `The user wants to be asked first. Ask ${ask}.`;
+  return `Held by decision-brief: this call did not run. ${next} Repeat the same call only once they agree. If you cannot ask, stop and report it. Do not try another route.`;
+}

@@ -1,0 +1,168 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { builds, callTool, useHermes, waitFor } from "./support/index.ts";
+
+const YES_NO = ["Go ahead", "Do not run it"];
+const require_for = [{ tool: "terminal", pattern: "deploy", why: "Customers see this at once." }];
+
+describe.each(builds)("decision-brief on Hermes $version", (build) => {
+  const hermes = useHermes(build, {
+    plugins: ["decision-brief"],
+    config: {
+      agent: { clarify_timeout: 8 },
+      plugins: { entries: { "decision-brief": { settings: { require_for } } } },
+    },
+    files: { "shop/auth.ts": "export const provider = 'supabase';\n" },
+  });
+  const takesList = build.has("on_human_input_request");
+  const ask = (question: string, choices: string[]) =>
+    callTool("clarify", takesList ? { questions: [{ question, choices }] } : { question, choices });
+  const hasButtons = ({ buttons }: { buttons: unknown[] }) => buttons.length > 0;
+  const path = (file: string) => join(hermes.home.path, file);
+  const append = (file: string) => callTool("terminal", { command: `echo ran >> ${path(file)}` });
+  const timesRun = (file: string) =>
+    existsSync(path(file)) ? readFileSync(path(file), "utf8").trim().split("\n").length : 0;
+  const lastResults = () =>
+    hermes.model.requests
+      .findLast(({ kind }) => kind === "turn")
+      ?.toolResults.map(({ text }) => text) ?? [];
+
+  it("asks the auth question with this turn's evidence", async () => {
+    hermes.model.when(
+      "Add sign-in",
+      callTool("skill_view", { name: "decision-brief:decision-brief" }),
+      callTool("read_file", { path: path("shop/auth.ts") }),
+      ask("Keep Supabase Auth, or build our own?", ["Keep Supabase", "Build our own"]),
+      "Auth settled.",
+    );
+    const chat = hermes.telegram.dm();
+    const card = await chat.ask("Add sign-in to the shop, please", hasButtons);
+    chat.press(card, "1");
+    expect(card.text).toContain(
+      "Decision: Keep Supabase Auth, or build our own?\nWhat I found: You asked “Add sign-in to the shop, please” · I read shop/auth.ts",
+    );
+    expect(card.text).toMatch(/1\. Keep Supabase.*\n2\. Build our own/);
+    await chat.waitForMessage("Auth settled.");
+    const [skill, , answer] = lastResults();
+    expect(skill).toContain("Whether to ask");
+    expect(answer).toContain('"user_response": "Keep Supabase"');
+    const first = await hermes.model.waitForRequest("Add sign-in");
+    expect(first.system + first.userText).toContain(
+      'load the skill "decision-brief:decision-brief"',
+    );
+  });
+
+  it("asks night or golden hour, and lets the image call through", async () => {
+    const question =
+      "Decision: Night or golden hour?\nWhy it matters: Neon and low sun make different pictures.";
+    hermes.model.when(
+      "Paint the harbour",
+      ask(question, ["Night", "Golden hour"]),
+      ({ toolResults }) => {
+        const light = /"user_response": "(.*?)"/.exec(toolResults[0]?.text ?? "")?.[1];
+        return {
+          ...callTool("image_generate", { prompt: `A harbour, ${light}` }),
+          text: `Painting at ${light}.`,
+        };
+      },
+      "Painted.",
+    );
+    const chat = hermes.telegram.dm();
+    const card = await chat.ask("Paint the harbour for my poster", hasButtons);
+    chat.press(card, "2");
+    expect(card.text).toContain(question);
+    expect(card.text).not.toContain("What I found");
+    await chat.waitForMessage("Painted.");
+    const [answer, image] = lastResults();
+    expect(answer).toContain('"user_response": "Golden hour"');
+    // No image provider is set up, so Hermes itself turns the call down.
+    expect(image).not.toContain("decision-brief");
+    const probe = await chat.ask("/decision_brief_probe", /other sessions/);
+    expect(probe.text).toContain("clarify.pre: 2");
+    expect(probe.text).not.toMatch(/harbour|Supabase/);
+  });
+
+  it("holds a deploy, shows it, and runs it once for one yes", async () => {
+    const deploy = append("deploy-yes");
+    hermes.model.when(
+      "Release it",
+      deploy,
+      ask("Release now?", YES_NO),
+      deploy,
+      deploy,
+      "Released.",
+    );
+    const chat = hermes.telegram.dm();
+    const card = await chat.ask("Release it", hasButtons);
+    expect(timesRun("deploy-yes")).toBe(0);
+    chat.press(card, "1");
+    expect(card.text).toContain("Why it matters: Customers see this at once.");
+    expect(card.text).toMatch(/Waiting to run terminal: echo ran >> .*deploy-yes/);
+    await chat.waitForMessage("Released.");
+    expect(timesRun("deploy-yes")).toBe(1);
+    expect(lastResults().map((text) => text.includes("Held by"))).toEqual([
+      true,
+      false,
+      false,
+      true,
+    ]);
+  });
+
+  it.each([
+    ["refused", "2"],
+    ["unanswered", undefined],
+  ])("does not run a deploy whose brief was %s", async (name, button) => {
+    hermes.model.when(
+      `Try ${name}`,
+      ask("Release now?", YES_NO),
+      append(`deploy-${name}`),
+      "Gave up.",
+    );
+    const chat = hermes.telegram.dm();
+    const card = await chat.ask(`Try ${name}`, hasButtons);
+    if (button) chat.press(card, button);
+    await chat.waitForMessage("Gave up.");
+    expect(lastResults()[1]).toContain("No answer in this turn covers it");
+    expect(timesRun(`deploy-${name}`)).toBe(0);
+  });
+
+  it("counts those five questions, and stores none of their words", async () => {
+    const reply = await hermes.telegram.dm().ask("/decisions", /asked/);
+    expect(reply.text).toMatch(/telegram +5 +4 +1 +50%/);
+    const stored = hermes.home.read("plugin-data/decision-brief/decisions.jsonl");
+    expect(stored).not.toMatch(/Supabase|harbour|Release|Go ahead/);
+  });
+
+  it("holds a deploy while Node is killed, and every other tool works", async () => {
+    const calls = [
+      append("deploy-down"),
+      append("other"),
+      callTool("read_file", { path: path("shop/auth.ts") }),
+    ];
+    const killed = new Set<number>();
+    const killNode = () => {
+      for (const { pid } of hermes.gateway.nodeProcesses()) {
+        killed.add(pid);
+        try {
+          process.kill(pid, "SIGKILL");
+        } catch {
+          // It has gone already.
+        }
+      }
+    };
+    // The bridge restarts Node, so each new process is killed as soon as it shows.
+    const killer = setInterval(killNode, 20);
+    try {
+      await waitFor(() => killed.size > 0, "a Node process to kill");
+      hermes.model.when("Without Node", ...calls, "Carried on.");
+      await hermes.telegram.dm().ask("Without Node", "Carried on.");
+    } finally {
+      clearInterval(killer);
+    }
+    const [deploy, , file] = lastResults();
+    expect(deploy).toContain("cannot check for one right now");
+    expect([timesRun("deploy-down"), timesRun("other")]).toEqual([0, 1]);
+    expect(file).toContain("supabase");
+  });
+});
