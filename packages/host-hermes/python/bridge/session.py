@@ -68,6 +68,7 @@ class Session:
         self.stalled = False
         self._post = post
         self._unconfirmed: deque[tuple[float, list[Member]]] = deque()
+        self._writing_since: float | None = None
         self._contexts: dict[int, Context] = {}
         present = [member for member in members.values() if member.runtime.exists()]
         if not present:
@@ -143,13 +144,16 @@ class Session:
 
     def flush(self) -> None:
         lines, self._unsent = self._unsent, []
+        self._writing_since = time.monotonic()
         self.process.write(lines)
+        self._writing_since = None
 
     def silent_seconds(self) -> float | None:
-        """How long Node has owed an acknowledgement; None if it owes none."""
-        try:
+        """How long Node has owed an acknowledgement or left the pipe full, if it has."""
+        owed_since = self._writing_since
+        with contextlib.suppress(IndexError):
             owed_since = self._unconfirmed[0][0]
-        except IndexError:
+        if owed_since is None:
             return None
         return time.monotonic() - max(owed_since, self.process.heard_at)
 
