@@ -104,6 +104,8 @@ export type Context<D extends Declared = Record<never, never>> = BaseContext &
 export interface DecisionExtras {
   /** Runs `task` in the background once it is known whether the host acted on the verdict. */
   afterVerdict(task: (counted: boolean) => void | Promise<void>): void;
+  /** Lets the plugin's later events start now. Call it before a long wait. */
+  stepAside(): void;
   /** Aborts at the deadline. */
   readonly signal: AbortSignal;
 }

@@ -127,10 +127,12 @@ const subagent = {
 export const HOOKS = {
   pre_gateway_dispatch: {
     about:
-      "An authorised user's message or command arrived, before transcription. Hermes skips it for text sent mid-turn. `event.command` is the command's name, without its arguments.",
+      "An authorised user's message or command arrived, before transcription. Hermes skips it for a message sent mid-turn, but a decision that reads `mid_turn` is asked about those too. `event.command` is the command's name, without its arguments. Where quick texts were joined into one event, `event.first_message_lines` counts the lines of the first.",
     fields: {
+      mid_turn: "boolean",
       event: {
         text: "text",
+        first_message_lines: "number",
         command: "label",
         message_type: "label",
         message_id: "label",
@@ -232,8 +234,9 @@ export const HOOKS = {
     fields: { ...auxiliary, ...response, error: "text", error_type: "label" },
   },
   pre_api_request: {
-    about: "An attempt at a main-loop model call begins.",
-    fields: { ...request, ...prompt },
+    about:
+      "An attempt at a main-loop model call begins. `user_message` grows with text sent mid-turn.",
+    fields: { ...request, ...prompt, user_message: "text" },
   },
   post_api_request: {
     about: "A main-loop model call succeeded. `usage.input_tokens` leaves out cached tokens.",

@@ -68,7 +68,7 @@ function decisionContext(
   running: RunningPlugin,
   call: DecisionCall,
   aftermath: Aftermath,
-  signal: AbortSignal,
+  extras: Pick<DecisionExtras, "signal" | "stepAside">,
 ): BaseContext & DecisionExtras {
   const ctx: BaseContext & Partial<Services["send"]> = running.context(call);
   const { send } = ctx;
@@ -81,7 +81,7 @@ function decisionContext(
   }
   return {
     ...ctx,
-    signal,
+    ...extras,
     afterVerdict: aftermath.add,
     background: (task) => aftermath.add(() => task()),
   };
@@ -98,13 +98,18 @@ export async function ask(
   const event = decision.pick(payload);
   const deadline = new AbortController();
   const aftermath = new Aftermath(running);
-  const ctx = decisionContext(running, call, aftermath, deadline.signal);
+  let stepAside = (): void => undefined;
+  const steppedAside = new Promise<void>((resolve) => {
+    stepAside = resolve;
+  });
+  const ctx = decisionContext(running, call, aftermath, { signal: deadline.signal, stepAside });
   // The handler runs even if it is late: the plugin may need to know that the event happened.
   const answered = new Promise<unknown>((resolve) => {
     running.lane.add(() => {
       const result = (async () => running.enter(() => decision.handle(event, ctx)))();
       resolve(result);
-      return running.attempt(hook, () => result.catch(() => undefined));
+      const handled = running.attempt(hook, () => result.catch(() => undefined));
+      return Promise.race([handled, steppedAside]);
     });
   });
   try {
