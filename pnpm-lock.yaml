@@ -71,6 +71,16 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/voice-memo:
+    dependencies:
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
   tests:
     devDependencies:
       yaml:
