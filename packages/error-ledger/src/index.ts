@@ -1,0 +1,97 @@
+import { count, defineLedger, field, top } from "@hermes/plugin-sdk/ledger";
+
+function httpStatus(code: number | string | undefined): number | undefined {
+  const status =
+    typeof code === "string" && !/^\s*\d+\s*$/.test(code) ? 0 : Math.trunc(Number(code));
+  return status >= 100 && status <= 599 ? status : undefined;
+}
+
+const wholeStatus = ({ status }: { status: number | null }): number | null =>
+  Number.isInteger(status) ? status : null;
+
+export default defineLedger({
+  name: "error-ledger",
+  description: "Records failed model calls by model, provider and reason",
+  privacy: {
+    stores: [
+      "One row per failed attempt: time, session id, model, provider, status, reason and error type. No error message or prompt.",
+    ],
+  },
+  command: "errors",
+  file: "errors.jsonl",
+  title: "Provider errors",
+  noun: "error",
+  row: {
+    session_id: field.text(200),
+    platform: field.text(60),
+    provider: field.text(200, "unknown"),
+    model: field.text(200, "unknown"),
+    api_mode: field.text(60),
+    status: field.optionalCount(),
+    reason: field.text(60, "unknown"),
+    error_type: field.text(80),
+    retryable: field.optionalFlag(),
+    retry_count: field.count(),
+    duration_s: field.seconds(),
+  },
+  record: {
+    api_request_error: {
+      reads: [
+        "ended_at",
+        "session_id",
+        "platform",
+        "provider",
+        "model",
+        "api_mode",
+        "status_code",
+        "reason",
+        "error.type",
+        "retryable",
+        "retry_count",
+        "api_duration",
+      ],
+      row: (event) => ({
+        ts: event.ended_at,
+        session_id: event.session_id,
+        platform: event.platform,
+        provider: event.provider,
+        model: event.model,
+        api_mode: event.api_mode,
+        status: httpStatus(event.status_code),
+        reason: event.reason,
+        error_type: event.error?.type,
+        retryable: event.retryable,
+        retry_count: event.retry_count,
+        duration_s: event.api_duration,
+      }),
+    },
+  },
+  session: "session_id",
+  groups: {
+    models: "model",
+    providers: "provider",
+    reasons: {
+      by: "reason",
+      summary: {
+        errors: count(),
+        retryable: count("retryable"),
+        "top model": top("model"),
+        "top status": top(wholeStatus),
+      },
+    },
+  },
+  summary: {
+    errors: count(),
+    retryable: count("retryable"),
+    "top reason": top("reason"),
+    "top status": top(wholeStatus),
+  },
+  footer: "Each error is one failed attempt; a retry may have saved the turn.",
+  recent: {
+    model: "model",
+    provider: "provider",
+    reason: "reason",
+    status: wholeStatus,
+    retryable: "retryable",
+  },
+});

@@ -1,0 +1,151 @@
+import type { BaseContext } from "../context.ts";
+import { PluginError } from "../errors.ts";
+import type { HookName } from "../hooks/catalog.ts";
+import type { Awaitable } from "../plugin.ts";
+import { isPeriod } from "./calendar.ts";
+import type { RowOf, RowShape } from "./fields.ts";
+import type { Format } from "./formats.ts";
+import type { Measure, Picker, Value } from "./measures.ts";
+import type { Window } from "./window.ts";
+
+/** How a summary's table is made. A grouping can override each of these. */
+export interface TableOptions<Row> {
+  /** The columns after the label, by heading. */
+  summary?: Readonly<Record<string, Measure<Row>>>;
+  /** Groups with greater values come first, then by label. Default: `[count()]`. */
+  order?: readonly Measure<Row>[];
+  /** When a total row ends the table. Default `auto`: with two or more groups. */
+  total?: "auto" | "always" | "never";
+  /** Default `total`. */
+  totalLabel?: string;
+  /** How many leading columns are left-aligned. Default 1. */
+  leftAligned?: number;
+}
+
+/** An empty label groups as `unknown`. With a list, the row counts under each label. */
+export type GroupBy<Row> = Picker<Row, string | null | readonly string[]>;
+
+export interface Grouping<Row> extends TableOptions<Row> {
+  by: GroupBy<Row>;
+  /** Default: the grouping word without its plural ending. */
+  heading?: string;
+  /** The word is not an argument of the command. Useful only for the default grouping. */
+  unlisted?: boolean;
+}
+
+/** A field's name (empty shows as `unknown`), a function of the row, or a number with a format. */
+export type RecentColumn<Row> =
+  | Picker<Row, Value | undefined>
+  | { value: Picker<Row, number | null | undefined>; format: Format };
+
+/** Fixed words, or words that depend on how many of the window's rows pass `count`. */
+export type Sentence<Row> =
+  string | { count(row: Row): unknown; text(count: number): string | undefined };
+
+/** What `prepare` gives one report. */
+export interface Preparation<Row> {
+  /** Sees each row in the window first, in order. It may fill computed fields, or return false to leave the row out. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: most of these return nothing
+  each?(row: Row): boolean | void;
+  /** Lines to add under a summary, asked for after the last row. */
+  footer?(): Awaitable<readonly string[]>;
+}
+
+export interface Views<Row> extends TableOptions<Row> {
+  /** The slash command, without its slash. */
+  command: string;
+  /** Starts each report, such as `Stopped turns`. */
+  title: string;
+  /** What one row is, such as `stop`. Default `row`. */
+  noun?: string;
+  /** The session id of a row. With it, the command takes the word `session`. */
+  session?: Picker<Row, string>;
+  /** By plural word; the first is the default. `days`, `weeks` and `months` are always there. */
+  groups: Readonly<Record<string, GroupBy<Row> | Grouping<Row>>>;
+  summary: Readonly<Record<string, Measure<Row>>>;
+  /** Table options for `days`, `weeks` and `months`, which are always newest first. */
+  periods?: Omit<TableOptions<Row>, "order">;
+  /** The columns of `recent`, after `when`. */
+  recent: Readonly<Record<string, RecentColumn<Row>>>;
+  /** For a `recent` list that has rows. */
+  recentTitle?: string;
+  recentLeftAligned?: number;
+  /** Shown under a summary. */
+  footer?: Sentence<Row> | readonly Sentence<Row>[];
+  /** Ends the title of an empty report. Default `none recorded`. */
+  empty?: Sentence<Row>;
+  /** For summaries in which a later row revises an earlier one with the same non-empty key. */
+  revise?: {
+    key: Picker<Row, string>;
+    /** The row that stands for both, or `undefined` if both count. Default: the later one. */
+    merge?(earlier: Row, later: Row): Row | undefined;
+  };
+  /** Rows that fail this stay out of summary tables. Footers still count them. */
+  where?(row: Row): unknown;
+  /** Runs before each report: load data here, and annotate `ctx` with your plugin's own type. */
+  prepare?(ctx: BaseContext, window: Window): Awaitable<Preparation<Row> | undefined>;
+}
+
+export interface LedgerDeclaration<Shape extends RowShape> extends Views<NoInfer<RowOf<Shape>>> {
+  /** The live file in the plugin's data folder, such as `stops.jsonl`. */
+  file: string;
+  /** The keys after `ts`, in the order that they are written. */
+  row: Shape;
+  /** The hooks that its rows come from. A report names those that the host never fires. */
+  hooks?: readonly HookName[];
+}
+
+const RESERVED_WORDS = ["all", "day", "recent", "clear", "session", "help", "today", "yesterday"];
+
+export function isGrouping<Row>(group: GroupBy<Row> | Grouping<Row>): group is Grouping<Row> {
+  return typeof group === "object";
+}
+
+/** The heading of a grouping word's column. */
+export function singular(word: string): string {
+  return word.replace(/ies$/, "y").replace(/(?<=ss|us|x|ch|sh)es$|s$/, "");
+}
+
+/** Refuses a declaration that would fail later, for authors whose editor checks no types. */
+export function checkDeclaration(declaration: LedgerDeclaration<RowShape>): void {
+  const { command, file, title, row, groups, summary, recent, session } = declaration;
+  const check = (holds: unknown, fault: string): void => {
+    if (!holds) throw new PluginError("invalid_plugin", `the ledger /${command}: ${fault}`);
+  };
+  const checkPicker = (pick: unknown, where: string): void =>
+    check(
+      typeof pick === "function" || pick === "ts" || Object.hasOwn(row, String(pick)),
+      `${where} names "${String(pick)}", which is not in row`,
+    );
+  check(/^[a-z][a-z0-9_-]{0,60}\.jsonl$/.test(file), "name its file like stops.jsonl");
+  check(title, "add a title");
+  check(row && groups && summary && recent, "it needs row, groups, summary and recent");
+  for (const [name, declared] of Object.entries(row)) {
+    check(name !== "ts", "every row has ts already; take it out of row");
+    check(
+      typeof declared?.write === "function",
+      `make row.${name} with field, such as field.label(40)`,
+    );
+    check(/^[a-zA-Z]\w*$/.test(name) && !(name in {}), `"${name}" cannot name a field`);
+  }
+  check(Object.keys(groups).length > 0, "add at least one grouping to groups");
+  for (const [word, group] of Object.entries(groups)) {
+    check(/^[a-z][a-z-]*$/.test(word), `the grouping "${word}" must be a lower-case word`);
+    check(
+      !RESERVED_WORDS.includes(word) && !isPeriod(word),
+      `"${word}" is taken; rename that grouping`,
+    );
+    checkPicker(isGrouping(group) ? group.by : group, `groups.${word}`);
+    const heading = (isGrouping(group) && group.heading) || singular(word);
+    const columns = (isGrouping(group) && group.summary) || summary;
+    check(!Object.hasOwn(columns, heading), `two columns are headed "${heading}"; rename one`);
+  }
+  for (const [name, measure] of Object.entries(summary)) {
+    check(typeof measure === "function", `summary.${name} must be a measure, such as count()`);
+  }
+  for (const [name, column] of Object.entries(recent)) {
+    check(name !== "when", "recent starts with when already; take it out");
+    checkPicker(typeof column === "object" ? column.value : column, `recent.${name}`);
+  }
+  if (session !== undefined) checkPicker(session, "session");
+}

@@ -1,0 +1,46 @@
+export { Calendar, type Period } from "./calendar.ts";
+export type {
+  Grouping,
+  LedgerDeclaration,
+  Preparation,
+  RecentColumn,
+  Sentence,
+  TableOptions,
+} from "./declaration.ts";
+export {
+  defineLedger,
+  type LedgerDefinition,
+  type LedgerPlugin,
+  ledgerOf,
+  withLedger,
+} from "./define-ledger.ts";
+export { type Field, field, type RowInput, type RowOf, type RowShape } from "./fields.ts";
+export { type Format, formats, type Unit } from "./formats.ts";
+export { createLedger, type Ledger, type LedgerData } from "./ledger.ts";
+export {
+  type Cell,
+  type CellContext,
+  combine,
+  count,
+  distinct,
+  fromGroup,
+  latest,
+  type Measure,
+  maximum,
+  median,
+  type Picker,
+  percentile,
+  ratio,
+  share,
+  sum,
+  type Tally,
+  top,
+  type Value,
+} from "./measures.ts";
+export { compareCodePoints, counted } from "./numbers.ts";
+export { reportJson } from "./render/exports.ts";
+export { renderReport } from "./render/render.ts";
+export { tableLines } from "./render/table.ts";
+export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
+export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
+export { parseWindow, type Window } from "./window.ts";

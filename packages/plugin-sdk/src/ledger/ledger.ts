@@ -1,0 +1,213 @@
+import type { BaseContext } from "../context.ts";
+import { PluginError } from "../errors.ts";
+import type { HookName } from "../hooks/catalog.ts";
+import { withinTime } from "../host/clock.ts";
+import type { Command } from "../plugin.ts";
+import { ledgerCommand } from "./command.ts";
+import { checkDeclaration, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
+import type { RowInput, RowOf, RowShape } from "./fields.ts";
+import { picker } from "./measures.ts";
+import { recentFold } from "./report/recent.ts";
+import type { Query, ReadOptions, Report, Warning } from "./report/report.ts";
+import { type Reader, type Source, scanRows } from "./report/scan.ts";
+import { summaryFold } from "./report/summary.ts";
+import { findWarnings } from "./report/warnings.ts";
+import { RowCodec, type StoredRow } from "./row-codec.ts";
+import { LedgerFiles } from "./store/files.ts";
+import { deleteRows } from "./store/history.ts";
+import { Writer } from "./store/writer.ts";
+import { ALL_TIME, lastHours, type Window } from "./window.ts";
+
+/** The version of `LedgerData`, which a plugin built on another copy of the SDK may also offer. */
+export const LEDGER_VERSION = 1;
+
+/** How long a report waits for queued rows before it goes on and says so. */
+const FLUSH_PATIENCE_MS = 3000;
+
+/** Reads any ledger, whatever its rows. `ctx` is a context of the plugin that owns it. */
+export interface LedgerData<Row = StoredRow> {
+  readonly version: number;
+  readonly command: string;
+  readonly title: string;
+  readonly noun: string;
+  readonly file: string;
+  /** The keys of a row, after `ts`. */
+  readonly fields: readonly string[];
+  /** Its own grouping words, the default first. */
+  readonly groups: readonly string[];
+  readonly hooks: readonly HookName[];
+  query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
+  /** Answers several queries in one pass over the files. */
+  queryAll(ctx: BaseContext, queries: readonly Query[], options?: ReadOptions): Promise<Report[]>;
+  /** Shows `visit` each row of a window in the order of writing, in constant memory. */
+  scan(
+    ctx: BaseContext,
+    window: Window,
+    visit: (row: Row) => void,
+    options?: ReadOptions,
+  ): Promise<{ skipped: number; warnings: Warning[] }>;
+  /** Deletes every row, history included, and returns how many were readable. */
+  clear(ctx: BaseContext): Promise<number>;
+}
+
+export interface Ledger<Shape extends RowShape> extends LedgerData<RowOf<Shape>> {
+  /**
+   * Queues a row, which is written within one turn of the event loop. It returns a promise only
+   * when rows are piling up: return that from your handler, and the next event waits for the disk.
+   */
+  append(ctx: BaseContext, row: RowInput<Shape>): Promise<void> | undefined;
+  /** Writes what is queued, or rejects with the cause. */
+  flush(ctx: BaseContext): Promise<void>;
+  /** Its slash command. `withLedger` adds it, unless the plugin has a command of that name. */
+  slashCommand(description?: string): Command<BaseContext>;
+}
+
+interface Request extends Reader {
+  timeZone: string | undefined;
+}
+
+interface Outcome {
+  skipped: number;
+  warnings: Warning[];
+  footer: readonly string[];
+}
+
+/** A ledger on its own, for a plugin that does more than record. Attach it with `withLedger`. */
+export function createLedger<Shape extends RowShape>(
+  declaration: LedgerDeclaration<Shape>,
+): Ledger<Shape> {
+  checkDeclaration(declaration as unknown as LedgerDeclaration<RowShape>);
+  // The codec makes sure that stored rows have the declared shape.
+  const views = declaration as unknown as Views<StoredRow>;
+  const { command, title, file, noun = "row", hooks = [] } = declaration;
+  const codec = new RowCodec(declaration.row);
+  const sessionOf = views.session === undefined ? undefined : picker(views.session);
+  const groups = Object.keys(views.groups);
+  // One process can serve several homes.
+  const writers = new Map<string, Writer>();
+
+  const sourceOf = (ctx: BaseContext): Source => ({
+    files: new LedgerFiles(ctx.dataDir, file),
+    codec,
+    sessionOf,
+  });
+
+  async function flush(ctx: BaseContext): Promise<void> {
+    await writers.get(ctx.dataDir)?.flush(ctx);
+  }
+
+  async function read(
+    ctx: BaseContext,
+    requests: readonly Request[],
+    options: ReadOptions | undefined,
+  ): Promise<Outcome[]> {
+    if (!sessionOf && requests.some(({ window }) => window.session)) {
+      throw new PluginError("usage", `/${command} records no sessions; choose another window`);
+    }
+    const prepared = await Promise.all(requests.map(({ window }) => views.prepare?.(ctx, window)));
+    const readers = requests.map(({ window, add }, index): Reader => {
+      const preparation = prepared[index];
+      if (!preparation?.each) return { window, add };
+      return { window, add: (row) => void (preparation.each?.(row) === false || add(row)) };
+    });
+    const writer = writers.get(ctx.dataDir);
+    let unwritten = 0;
+    if (writer?.waiting) {
+      const flushed = writer.flush(ctx).then(
+        () => true,
+        () => false,
+      );
+      if (!(await withinTime(flushed, FLUSH_PATIENCE_MS, () => false))) unwritten = writer.waiting;
+    }
+    const scan = await scanRows(sourceOf(ctx), readers, options);
+    return Promise.all(
+      requests.map(async ({ window, timeZone }, index) => ({
+        skipped: scan.skipped,
+        warnings: findWarnings(ctx, { hooks, writer, unwritten, scan, window, timeZone }),
+        footer: (await prepared[index]?.footer?.()) ?? [],
+      })),
+    );
+  }
+
+  async function queryAll(
+    ctx: BaseContext,
+    queries: readonly Query[],
+    options?: ReadOptions,
+  ): Promise<Report[]> {
+    const now = ctx.now();
+    const plans = queries.map((query) => {
+      const { window = lastHours(24, now), timeZone = ctx.timeZone, recent, total } = query;
+      const group = recent ? undefined : (query.group ?? groups[0]);
+      const fold =
+        group === undefined
+          ? recentFold(views, Math.max(1, Math.trunc(recent ?? 1)), now)
+          : summaryFold(views, { word: group, now, timeZone, total });
+      return { window, timeZone, group, ...fold };
+    });
+    const outcomes = await read(ctx, plans, options);
+    return plans.map(({ window, timeZone, group, finish }, index): Report => {
+      const { skipped, warnings, footer } = outcomes[index] as Outcome;
+      const table = finish();
+      const isList = group === undefined;
+      return {
+        ...table,
+        ledger: ctx.name,
+        title: (isList && table.rowCount > 0 && views.recentTitle) || title,
+        view: isList ? "recent" : "summary",
+        group,
+        window,
+        now,
+        timeZone,
+        footer: isList ? [] : [...table.footer, ...footer],
+        skipped,
+        warnings,
+      };
+    });
+  }
+
+  const ledger: Ledger<Shape> = {
+    version: LEDGER_VERSION,
+    command,
+    title,
+    noun,
+    file,
+    fields: Object.keys(declaration.row),
+    groups,
+    hooks,
+    flush,
+    queryAll,
+    query: async (ctx, query = {}, options) => (await queryAll(ctx, [query], options))[0] as Report,
+    async scan(ctx, window, visit, options) {
+      const request = { window, timeZone: ctx.timeZone, add: visit as Reader["add"] };
+      const { skipped, warnings } = (await read(ctx, [request], options))[0] as Outcome;
+      return { skipped, warnings };
+    },
+    append(ctx, row) {
+      let writer = writers.get(ctx.dataDir);
+      if (!writer) {
+        writer = new Writer(new LedgerFiles(ctx.dataDir, file));
+        writers.set(ctx.dataDir, writer);
+      }
+      writer.add(codec.encode(row, ctx.at), ctx);
+      // The writer's own background task reports a failure.
+      return writer.isBehind ? writer.flush(ctx).catch(() => undefined) : undefined;
+    },
+    async clear(ctx) {
+      const source = sourceOf(ctx);
+      let deleted = writers.get(ctx.dataDir)?.discard() ?? 0;
+      await deleteRows(source.files, async () => {
+        await scanRows(source, [{ window: ALL_TIME, add: () => void deleted++ }]);
+      });
+      return deleted;
+    },
+    slashCommand(description = `${title}, from the local ledger`) {
+      const listed = Object.entries(views.groups)
+        .filter(([, group]) => !(isGrouping(group) && group.unlisted))
+        .map(([word]) => word);
+      const words = [...listed, "days", "weeks", "months"];
+      const vocabulary = { command, groups: words, hasSessions: sessionOf !== undefined };
+      return ledgerCommand(ledger as unknown as LedgerData, vocabulary, description);
+    },
+  };
+  return ledger;
+}

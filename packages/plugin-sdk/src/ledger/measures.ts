@@ -1,0 +1,298 @@
+import { type Format, formats, type Unit } from "./formats.ts";
+import { compareCodePoints, roundTo } from "./numbers.ts";
+
+/** `null` is a figure with no data, shown as `-`. */
+export type Value = string | number | boolean | null;
+
+/** One place in a table: the value for programs and its text for people. */
+export interface Cell {
+  value: Value;
+  text: string;
+}
+
+type KeysOf<Row, T> = { [K in keyof Row]: Row[K] extends T ? K : never }[keyof Row];
+
+/** A field's name, or a function of the row and of the label that it is grouped under. */
+export type Picker<Row, T> = KeysOf<Row, T> | ((row: Row, label: string) => T);
+
+export interface CellContext {
+  now: number;
+  /** The group's label; `undefined` in the total row. */
+  label: string | undefined;
+  /** The rows in this group, and in all groups. */
+  rows: number;
+  allRows: number;
+}
+
+/** The running state of one column in one group. */
+export interface Tally<Row, State = unknown> {
+  unit: Unit;
+  state: State;
+  add?(row: Row, label: string): void;
+  /** Takes in the state of another tally of the same column. Totals are made this way. */
+  merge?(state: State): void;
+  cell(context: CellContext): Cell;
+}
+
+/** A summary column. It is called once for each group. */
+export type Measure<Row> = () => Tally<Row>;
+
+type Numeric = number | null | undefined;
+
+export function picker<Row, T>(pick: Picker<Row, T>): (row: Row, label: string) => T {
+  return typeof pick === "function" ? pick : (row) => row[pick] as T;
+}
+
+export function cellOf(value: Value | undefined, format: Format | undefined, now: number): Cell {
+  if (typeof value === "string") return { value, text: value };
+  if (typeof value === "boolean") return { value, text: value ? "yes" : "no" };
+  if (typeof value !== "number" || !Number.isFinite(value)) return { value: null, text: "-" };
+  return { value, text: (format ?? formats.number).text(value, now) };
+}
+
+/** A column that needs nothing but the group's label and size. */
+export function fromGroup<Row>(
+  compute: (group: CellContext) => Value,
+  format?: Format,
+): Measure<Row> {
+  return () => ({
+    unit: format?.unit ?? "text",
+    state: undefined,
+    cell: (context) => cellOf(compute(context), format, context.now),
+  });
+}
+
+/** The number of rows, or of those for which `where` is truthy. */
+export function count<Row>(where?: Picker<NoInfer<Row>, unknown>): Measure<Row> {
+  if (where === undefined) return fromGroup(({ rows }) => rows, formats.whole);
+  const test = picker(where);
+  return (): Tally<Row, number> => ({
+    unit: "number",
+    state: 0,
+    add(row, label) {
+      if (test(row, label)) this.state++;
+    },
+    merge(state) {
+      this.state += state;
+    },
+    cell({ now }) {
+      return cellOf(this.state, formats.whole, now);
+    },
+  });
+}
+
+/** The group's percentage of all rows. */
+export function share<Row>(): Measure<Row> {
+  return fromGroup(({ rows, allRows }) => (100 * rows) / allRows, formats.percent);
+}
+
+function reduce<Row>(
+  pick: Picker<Row, Numeric>,
+  format: Format,
+  join: (a: number, b: number) => number,
+): Measure<Row> {
+  const read = picker(pick);
+  return (): Tally<Row, number> => {
+    const take = (value: number): void => {
+      tally.state = Number.isNaN(tally.state) ? value : join(tally.state, value);
+    };
+    const tally: Tally<Row, number> = {
+      unit: format.unit,
+      // NaN stands for no data and keeps the state a plain number, which is faster.
+      state: Number.NaN,
+      add(row, label) {
+        const value = read(row, label);
+        if (typeof value === "number") take(value);
+      },
+      merge(state) {
+        if (!Number.isNaN(state)) take(state);
+      },
+      cell: ({ now }) => cellOf(tally.state, format, now),
+    };
+    return tally;
+  };
+}
+
+/** Like every numeric measure, it leaves out null values, and has no data if all are null. */
+export function sum<Row>(
+  pick: Picker<NoInfer<Row>, Numeric>,
+  format: Format = formats.number,
+): Measure<Row> {
+  return reduce<Row>(pick, format, (a, b) => a + b);
+}
+
+export function maximum<Row>(
+  pick: Picker<NoInfer<Row>, Numeric>,
+  format: Format = formats.number,
+): Measure<Row> {
+  return reduce<Row>(pick, format, Math.max);
+}
+
+/** The age of the newest row. */
+export function latest<Row extends { ts: number }>(): Measure<Row> {
+  return maximum<Row>((row) => row.ts, formats.age);
+}
+
+function ranked<Row>(
+  pick: Picker<Row, Numeric>,
+  format: Format,
+  choose: (sorted: Float64Array) => number | undefined,
+): Measure<Row> {
+  const read = picker(pick);
+  return (): Tally<Row, number[]> => {
+    const state: number[] = [];
+    // The total refers to its groups' values instead of holding them a second time.
+    const parts = [state];
+    return {
+      unit: format.unit,
+      state,
+      add(row, label) {
+        const value = read(row, label);
+        if (typeof value === "number") state.push(value);
+      },
+      merge: (values) => void parts.push(values),
+      cell({ now }) {
+        const all = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
+        let filled = 0;
+        for (const part of parts) {
+          all.set(part, filled);
+          filled += part.length;
+        }
+        return cellOf(choose(all.sort()), format, now);
+      },
+    };
+  };
+}
+
+/** The middle value, or the mean of the two middle ones. */
+export function median<Row>(
+  pick: Picker<NoInfer<Row>, Numeric>,
+  format: Format = formats.number,
+): Measure<Row> {
+  return ranked<Row>(pick, format, (sorted) => {
+    const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+    return low === undefined || high === undefined ? undefined : (low + high) / 2;
+  });
+}
+
+/** The value nearest to `percent` of the way up, without interpolation. */
+export function percentile<Row>(
+  percent: number,
+  pick: Picker<NoInfer<Row>, Numeric>,
+  format: Format = formats.number,
+): Measure<Row> {
+  return ranked<Row>(
+    pick,
+    format,
+    (sorted) => sorted[roundTo((percent / 100) * (sorted.length - 1))],
+  );
+}
+
+/** The number of different non-empty values. A row for which `pick` gives `true` counts by itself. */
+export function distinct<Row>(
+  pick: Picker<NoInfer<Row>, string | number | true | null | undefined>,
+): Measure<Row> {
+  const read = picker(pick);
+  return (): Tally<Row, { seen: Set<string | number>; alone: number }> => {
+    const state = { seen: new Set<string | number>(), alone: 0 };
+    return {
+      unit: "number",
+      state,
+      add(row, label) {
+        const value = read(row, label);
+        if (value === true) state.alone++;
+        else if (value || value === 0) state.seen.add(value);
+      },
+      merge({ seen, alone }) {
+        for (const value of seen) state.seen.add(value);
+        state.alone += alone;
+      },
+      cell: ({ now }) => cellOf(state.seen.size + state.alone, formats.whole, now),
+    };
+  };
+}
+
+type Candidate = string | number;
+
+export interface TopOptions {
+  /** Default true: `rate_limit (3)`. */
+  showCount?: boolean;
+  /** Orders values that are equally common. Default: by code point. */
+  ties?(a: string, b: string): number;
+}
+
+/** The commonest value. `pick` may give several, or an object of values and their weights. */
+export function top<Row>(
+  pick: Picker<
+    NoInfer<Row>,
+    Candidate | readonly Candidate[] | Readonly<Record<string, number>> | null | undefined
+  >,
+  { showCount = true, ties = compareCodePoints }: TopOptions = {},
+): Measure<Row> {
+  const read = picker(pick);
+  return (): Tally<Row, Map<Candidate, number>> => {
+    const state = new Map<Candidate, number>();
+    const raise = (value: Candidate, by: number): void =>
+      void state.set(value, (state.get(value) ?? 0) + by);
+    return {
+      unit: "text",
+      state,
+      add(row, label) {
+        const found = read(row, label);
+        if (found === null || found === undefined) return;
+        if (typeof found !== "object") raise(found === "" ? "unknown" : found, 1);
+        else if (Array.isArray(found)) for (const value of found) raise(value, 1);
+        else for (const [value, weight] of Object.entries(found)) raise(value, Number(weight));
+      },
+      merge(other) {
+        for (const [value, times] of other) raise(value, times);
+      },
+      cell({ now }) {
+        const [best] = [...state].sort((a, b) => b[1] - a[1] || ties(String(a[0]), String(b[0])));
+        if (!best) return cellOf(null, undefined, now);
+        return { value: best[0], text: showCount ? `${best[0]} (${best[1]})` : String(best[0]) };
+      },
+    };
+  };
+}
+
+/**
+ * A column worked out from other measures. `compute` gets their values, with 0 for no data, and
+ * returns a value for `format`, or a whole cell.
+ */
+export function combine<Row>(
+  parts: readonly Measure<NoInfer<Row>>[],
+  compute: (...values: number[]) => Value | Cell,
+  format: Format = formats.number,
+): Measure<Row> {
+  return (): Tally<Row, unknown> => {
+    const tallies = parts.map((part) => part());
+    return {
+      unit: format.unit,
+      state: tallies,
+      add(row, label) {
+        for (const tally of tallies) tally.add?.(row, label);
+      },
+      merge(others) {
+        for (const [index, other] of (others as Tally<Row>[]).entries()) {
+          tallies[index]?.merge?.(other.state);
+        }
+      },
+      cell(context) {
+        const result = compute(...tallies.map((tally) => Number(tally.cell(context).value)));
+        const isCell = typeof result === "object" && result !== null;
+        return isCell ? result : cellOf(result, format, context.now);
+      },
+    };
+  };
+}
+
+/** One measure divided by another. Dividing by 0 gives no data; `formats.percent` scales by 100. */
+export function ratio<Row>(
+  above: Measure<NoInfer<Row>>,
+  below: Measure<NoInfer<Row>>,
+  format: Format = formats.decimals(1),
+): Measure<Row> {
+  const scale = format.unit === "percent" ? 100 : 1;
+  return combine<Row>([above, below], (a, b) => (scale * a) / b, format);
+}

@@ -1,0 +1,28 @@
+/** `value` with `digits` decimals. An exact tie goes to the even digit, as it does in Python. */
+export function toDecimals(value: number, digits: number): string {
+  // Only an odd multiple of 2^-(digits+1) is an exact tie; `toFixed` is right for the rest.
+  const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  if (!isTie) return value.toFixed(digits);
+  const below = Math.floor(value * 10 ** digits);
+  return ((below % 2 === 0 ? below : below + 1) / 10 ** digits).toFixed(digits);
+}
+
+export function roundTo(value: number, digits = 0): number {
+  return Number(toDecimals(value, digits));
+}
+
+export function withSeparators(value: number): string {
+  return toDecimals(value, 0).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** `1 row`, `2,000 rows`. */
+export function counted(count: number, noun: string): string {
+  return `${withSeparators(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Orders by code point, which differs from `<` once emoji are involved. */
+export function compareCodePoints(a: string, b: string): number {
+  let index = 0;
+  while (index < a.length && a[index] === b[index]) index++;
+  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+}

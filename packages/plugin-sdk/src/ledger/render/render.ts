@@ -1,0 +1,68 @@
+import type { OutputFormat } from "../../context.ts";
+import { fencedBlocks, inlineText, MESSAGE_LIMIT, packMessages } from "../../text/chat.ts";
+import { printableText } from "../../text/plain.ts";
+import { withSeparators } from "../numbers.ts";
+import type { Report } from "../report/report.ts";
+import { csvLines, jsonText, reportJson } from "./exports.ts";
+import { tableLines } from "./table.ts";
+
+/** More would flood a chat. */
+const MOST_CHAT_ROWS = 400;
+const TITLE_ROOM = 300;
+
+// Words that a chat could take for a path, a link, a ping or Markdown. A command is none of these.
+const ACTIVE_WORD = /[`*~|<>[\]\\@#]|__|media:|\/.*[/.]|:\//i;
+
+function headline({ title, window, view, rows, rowCount, empty }: Report): string {
+  if (rows.length === 0) return `${title}, ${window.label}: ${empty}.`;
+  const extent = view === "recent" ? `, newest ${rows.length} of ${rowCount}` : "";
+  return `${title}, ${window.label}${extent}:`;
+}
+
+/** A sentence for a chat, in which any odd word is set as code. */
+export function chatSentence(text: string): string {
+  return printableText(text.slice(0, 1500)).replace(/\S+/g, (word) =>
+    ACTIVE_WORD.test(word.replace(/[.,:;]$/, "")) ? inlineText(word, 500) : word,
+  );
+}
+
+function notesOf({ footer, warnings }: Report): string[] {
+  return [...footer, ...warnings.map(({ message }) => message)];
+}
+
+function bodyOf({ rows, total }: Report, most = rows.length): Report["rows"] {
+  return [...rows.slice(0, most), ...(total ? [total] : [])];
+}
+
+async function renderText(report: Report, columns: number | undefined): Promise<string> {
+  const table =
+    report.rows.length > 0 ? await tableLines(report.columns, bodyOf(report), columns) : [];
+  return [[printableText(headline(report))], table, notesOf(report).map(printableText)]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+async function renderChat(report: Report): Promise<string[]> {
+  const notes = notesOf(report);
+  let blocks: string[] = [];
+  if (report.rows.length > 0) {
+    const [header, ...lines] = await tableLines(report.columns, bodyOf(report, MOST_CHAT_ROWS));
+    blocks = fencedBlocks(lines.join("\n"), { header, limit: MESSAGE_LIMIT - TITLE_ROOM });
+  }
+  if (report.rows.length > MOST_CHAT_ROWS) {
+    const extent = `${MOST_CHAT_ROWS} of ${withSeparators(report.rows.length)}`;
+    notes.unshift(`These are the first ${extent} lines; hermes-plugins run prints them all.`);
+  }
+  return packMessages([chatSentence(headline(report)), ...blocks, ...notes.map(chatSentence)]);
+}
+
+/** A report as messages. Only `chat` can give more than one. `columns` is the terminal's width. */
+export async function renderReport(
+  report: Report,
+  { format, columns }: { format: OutputFormat; columns?: number | undefined },
+): Promise<string[]> {
+  if (format === "json") return [jsonText(reportJson(report))];
+  if (format === "csv") return [csvLines(report).join("\n")];
+  return format === "chat" ? renderChat(report) : [await renderText(report, columns || undefined)];
+}

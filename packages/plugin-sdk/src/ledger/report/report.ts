@@ -1,0 +1,75 @@
+import type { Unit } from "../formats.ts";
+import type { Cell } from "../measures.ts";
+import type { Window } from "../window.ts";
+
+export interface Query {
+  /** Default: the last 24 hours. */
+  window?: Window;
+  /** A grouping word, or `hours`, `days`, `weeks` or `months`. Default: the ledger's first. */
+  group?: string;
+  /** List this many of the newest rows instead of a summary. */
+  recent?: number;
+  /** Default: `ctx.timeZone`. */
+  timeZone?: string;
+  /** Give the total even where the ledger's own table leaves it out. */
+  total?: boolean;
+}
+
+export interface ReadOptions {
+  /** Told how far the reading is, from 0 to 1. */
+  onProgress?(fraction: number): void;
+  signal?: AbortSignal;
+}
+
+export interface Column {
+  name: string;
+  unit: Unit;
+  align: "left" | "right";
+}
+
+/** A reason why a report may be incomplete. */
+export interface Warning {
+  code:
+    | "hook_missing"
+    | "history_dropped"
+    | "skipped"
+    | "damaged"
+    | "unwritten"
+    | "dropped"
+    | "failed";
+  /** Plain text, which can hold a path. */
+  message: string;
+}
+
+export interface Table {
+  columns: Column[];
+  rows: Cell[][];
+  total: Cell[] | undefined;
+  /** The rows that the table stands for. */
+  rowCount: number;
+  /** Ends the title if `rows` is empty. */
+  empty: string;
+  footer: string[];
+}
+
+/** The answer to a query, ready for any renderer. */
+export interface Report extends Table {
+  /** The plugin's name. */
+  ledger: string;
+  title: string;
+  view: "summary" | "recent";
+  /** The grouping word of a summary. */
+  group: string | undefined;
+  window: Window;
+  now: number;
+  timeZone: string | undefined;
+  /** Lines that could not be read, in the files that the window touches. */
+  skipped: number;
+  warnings: Warning[];
+}
+
+/** Builds one table from a window's rows. */
+export interface Fold<Row> {
+  add(row: Row): void;
+  finish(): Table;
+}

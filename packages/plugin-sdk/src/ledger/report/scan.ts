@@ -1,0 +1,94 @@
+import type { RowCodec, StoredRow } from "../row-codec.ts";
+import type { LedgerFiles } from "../store/files.ts";
+import { type Part, Snapshot } from "../store/snapshot.ts";
+import type { Window } from "../window.ts";
+import type { ReadOptions } from "./report.ts";
+
+/** Someone who wants the rows of a window, oldest first. */
+export interface Reader {
+  window: Window;
+  add(row: StoredRow): void;
+}
+
+export interface Source {
+  files: LedgerFiles;
+  codec: RowCodec;
+  sessionOf: ((row: StoredRow, label: string) => string) | undefined;
+}
+
+export interface ScanResult {
+  skipped: number;
+  damaged: string[];
+  /** Rows up to this time have been deleted to save space. */
+  droppedUntil: number | undefined;
+}
+
+function touches(part: Part, { from = 0, to = Number.POSITIVE_INFINITY }: Window): boolean {
+  const contents = part === "live" ? undefined : part.contents;
+  return !contents || (contents.greatest >= from && contents.least < to);
+}
+
+async function latestSession(snapshot: Snapshot, { codec, sessionOf }: Source): Promise<string> {
+  let id = "";
+  for (const part of snapshot.parts.toReversed()) {
+    await snapshot.read(part, (row) => {
+      if (codec.check(row)) id = sessionOf?.(row, "") || id;
+    });
+    if (id) break;
+  }
+  return id;
+}
+
+/** Feeds every reader in one pass, leaving out the segments that no window touches. */
+export async function scanRows(
+  source: Source,
+  readers: readonly Reader[],
+  { onProgress, signal }: ReadOptions = {},
+): Promise<ScanResult> {
+  const { codec, sessionOf } = source;
+  const snapshot = new Snapshot(source.files);
+  try {
+    const wantsSession = readers.some(({ window }) => window.session);
+    const session = wantsSession ? await latestSession(snapshot, source) : "";
+    const bounded = readers.map(({ window, add }) => ({
+      from: window.from ?? 0,
+      to: window.to ?? Number.POSITIVE_INFINITY,
+      bySession: window.session === true,
+      add,
+    }));
+    let skipped = 0;
+    const visit = (row: unknown): void => {
+      if (!codec.check(row)) {
+        skipped++;
+        return;
+      }
+      const { ts } = row;
+      for (const reader of bounded) {
+        if (ts < reader.from || ts >= reader.to) continue;
+        if (reader.bySession && (!session || sessionOf?.(row, "") !== session)) continue;
+        reader.add(row);
+      }
+    };
+
+    const parts = snapshot.parts.filter((part) =>
+      readers.some(({ window }) => touches(part, window)),
+    );
+    const sizes = parts.map((part) => (onProgress ? snapshot.bytesOf(part) : 0));
+    const allBytes = sizes.reduce((a, b) => a + b, 1);
+    let readBytes = 0;
+    const advance = (bytes: number): void => {
+      signal?.throwIfAborted();
+      readBytes += bytes;
+      onProgress?.(Math.min(1, readBytes / allBytes));
+    };
+    for (const [index, part] of parts.entries()) {
+      await snapshot.read(part, visit, advance);
+      if (part !== "live") advance(sizes[index] ?? 0);
+    }
+    advance(allBytes);
+    const { droppedUntil, damaged } = snapshot;
+    return { skipped, damaged: [...damaged], droppedUntil };
+  } finally {
+    snapshot.close();
+  }
+}

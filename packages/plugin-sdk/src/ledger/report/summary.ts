@@ -1,0 +1,173 @@
+import { PluginError } from "../../errors.ts";
+import { Calendar, isPeriod, PERIODS } from "../calendar.ts";
+import { type Grouping, isGrouping, type Sentence, singular, type Views } from "../declaration.ts";
+import { type Cell, count, picker, type Tally } from "../measures.ts";
+import { compareCodePoints } from "../numbers.ts";
+import type { Column, Fold, Table } from "./report.ts";
+
+const UNKNOWN = "unknown";
+export const NONE_RECORDED = "none recorded";
+
+interface Group<Row> {
+  rows: number;
+  /** The columns, then what orders the groups. */
+  tallies: Tally<Row>[];
+  /** Those that look at rows. */
+  adders: Required<Tally<Row>>[];
+}
+
+export interface SummaryOptions {
+  word: string;
+  now: number;
+  timeZone: string | undefined;
+  total: boolean | undefined;
+}
+
+function groupingOf<Row extends { ts: number }>(
+  views: Views<Row>,
+  { word, timeZone }: SummaryOptions,
+): Grouping<Row> {
+  if (isPeriod(word)) {
+    const labelOf = new Calendar(timeZone).labeller(word);
+    return { ...views.periods, order: [], by: (row) => labelOf(row.ts) };
+  }
+  const group = Object.hasOwn(views.groups, word) ? views.groups[word] : undefined;
+  if (group !== undefined) return isGrouping(group) ? group : { by: group };
+  const known = [...Object.keys(views.groups), ...PERIODS].join(", ");
+  throw new PluginError("usage", `/${views.command} cannot group by ${word}; use one of ${known}`);
+}
+
+/** Holds back each key's latest row until it is known that nothing revises it. */
+function revising<Row>(
+  { key, merge = (_earlier, later) => later }: NonNullable<Views<Row>["revise"]>,
+  next: Fold<Row>,
+): Fold<Row> {
+  const keyOf = picker(key);
+  const held = new Map<string, Row>();
+  return {
+    add(row) {
+      const id = keyOf(row, "");
+      if (!id) {
+        next.add(row);
+        return;
+      }
+      const earlier = held.get(id);
+      const merged = earlier && merge(earlier, row);
+      if (earlier && !merged) next.add(earlier);
+      held.set(id, merged ?? row);
+    },
+    finish() {
+      for (const row of held.values()) next.add(row);
+      return next.finish();
+    },
+  };
+}
+
+function newestFirst(a: string, b: string): number {
+  return Number(a === UNKNOWN) - Number(b === UNKNOWN) || compareCodePoints(b, a);
+}
+
+export function summaryFold<Row extends { ts: number }>(
+  views: Views<Row>,
+  options: SummaryOptions,
+): Fold<Row> {
+  const { word, now } = options;
+  const grouping = groupingOf(views, options);
+  const table = { ...views, ...grouping };
+  const headings = Object.keys(table.summary);
+  const measures = [...Object.values(table.summary), ...(table.order ?? [count<Row>()])];
+  const labelOf = picker(grouping.by);
+  const { where } = views;
+  const sentences: Sentence<Row>[] = [views.empty ?? NONE_RECORDED, views.footer ?? []].flat();
+  const counters = sentences.flatMap((sentence) =>
+    typeof sentence === "string" ? [] : [{ sentence, count: 0 }],
+  );
+
+  const newGroup = (): Group<Row> => {
+    const tallies = measures.map((measure) => measure());
+    return { rows: 0, tallies, adders: tallies.filter(({ add }) => add) as Group<Row>["adders"] };
+  };
+  const groups = new Map<string, Group<Row>>();
+  // A row with several labels counts once in the total, so such totals cannot be merged.
+  const total = newGroup();
+  const listed = new Map<string, Group<Row>>();
+
+  function addTo(group: Group<Row>, row: Row, label: string): void {
+    group.rows++;
+    for (const tally of group.adders) tally.add(row, label);
+  }
+
+  function groupIn(map: Map<string, Group<Row>>, label: string): Group<Row> {
+    let group = map.get(label);
+    if (!group) {
+      group = newGroup();
+      map.set(label, group);
+    }
+    return group;
+  }
+
+  function mergeInto(into: Group<Row>, from: Group<Row>): void {
+    into.rows += from.rows;
+    for (const [index, tally] of from.tallies.entries()) into.tallies[index]?.merge?.(tally.state);
+  }
+
+  function add(row: Row): void {
+    for (const counter of counters) if (counter.sentence.count(row)) counter.count++;
+    if (where && !where(row)) return;
+    const found = labelOf(row, "");
+    if (typeof found !== "object" || found === null) {
+      const label = found ? String(found) : UNKNOWN;
+      addTo(groupIn(groups, label), row, label);
+      return;
+    }
+    addTo(total, row, "");
+    for (const label of new Set(found)) addTo(groupIn(listed, label || UNKNOWN), row, label);
+  }
+
+  function finish(): Table {
+    for (const group of groups.values()) mergeInto(total, group);
+    for (const [label, group] of listed) {
+      const both = [groups.get(label), group].filter((part) => part !== undefined);
+      const joined = newGroup();
+      for (const part of both) mergeInto(joined, part);
+      groups.set(label, joined);
+    }
+    const cellsOf = ({ tallies, rows }: Group<Row>, label?: string): Cell[] =>
+      tallies.map((tally) => tally.cell({ now, label, rows, allRows: total.rows }));
+    const line = (label: string, cells: Cell[]): Cell[] => [
+      { value: label, text: label },
+      ...cells.slice(0, headings.length),
+    ];
+    const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
+    const ranked = [...groups].map(([label, group]) => ({ label, cells: cellsOf(group, label) }));
+    ranked.sort((a, b) => {
+      for (let index = headings.length; index < measures.length; index++) {
+        const lead = Number(b.cells[index]?.value) - Number(a.cells[index]?.value);
+        if (lead) return lead;
+      }
+      return byLabel(a.label, b.label);
+    });
+    const rule = options.total ? "always" : (table.total ?? "auto");
+    const hasTotal = rule !== "never" && groups.size >= (rule === "always" ? 1 : 2);
+    const [empty, ...footer] = sentences.map((sentence) =>
+      typeof sentence === "string"
+        ? sentence
+        : sentence.text(counters.find((each) => each.sentence === sentence)?.count ?? 0),
+    );
+    const units = [isPeriod(word) ? "date" : "text", ...total.tallies.map(({ unit }) => unit)];
+    return {
+      columns: [grouping.heading ?? singular(word), ...headings].map((name, index) => ({
+        name,
+        unit: units[index] as Column["unit"],
+        align: index < (table.leftAligned ?? 1) ? "left" : "right",
+      })),
+      rows: ranked.map(({ label, cells }) => line(label, cells)),
+      total: hasTotal ? line(table.totalLabel ?? "total", cellsOf(total)) : undefined,
+      rowCount: total.rows,
+      empty: empty ?? NONE_RECORDED,
+      footer: groups.size > 0 ? footer.filter((text): text is string => !!text) : [],
+    };
+  }
+
+  return views.revise ? revising(views.revise, { add, finish }) : { add, finish };
+}

@@ -1,0 +1,69 @@
+import type { BaseContext } from "../../context.ts";
+import type { HookName } from "../../hooks/catalog.ts";
+import { Calendar } from "../calendar.ts";
+import { counted } from "../numbers.ts";
+import type { Writer } from "../store/writer.ts";
+import type { Window } from "../window.ts";
+import type { Warning } from "./report.ts";
+import type { ScanResult } from "./scan.ts";
+
+export interface Circumstances {
+  hooks: readonly HookName[];
+  writer: Writer | undefined;
+  /** Rows that were still queued when the reading began. */
+  unwritten: number;
+  scan: ScanResult;
+  window: Window;
+  timeZone: string | undefined;
+}
+
+/** Every reason why a report may show less than happened. */
+export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Warning[] {
+  const { hooks, writer, unwritten, scan, window, timeZone } = circumstances;
+  const warnings: Warning[] = [];
+  const warn = (code: Warning["code"], message: string): void =>
+    void warnings.push({ code, message });
+
+  const missing = hooks.filter((hook) => !ctx.host.has(hook));
+  if (missing.length > 0) {
+    const extent = missing.length === hooks.length ? "Not recording" : "Recording only in part";
+    warn("hook_missing", `${extent}: ${ctx.host.name} never fires ${missing.join(" or ")}.`);
+  }
+  if (scan.droppedUntil !== undefined && (window.from ?? 0) <= scan.droppedUntil) {
+    const date = new Calendar(timeZone).dateOf(scan.droppedUntil);
+    warn(
+      "history_dropped",
+      `This window reaches past what was kept: rows up to ${date} were deleted. Raise history_mb to keep more.`,
+    );
+  }
+  if (scan.skipped > 0) {
+    warn(
+      "skipped",
+      `Skipped ${counted(scan.skipped, "unreadable row")} (torn, too long, not UTF-8 JSON, or with a value of the wrong type).`,
+    );
+  }
+  for (const path of scan.damaged) {
+    warn("damaged", `Rows are missing because ${path} is damaged; restore or delete it.`);
+  }
+  if (unwritten > 0) {
+    const cause = writer?.failure ?? "another process is holding the file";
+    warn("unwritten", `${counted(unwritten, "row")} could not be written yet: ${cause}.`);
+  }
+  if (writer?.lost) {
+    const cause = writer.lastFailure ?? "they came faster than they could be written";
+    warn("unwritten", `Lost ${counted(writer.lost, "row")}: ${cause}.`);
+  }
+  const { dropped, lastFailure } = ctx.health();
+  if (dropped > 0) {
+    warn(
+      "dropped",
+      `Missed ${counted(dropped, "event")}: the host dropped what it could not deliver in time.`,
+    );
+  }
+  // A failed command has shown its own message, and a failed write is covered above.
+  const isNew = !lastFailure?.where.startsWith("/") && lastFailure?.message !== writer?.lastFailure;
+  if (lastFailure && isNew) {
+    warn("failed", `Rows may be missing: ${lastFailure.where} failed: ${lastFailure.message}.`);
+  }
+  return warnings;
+}

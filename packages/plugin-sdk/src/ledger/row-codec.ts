@@ -1,0 +1,107 @@
+import { PluginError } from "../errors.ts";
+import { isRecord } from "../hooks/fields.ts";
+import type { Field, RowShape } from "./fields.ts";
+
+/** A longer line is neither written nor read. */
+export const LONGEST_LINE_BYTES = 65_536;
+
+/** The `ts` of a row that has none. It counts as 0 everywhere, yet calendars can tell it apart. */
+export const UNDATED = -0;
+
+// The last day of the year 9999. It also catches a time given in milliseconds.
+const LATEST_TIME = 253_402_214_400;
+
+export type StoredRow = { ts: number } & Record<string, unknown>;
+
+export function isTime(value: unknown): value is number {
+  return typeof value === "number" && value >= 0 && value < LATEST_TIME;
+}
+
+function spellFloat(value: unknown): string {
+  const text = JSON.stringify(value);
+  return /^-?\d+$/.test(text) ? `${text}.0` : text;
+}
+
+function fits({ kind, accepts }: Field<never, unknown>, value: unknown): boolean {
+  if (kind === "string") return typeof value === "string";
+  if (kind === "boolean") return typeof value === "boolean";
+  return kind === "json" ? (accepts?.(value) ?? true) : Number.isFinite(value);
+}
+
+/** Turns inputs into lines and parsed lines into rows, in the Python plugins' format. */
+export class RowCodec {
+  readonly #names: string[];
+  readonly #fields: Field<never, unknown>[];
+  readonly #computed: [string, unknown][];
+
+  constructor(shape: RowShape) {
+    const all = Object.entries(shape);
+    const stored = all.filter(([, { kind }]) => kind !== "computed");
+    this.#names = stored.map(([name]) => name);
+    this.#fields = stored.map(([, { kind, absent, write, accepts }]) => ({
+      kind,
+      absent,
+      write,
+      accepts,
+    }));
+    this.#computed = all
+      .filter(([, { kind }]) => kind === "computed")
+      .map(([name, { absent }]) => [name, absent]);
+  }
+
+  encode(input: Record<string, unknown>, at: number): string {
+    const ts = isTime(input.ts) && input.ts > 0 ? input.ts : at;
+    let line = `{"ts":${spellFloat(ts)}`;
+    for (const [index, { kind, write }] of this.#fields.entries()) {
+      const name = this.#names[index] as string;
+      const value = write(input[name] as never) ?? null;
+      line += `,"${name}":${kind === "float" ? spellFloat(value) : JSON.stringify(value)}`;
+    }
+    line += "}\n";
+    if (line.length * 3 > LONGEST_LINE_BYTES && Buffer.byteLength(line) > LONGEST_LINE_BYTES) {
+      const advice = "give its fields lower limits";
+      throw new PluginError("refused", `a row is over ${LONGEST_LINE_BYTES} bytes; ${advice}`);
+    }
+    return line;
+  }
+
+  /** Fills in what a parsed line lacks, in place. False if a value has the wrong type. */
+  check(row: unknown): row is StoredRow {
+    if (!isRecord(row)) return false;
+    if (row.ts === undefined || row.ts === null) row.ts = UNDATED;
+    else if (!isTime(row.ts)) return false;
+    if (!this.#isAsWritten(row) && !this.#mend(row)) return false;
+    for (const [name, initial] of this.#computed) row[name] = initial;
+    return true;
+  }
+
+  /** The common case. V8 reads keys several times faster in `for…in` than by name. */
+  #isAsWritten(row: Record<string, unknown>): boolean {
+    const names = this.#names;
+    const fields = this.#fields;
+    let index = -1;
+    for (const name in row) {
+      if (index >= 0) {
+        if (name !== names[index]) return false;
+        const value = row[name];
+        const declared = fields[index] as Field<never, unknown>;
+        if (value === null || value === "" ? value !== declared.absent : !fits(declared, value)) {
+          return false;
+        }
+      }
+      index++;
+    }
+    return index === names.length;
+  }
+
+  #mend(row: Record<string, unknown>): boolean {
+    return this.#fields.every((declared, index) => {
+      const name = this.#names[index] as string;
+      const value = row[name];
+      const isEmpty = value === "" && declared.kind === "string";
+      if (value !== undefined && value !== null && !isEmpty) return fits(declared, value);
+      row[name] = declared.absent;
+      return true;
+    });
+  }
+}

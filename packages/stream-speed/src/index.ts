@@ -1,0 +1,80 @@
+import { type BaseContext, definePlugin } from "@hermes/plugin-sdk";
+import { withLedger } from "@hermes/plugin-sdk/ledger";
+import { streams } from "./ledger.ts";
+import { StreamTracker } from "./tracker.ts";
+
+const ABOUT = "Records time to first text and streaming speed by model";
+const KEY = ["session_id", "turn_id", "iteration"] as const;
+
+// One process can serve several homes.
+const trackers = new Map<string, StreamTracker>();
+
+function trackerOf({ home }: BaseContext): StreamTracker {
+  const tracker = trackers.get(home) ?? new StreamTracker();
+  trackers.set(home, tracker);
+  return tracker;
+}
+
+function keyOf(event: { session_id?: string; turn_id?: string; iteration?: number }): string {
+  return JSON.stringify([
+    event.session_id ?? "",
+    event.turn_id ?? "",
+    Math.trunc(event.iteration ?? 0),
+  ]);
+}
+
+const plugin = definePlugin({
+  name: "stream-speed",
+  description: ABOUT,
+  privacy: {
+    stores: [
+      "One row per stream: time, session id, model, provider, timings and the number of characters. No text.",
+    ],
+    sends: ["Nothing: it only answers its command."],
+  },
+  hooks: {
+    on_stream_start: {
+      reads: KEY,
+      handle: (event, ctx) => trackerOf(ctx).start(keyOf(event), ctx),
+    },
+    on_stream_delta: {
+      reads: KEY,
+      firstText: true,
+      handle: (event, ctx) => trackerOf(ctx).text(keyOf(event), ctx),
+    },
+    on_stream_end: {
+      reads: [
+        ...KEY,
+        "provider",
+        "model",
+        "surface",
+        "final_text_chars",
+        "finished",
+        "error_chars",
+      ],
+      handle(event, ctx) {
+        trackerOf(ctx).end(keyOf(event), !!event.final_text_chars, ctx, (timing) =>
+          streams.append(ctx, {
+            session_id: event.session_id,
+            iteration: event.iteration,
+            provider: event.provider,
+            model: event.model,
+            surface: event.surface,
+            ttft_s: timing.firstTextSeconds,
+            duration_s: timing.seconds,
+            chars: event.final_text_chars,
+            finished: event.finished,
+            failed: !!event.error_chars,
+          }),
+        );
+      },
+    },
+  },
+  commands: { speed: streams.slashCommand(ABOUT) },
+  stop(ctx) {
+    trackerOf(ctx).closeAll();
+    trackers.delete(ctx.home);
+  },
+});
+
+export default withLedger(plugin, streams);

@@ -1,0 +1,4 @@
+import { describePythonParity } from "../../plugin-sdk/test/ledger/python-parity.ts";
+import plugin from "../src/index.ts";
+
+describePythonParity(plugin, new URL("./fixtures/", import.meta.url));
