@@ -1,4 +1,11 @@
-import type { CliExtras, Health, HostFeature, HostInfo, WorkerExtras } from "../context.ts";
+import type {
+  BaseContext,
+  CliExtras,
+  Health,
+  HostFeature,
+  HostInfo,
+  WorkerExtras,
+} from "../context.ts";
 import { PluginError } from "../errors.ts";
 import { type HookName, isHookName } from "../hooks/catalog.ts";
 import type { HookEvent } from "../hooks/events.ts";
@@ -187,6 +194,11 @@ export class Dispatcher {
       running.report("worker", error);
       throw error;
     }
+  }
+
+  /** A context of a loaded plugin, for a caller that reads its ledger outside a command. */
+  context(name: string, call: Call = {}): BaseContext {
+    return this.#require(name).context(call);
   }
 
   health(name: string): Health {
