@@ -37,6 +37,7 @@ export type { EventWith, FieldPath, HookEvent } from "./hooks/events.ts";
 export { isRecord } from "./hooks/fields.ts";
 export { type Gate, type GateRule, matchesGateRule } from "./hooks/gate.ts";
 export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
+export { perLoad } from "./per-load.ts";
 export {
   type Awaitable,
   CONTRACT_VERSION,
