@@ -1,0 +1,26 @@
+import type { Context } from "@hermes/plugin-sdk";
+import * as z from "zod";
+
+export const settings = z.object({
+  answer_minutes: z
+    .number()
+    .positive()
+    .max(1440)
+    .default(15)
+    .describe("How long a question waits for its answer. After that, messages reach the agent."),
+  model_seconds: z
+    .number()
+    .positive()
+    .max(600)
+    .default(30)
+    .describe("How long the model may take to draft an edit, or to answer /feedback try."),
+  share_exchange: z
+    .boolean()
+    .default(false)
+    .describe("Also show the drafting model the request and the bad reply."),
+});
+
+export type Ctx = Context<{
+  needs: "send" | "model" | "skills";
+  settings: z.infer<typeof settings>;
+}>;
