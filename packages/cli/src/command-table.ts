@@ -1,0 +1,100 @@
+import type { Invocation, Option } from "./invocation.ts";
+
+export interface BuiltIn {
+  /** What follows the command's name, as help shows it. */
+  operands: string;
+  /** The least and the most operands that it takes. */
+  count: readonly [number, number];
+  summary: string;
+  options?: Record<string, Option>;
+  /** `run` returns the exit code, or throws a `PluginError`. */
+  load(): Promise<{ run(invocation: Invocation): Promise<number> }>;
+}
+
+export const HOME_OPTIONS: Record<string, Option> = {
+  home: { value: "DIR", help: "The Hermes home (default: HERMES_HOME, else Hermes' own default)" },
+  profile: { value: "NAME", help: "A Hermes profile of that home" },
+  help: { short: "h", help: "Show help" },
+};
+
+export const plugin: Option = {
+  value: "NAME|FOLDER",
+  multiple: true,
+  help: "Use this plugin instead of the installed ones; repeatable, never downloaded",
+};
+
+const yes: Option = { short: "y", help: "Ask nothing" };
+
+export const COMMANDS: Record<string, BuiltIn> = {
+  add: {
+    operands: "<name, npm spec, folder or tarball>…",
+    count: [1, Infinity],
+    summary: "Show what plugins do, then install and enable them",
+    options: {
+      yes,
+      replace: { help: "Set aside a Python plugin that is in the way, and keep using its data" },
+    },
+    load: () => import("./commands/add.ts"),
+  },
+  remove: {
+    operands: "<name>…",
+    count: [1, Infinity],
+    summary: "Take plugins out of Hermes; their data stays",
+    options: { yes, purge: { help: "Delete their data too, except your own notes" } },
+    load: () => import("./commands/remove.ts"),
+  },
+  update: {
+    operands: "[name…]",
+    count: [0, Infinity],
+    summary: "Install plugins again from where they came",
+    options: { yes },
+    load: () => import("./commands/update.ts"),
+  },
+  list: {
+    operands: "",
+    count: [0, 0],
+    summary: "Show the installed plugins",
+    options: { json: { help: "Print JSON" } },
+    load: () => import("./commands/list.ts"),
+  },
+  doctor: {
+    operands: "[name…]",
+    count: [0, Infinity],
+    summary: "Check each plugin, and say how to fix what is wrong",
+    load: () => import("./commands/doctor.ts"),
+  },
+  run: {
+    operands: '"/command [arguments]"',
+    count: [1, Infinity],
+    summary: "Run a slash command outside chat",
+    options: {
+      json: { help: "Print JSON" },
+      csv: { help: "Print CSV" },
+      now: { value: "SECONDS", help: "Take this epoch time as the present" },
+      tz: { value: "ZONE", help: "Show times in this IANA time zone" },
+      plugin,
+    },
+    load: () => import("./commands/run.ts"),
+  },
+  replay: {
+    operands: "<file>…",
+    count: [1, Infinity],
+    summary: "Feed recorded hook calls to plugins, in a scratch home unless --home is given",
+    options: { plugin },
+    load: () => import("./commands/replay.ts"),
+  },
+  pack: {
+    operands: "<name>…",
+    count: [1, Infinity],
+    summary: "Write tarballs of our packages for a project of your own",
+    options: { out: { value: "DIR", help: "Where they go (default: here)" } },
+    load: () => import("./commands/pack.ts"),
+  },
+};
+
+const RESERVED = ["help", "version", "report", "telegram", "new", "export", "record"];
+
+/** No plugin may have such a name, because its subcommands could not be reached. */
+export function isReserved(name: string): boolean {
+  return Object.hasOwn(COMMANDS, name) || RESERVED.includes(name);
+}

@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import { openHermesConfig } from "@hermes/host-hermes";
+import { PluginError } from "@hermes/plugin-sdk";
+import { disclose } from "@hermes/plugin-sdk/host";
+import { installedHooks, lackedHooks } from "../host-hooks.ts";
+import { changeLists, enabledIds } from "../install/enablement.ts";
+import {
+  type Candidate,
+  checkNames,
+  examine,
+  planFolder,
+  stage,
+  type Wanted,
+} from "../install/prepare.ts";
+import { StagedProject } from "../install/project.ts";
+import { describeRival, findRivals, type Rival, setAside } from "../install/rivals.ts";
+import { inTransaction, type Transaction } from "../install/transaction.ts";
+import type { Invocation } from "../invocation.ts";
+import { fetchSource, resolveSource, type Source } from "../packages/sources.ts";
+import { missingSecrets } from "../secrets.ts";
+import { confirm, print, tell } from "../terminal.ts";
+
+async function agreeToLoad(sources: readonly Source[], isAgreed: boolean): Promise<void> {
+  const strangers = sources.filter(({ kind }) => kind !== "shelf").map(({ spec }) => spec);
+  if (strangers.length === 0) return;
+  tell(
+    `Not part of this command: ${strangers.join(", ")}\nTo read a plugin's disclosure, its package is fetched and loaded once. That runs its code, with your user's rights.`,
+  );
+  if (!isAgreed) await confirm("Load it?");
+}
+
+async function fetchAll(sources: readonly Source[], work: string): Promise<Wanted[]> {
+  const byPackage = new Map<string, Wanted>();
+  for (const source of sources) {
+    const fetched = await fetchSource(source, work);
+    byPackage.set(fetched.manifest.name, { ...fetched, spec: source.spec });
+  }
+  return [...byPackage.values()];
+}
+
+async function rivalsOf(invocation: Invocation, { manifest }: Candidate): Promise<Rival[]> {
+  const enabled = enabledIds(await openHermesConfig(invocation.home).read());
+  const rivals = findRivals(invocation.home, manifest, enabled);
+  if (rivals.length === 0 || invocation.has("replace")) return rivals;
+  throw new PluginError(
+    "refused",
+    `${manifest.name} would take the place of ${rivals.map(describeRival).join(" and ")}, which this command did not write. Nothing was changed; pass --replace to set that aside and keep using its data`,
+  );
+}
+
+function warnings(home: string, { manifest }: Candidate, hooks: string[] | undefined): string[] {
+  const lacked = lackedHooks(manifest, hooks).join(", ");
+  return [
+    ...(lacked
+      ? [`Your Hermes never fires ${lacked}, so ${manifest.name} will not see that; update Hermes.`]
+      : []),
+    ...missingSecrets(manifest, home).map(
+      (secret) => `${manifest.name} needs ${secret}; put it in ${join(home, ".env")}.`,
+    ),
+  ];
+}
+
+async function add(
+  invocation: Invocation,
+  sources: Source[],
+  transaction: Transaction,
+): Promise<void> {
+  const { home } = invocation;
+  const wanted = await fetchAll(sources, transaction.work);
+  const staged = await StagedProject.open(home, transaction);
+  const candidates = await examine(staged, wanted, await stage(staged, wanted));
+  checkNames(home, staged, candidates);
+  const rivals = await Promise.all(candidates.map((each) => rivalsOf(invocation, each)));
+  const hooks = installedHooks(home);
+  const names = candidates.map(({ manifest }) => manifest.name);
+
+  for (const { manifest } of candidates) print(`${disclose(manifest)}\n`);
+  for (const line of candidates.flatMap((each) => warnings(home, each, hooks))) tell(line);
+  for (const rival of rivals.flat()) tell(`This replaces ${describeRival(rival)}.`);
+  if (!invocation.has("yes")) await confirm(`Add ${names.join(", ")} to ${home}?`);
+
+  const results = candidates.flatMap((candidate, index) => {
+    const { name, commands } = candidate.manifest;
+    const replaced = (rivals[index] ?? []).map((rival) => setAside(home, rival));
+    const moves = replaced.flatMap(({ moved }) => moved ?? []);
+    for (const { from, to } of moves) transaction.move(join(home, from), join(home, to));
+    planFolder({ home, staged, transaction }, candidate, hooks);
+    staged.project.plugins[name] = {
+      package: candidate.packageName,
+      source: candidate.spec,
+      replaced: [...(staged.project.plugins[name]?.replaced ?? []), ...replaced],
+    };
+    return [
+      ...moves.map(({ from, to }) => `Set ${from} aside in ${join(home, to)}`),
+      [`Added ${name} ${candidate.version}`, ...commands.map((each) => `/${each.name}`)].join("  "),
+    ];
+  });
+  await staged.publish();
+  const forget = rivals.flat().map(({ id }) => id);
+  await transaction.commit(() => changeLists(openHermesConfig(home), { enable: names, forget }));
+  for (const line of results) print(line);
+}
+
+export async function run(invocation: Invocation): Promise<number> {
+  const { home } = invocation;
+  // A config.yaml that cannot be edited is better found before anything is fetched.
+  enabledIds(await openHermesConfig(home).read());
+  const sources: Source[] = [];
+  for (const word of invocation.operands) sources.push(await resolveSource(word));
+  await agreeToLoad(sources, invocation.has("yes"));
+  await inTransaction(home, (transaction) => add(invocation, sources, transaction));
+  tell(`Restart Hermes to load what was added to ${home}: hermes gateway restart`);
+  return 0;
+}

@@ -1,0 +1,150 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { openHermesConfig } from "@hermes/host-hermes";
+import { errorMessage, isPluginName, PluginError } from "@hermes/plugin-sdk";
+import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
+import { isTaken, namesIn } from "../files.ts";
+import { importPlugin } from "../import-plugin.ts";
+import { inspect } from "../inspect.ts";
+import { changeLists, enabledIds } from "../install/enablement.ts";
+import { type Installed, installedPlugins, pluginFolder } from "../install/installed.ts";
+import { notAdded, pluginNamed } from "../install/names.ts";
+import { StagedProject } from "../install/project.ts";
+import { type PurgePlan, planPurge } from "../install/purge.ts";
+import type { Project, Replaced } from "../install/records.ts";
+import { inTransaction, type Transaction } from "../install/transaction.ts";
+import type { Invocation } from "../invocation.ts";
+import { entryOf } from "../packages/manifest.ts";
+import { findOnShelf } from "../packages/shelf.ts";
+import {
+  confirm,
+  counted,
+  pluginTerminal,
+  print,
+  printable,
+  shellWord,
+  tell,
+} from "../terminal.ts";
+import { withTerminalHost } from "../terminal-host.ts";
+
+interface Leaving {
+  name: string;
+  record: Project["plugins"][string] | undefined;
+  generated: Installed | undefined;
+}
+
+function findLeaving(invocation: Invocation, project: Project): Leaving[] {
+  const { home, operands } = invocation;
+  const installed = installedPlugins(home).filter(({ wasAdded }) => wasAdded);
+  return [...new Set(operands.map((word) => pluginNamed(project, word)))].map((name) => {
+    if (!isPluginName(name))
+      throw new PluginError("usage", `"${name}" is no plugin's name; see list`);
+    const record = project.plugins[name];
+    const generated = installed.find((each) => each.name === name);
+    const hasOnlyData = isTaken(pluginDataDir(home, name)) && !isTaken(pluginFolder(home, name));
+    if (record || generated || (hasOnlyData && invocation.has("purge")))
+      return { name, record, generated };
+    throw notAdded(home, project, name, "remove");
+  });
+}
+
+/** Only a plugin's declaration tells which files are the user's, so none is purged without one. */
+async function declarationOf(home: string, { name, generated }: Leaving): Promise<PluginManifest> {
+  if (generated) return generated.manifest;
+  const found = findOnShelf(name);
+  const [result] = await inspect(found ? [{ entry: entryOf(found), label: name }] : []);
+  if (result?.[1].loads) return result[1].manifest;
+  throw new PluginError(
+    "refused",
+    `${name} is not here to say which of its files are your own; look through ${pluginDataDir(home, name)} and delete it yourself`,
+  );
+}
+
+async function agreeToPurge(
+  invocation: Invocation,
+  leaving: readonly Leaving[],
+): Promise<PurgePlan[]> {
+  const { home } = invocation;
+  const config = await openHermesConfig(home).read();
+  const plans: PurgePlan[] = [];
+  for (const each of leaving) plans.push(planPurge(home, await declarationOf(home, each), config));
+  const doomed = plans.flatMap((plan) => plan.doomed);
+  for (const { path, bytes } of doomed)
+    print(printable(`Deleting ${path} (${counted(bytes, "byte")})`));
+  for (const path of plans.flatMap(({ spared }) => spared))
+    print(printable(`Keeping your own ${path}`));
+  if (doomed.length > 0 && !invocation.has("yes")) await confirm("Delete this data for good?");
+  return plans;
+}
+
+/** Returns whether everything was taken back. A broken plugin must still be removable. */
+async function uninstall(home: string, { name, module, manifest }: Installed): Promise<boolean> {
+  try {
+    const [[, inspection] = []] = await inspect([{ entry: module, label: name }]);
+    if (inspection?.loads === false && manifest.needs.includes("config"))
+      throw new Error(inspection.reason);
+    if (!inspection?.loads || !inspection.hasUninstall) return true;
+    const plugins = [await importPlugin(module, name)];
+    const code = await withTerminalHost({ home, plugins, toleratesSettings: true }, (dispatcher) =>
+      dispatcher.uninstall(name, pluginTerminal()),
+    );
+    if (code === 0) return true;
+  } catch (error) {
+    tell(errorMessage(error));
+  }
+  tell(
+    `${name} could not take back its changes; look for its entries in ${join(home, "config.yaml")}.`,
+  );
+  return false;
+}
+
+function howToRestore(home: string, { id, moved }: Replaced): string {
+  const paths = moved && [moved.to, moved.from].map((path) => shellWord(join(home, path)));
+  return [
+    `To restore the ${id} that it replaced:`,
+    ...(paths ? [`  mv ${paths.join(" ")}`] : []),
+    `  hermes plugins enable ${shellWord(id)}`,
+  ].join("\n");
+}
+
+async function remove(invocation: Invocation, transaction: Transaction): Promise<number> {
+  const { home } = invocation;
+  const staged = await StagedProject.open(home, transaction);
+  const leaving = findLeaving(invocation, staged.project);
+  const plans = invocation.has("purge") ? await agreeToPurge(invocation, leaving) : [];
+  const forget: string[] = [];
+  let isClean = true;
+  for (const { name, record, generated } of leaving) {
+    if (generated && !(await uninstall(home, generated))) isClean = false;
+    if (generated) transaction.delete(generated.folder);
+    // Another plugin of that name may have been put back by hand, and stays enabled.
+    if (generated || !isTaken(pluginFolder(home, name))) forget.push(name);
+    if (record) await staged.drop(record.package);
+    delete staged.project.plugins[name];
+  }
+  if (Object.keys(staged.project.plugins).length > 0) {
+    await staged
+      .install(["--offline"])
+      .catch(() => tell("Its libraries stay until the next update."));
+  }
+  await staged.publish();
+  await transaction.commit(() => changeLists(openHermesConfig(home), { forget }));
+
+  for (const { folder, doomed } of plans) {
+    for (const { path } of doomed) rmSync(path, { recursive: true, force: true });
+    if (namesIn(folder).length === 0) rmSync(folder, { recursive: true, force: true });
+  }
+  for (const { name, record } of leaving) {
+    const data = pluginDataDir(home, name);
+    const staying = plans.length === 0 && isTaken(data) ? `; its data stays in ${data}` : "";
+    print(`Removed ${name}${staying}`);
+    for (const replaced of record?.replaced ?? []) print(printable(howToRestore(home, replaced)));
+  }
+  tell("A running Hermes keeps it loaded until you restart: hermes gateway restart");
+  return isClean ? 0 : 1;
+}
+
+export async function run(invocation: Invocation): Promise<number> {
+  enabledIds(await openHermesConfig(invocation.home).read());
+  return inTransaction(invocation.home, (transaction) => remove(invocation, transaction));
+}

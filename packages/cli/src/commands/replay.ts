@@ -1,0 +1,83 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { replayCalls } from "@hermes/host-hermes";
+import { type Plugin, PluginError } from "@hermes/plugin-sdk";
+import {
+  createManualClock,
+  type HostServices,
+  OUTBOX_FILE,
+  pluginDataDir,
+} from "@hermes/plugin-sdk/host";
+import { choosePlugins } from "../choose-plugins.ts";
+import type { Invocation } from "../invocation.ts";
+import { readRecording } from "../recording.ts";
+import { counted, PROGRAM, print, printable, shellWord, tell } from "../terminal.ts";
+import { withTerminalHost } from "../terminal-host.ts";
+
+/** Prints what plugins send. A real outbox must not be emptied that way, so its plugin is refused. */
+function printingSend(home: string, plugins: readonly Plugin[]): HostServices["send"] {
+  const waiting = plugins.filter(({ name }) =>
+    existsSync(join(pluginDataDir(home, name), OUTBOX_FILE)),
+  );
+  let count = 0;
+  return async ({ to, text }, { plugin }) => {
+    if (waiting.some(({ name }) => name === plugin)) {
+      throw new PluginError("unavailable", "a replay sends nothing");
+    }
+    print(printable(`${plugin} would send to ${to.platform} ${to.chat_id ?? "home"}:\n${text}\n`));
+    return { message_ids: [`replayed-${++count}`] };
+  };
+}
+
+/** The commands that show what was just written. */
+function nextSteps(
+  invocation: Invocation,
+  home: string,
+  plugins: readonly Plugin[],
+  now: number,
+): string[] {
+  const named = invocation.all("plugin");
+  return plugins.flatMap(({ name, commands = {} }, index) => {
+    const where = `--plugin ${shellWord(named[index] ?? name)} --home ${shellWord(home)}`;
+    return existsSync(pluginDataDir(home, name))
+      ? Object.keys(commands).map(
+          (command) => `  ${PROGRAM} run /${command} ${where} --now ${Math.ceil(now)}`,
+        )
+      : [];
+  });
+}
+
+export async function run(invocation: Invocation): Promise<number> {
+  const records = invocation.operands.flatMap(readRecording);
+  const plugins = await Promise.all((await choosePlugins(invocation)).map((each) => each.load()));
+  if (plugins.length === 0) {
+    throw new PluginError(
+      "usage",
+      `no plugins are installed in ${invocation.home}; name one with --plugin`,
+    );
+  }
+  const home = invocation.has("home")
+    ? invocation.home
+    : mkdtempSync(join(tmpdir(), "hermes-replay-"));
+  const clock = createManualClock(records[0]?.at ?? 0);
+  let failures = 0;
+  const host = {
+    clock,
+    services: { send: printingSend(home, plugins) },
+    onProblem: () => failures++,
+  };
+  const count = await withTerminalHost(
+    { home, plugins, host, settingsHome: invocation.home },
+    (dispatcher) => replayCalls(records, dispatcher, clock),
+  );
+  print(
+    `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${home}`,
+  );
+  if (count < records.length)
+    tell(`Skipped ${counted(records.length - count, "record")} of no known hook.`);
+  const steps = nextSteps(invocation, home, plugins, clock.now());
+  if (steps.length > 0) tell(["To see the result:", ...steps].join("\n"));
+  if (failures > 0) tell(`Plugins failed ${counted(failures, "time")}.`);
+  return failures > 0 ? 1 : 0;
+}

@@ -1,0 +1,50 @@
+import { withDerivedHooks } from "@hermes/host-hermes";
+import { type OutputFormat, PluginError } from "@hermes/plugin-sdk";
+import { parseCommandLine } from "@hermes/plugin-sdk/host";
+import { choosePlugins } from "../choose-plugins.ts";
+import { installedHooks, recordedHooks } from "../host-hooks.ts";
+import type { Invocation } from "../invocation.ts";
+import { print, tell } from "../terminal.ts";
+import { withTerminalHost } from "../terminal-host.ts";
+import { timeOptions } from "../time-options.ts";
+
+function formatOf(invocation: Invocation): OutputFormat {
+  const [format = "text", other] = (["json", "csv"] as const).filter((name) =>
+    invocation.has(name),
+  );
+  if (other) throw new PluginError("usage", "--json and --csv exclude each other; give one");
+  return format;
+}
+
+export async function run(invocation: Invocation): Promise<number> {
+  const { home } = invocation;
+  const line = invocation.operands.join(" ");
+  const format = formatOf(invocation);
+  const time = timeOptions(invocation);
+  const { name } = parseCommandLine(line);
+  const choices = await choosePlugins(invocation);
+  const owner = choices.find(({ manifest }) =>
+    manifest.commands.some((each) => each.name === name),
+  );
+  if (!owner) {
+    const known = choices.flatMap(({ manifest }) =>
+      manifest.commands.map((each) => `/${each.name}`),
+    );
+    const there = known.length > 0 ? `there are ${known.join(", ")}` : `there are none in ${home}`;
+    throw new PluginError(
+      "usage",
+      `no plugin has the command /${name} (${there}); add its plugin, or name it with --plugin`,
+    );
+  }
+  const hooks =
+    recordedHooks(home) ?? (invocation.has("plugin") ? undefined : installedHooks(home));
+  const host = { ...time, hooks: hooks && withDerivedHooks(hooks) };
+  const columns = process.stdout.columns || Number(process.env.COLUMNS) || undefined;
+  const result = await withTerminalHost(
+    { home, plugins: [await owner.load()], host },
+    (dispatcher) => dispatcher.command(line, { format, columns, origin: { platform: "cli" } }),
+  );
+  const text = result?.parts.join("\n\n").replace(/\n$/, "");
+  if (text) (result?.status === "ok" ? print : tell)(text);
+  return { ok: 0, failed: 1, usage: 2 }[result?.status ?? "failed"];
+}

@@ -1,0 +1,32 @@
+import { PluginError } from "@hermes/plugin-sdk";
+import { choosePlugins } from "../choose-plugins.ts";
+import type { Invocation } from "../invocation.ts";
+import { OUR_PLUGINS } from "../packages/shelf.ts";
+import { pluginTerminal } from "../terminal.ts";
+import { withTerminalHost } from "../terminal-host.ts";
+
+/** `hermes-plugins <plugin> …`. Everything after the plugin's name is the plugin's to read. */
+export async function runSubcommand(
+  invocation: Invocation,
+  name: string,
+  argv: string[],
+): Promise<number> {
+  const choice = (await choosePlugins(invocation)).find(({ manifest }) => manifest.name === name);
+  if (!choice) {
+    throw new PluginError(
+      "usage",
+      OUR_PLUGINS.includes(name)
+        ? `${name} is not installed in ${invocation.home}; add it, or put --plugin ${name} before its name`
+        : `"${name}" is neither a command nor an installed plugin; see --help`,
+    );
+  }
+  const [command] = choice.manifest.commands;
+  if (!choice.manifest.cli && command) {
+    const line = invocation.suggest(`run /${command.name}`);
+    throw new PluginError("usage", `${name} has no subcommands; try: ${line}`);
+  }
+  const options = { home: invocation.home, plugins: [await choice.load()] };
+  return withTerminalHost(options, (dispatcher) =>
+    dispatcher.cli(name, invocation.has("help") ? ["--help"] : argv, pluginTerminal()),
+  );
+}

@@ -1,0 +1,109 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type BridgeStatus, findProgram, probeHermes } from "@hermes/host-hermes";
+import { errorMessage } from "@hermes/plugin-sdk";
+import isAtLeast from "semver/functions/gte.js";
+import { pluginsSection } from "../install/enablement.ts";
+import { INSTALL_LOCK, WORK_FOLDER } from "../install/transaction.ts";
+import type { Invocation } from "../invocation.ts";
+import { readSecrets } from "../secrets.ts";
+import { ago, type Finding, note, ok, problem, problemFrom, RESTART } from "./findings.ts";
+import { checkLock, checkSpace } from "./storage.ts";
+
+const NODE_VARIABLE = "HERMES_PLUGINS_NODE";
+const OLDEST_NODE = "20.19.0";
+
+function checkHermes([latest]: readonly BridgeStatus[]): Finding {
+  const found = probeHermes();
+  if (found) return ok(`Hermes ${found.version ?? "of unknown version"} at ${found.bin}`);
+  if (latest) return ok(`Hermes ${latest.hermes_version ?? "of unknown version"} last ran here`);
+  return note(
+    "Hermes is not on PATH, so its hooks are unknown",
+    "set HERMES_BIN, or start Hermes once",
+  );
+}
+
+function checkNode(home: string): Finding {
+  const fix = `install Node ${OLDEST_NODE} or later, or set ${NODE_VARIABLE}=${process.execPath} in ${join(home, ".env")}`;
+  const chosen = readSecrets(home)[NODE_VARIABLE];
+  const node = findProgram(chosen || "node", process.env);
+  if (!node)
+    return problem(
+      chosen ? `${NODE_VARIABLE} names ${chosen}, which cannot be run` : "Node is not on PATH",
+      fix,
+    );
+  const { stdout } = spawnSync(node, ["--version"], {
+    encoding: "utf8",
+    timeout: 15_000,
+    killSignal: "SIGKILL",
+  });
+  const version = /^v(\d+\.\d+\.\d+)/.exec(stdout ?? "")?.[1];
+  if (!version) return problem(`${node} does not answer as Node`, fix);
+  return isAtLeast(version, OLDEST_NODE)
+    ? ok(`Node ${version} at ${node}`)
+    : problem(`Node ${version} at ${node} is too old`, fix);
+}
+
+function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {
+  const who = role === "gateway" ? "the gateway" : "a Hermes terminal";
+  if (node.trouble) {
+    return [
+      problemFrom(
+        `${who} had no Node ${ago(updated_at)}: ${node.trouble}`,
+        `see Hermes' log, then: ${RESTART}`,
+      ),
+    ];
+  }
+  const failure = node.last_failure;
+  return [
+    ok(`${who} last reported ${ago(updated_at)}`),
+    ...(failure
+      ? [
+          note(
+            `Node failed in ${who} ${ago(failure.at)} and is restarted when needed: ${failure.message}`,
+          ),
+        ]
+      : []),
+  ];
+}
+
+function checkIsolation(config: Record<string, unknown>): Finding[] {
+  if (pluginsSection(config).isolation !== "host") return [];
+  return [
+    note(
+      'plugins.isolation is "host": ledgers record, but no plugin can send or read chat messages, run a background service or add a hermes subcommand',
+      "set it to in_process for plugins that do",
+    ),
+  ];
+}
+
+/** Runs a check whose own failure is a finding too. */
+export function attempt(check: () => Finding | Finding[]): Finding[] {
+  try {
+    return [check()].flat();
+  } catch (error) {
+    return [problemFrom(errorMessage(error), "correct that")];
+  }
+}
+
+export function checkHome(
+  invocation: Invocation,
+  config: Record<string, unknown>,
+  statuses: readonly BridgeStatus[],
+): Finding[] {
+  const { home } = invocation;
+  const wasCutShort = existsSync(join(home, WORK_FOLDER, "journal.json"));
+  const lock = join(home, INSTALL_LOCK);
+  return [
+    checkHermes(statuses),
+    ...attempt(() => checkNode(home)),
+    ...attempt(() => checkSpace(home)),
+    ...attempt(() => checkIsolation(config)),
+    ...statuses.flatMap((status) => attempt(() => checkBridge(status))),
+    ...attempt(() => checkLock(lock)),
+    ...(wasCutShort
+      ? [problem("an add, update or remove was cut short", invocation.suggest("update"))]
+      : []),
+  ];
+}

@@ -1,0 +1,141 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { BridgeStatus, PluginStatus } from "@hermes/host-hermes";
+import { pluginDataDir } from "@hermes/plugin-sdk/host";
+import { hooksOf, lackedHooks } from "../host-hooks.ts";
+import type { Inspection } from "../inspect.ts";
+import { enabledIds, pluginsSection } from "../install/enablement.ts";
+import type { Installed } from "../install/installed.ts";
+import { describeRival, findRivals } from "../install/rivals.ts";
+import type { Invocation } from "../invocation.ts";
+import { missingSecrets } from "../secrets.ts";
+import { counted } from "../terminal.ts";
+import { ago, type Finding, note, ok, problem, problemFrom, RESTART } from "./findings.ts";
+import { attempt } from "./home-checks.ts";
+import { checkData } from "./storage.ts";
+
+export interface Surroundings {
+  invocation: Invocation;
+  /** Absent if config.yaml cannot be read. */
+  config: Record<string, unknown> | undefined;
+  statuses: readonly BridgeStatus[];
+  hooks: readonly string[] | undefined;
+}
+
+function checkConfig(
+  { invocation, config }: Surroundings,
+  { name, manifest, wasAdded }: Installed,
+): Finding[] {
+  if (!config) return [];
+  const enabled = enabledIds(config);
+  const rivals = wasAdded ? findRivals(invocation.home, manifest, enabled) : [];
+  const needsGateway =
+    manifest.worker ||
+    manifest.needs.includes("send") ||
+    hooksOf(manifest).includes("pre_gateway_dispatch");
+  return [
+    enabled.includes(name)
+      ? ok("enabled")
+      : problem("not enabled", `hermes plugins enable ${name}`),
+    ...rivals.map((rival) =>
+      problem(
+        `${describeRival(rival)} does the same work`,
+        invocation.suggest(`add --replace ${name}`),
+      ),
+    ),
+    ...(needsGateway && pluginsSection(config).isolation === "host"
+      ? [
+          problem(
+            'it needs the gateway, which plugins.isolation "host" withholds',
+            "set plugins.isolation to in_process",
+          ),
+        ]
+      : []),
+  ];
+}
+
+function checkCode(
+  { invocation }: Surroundings,
+  plugin: Installed,
+  inspection: Inspection,
+): Finding[] {
+  const { name, folder, manifest } = plugin;
+  const reinstall = plugin.wasAdded
+    ? invocation.suggest(`update ${name}`)
+    : `hermes plugins update ${name}`;
+  if (!inspection.loads) return [problem(inspection.reason, reinstall)];
+  const { settingsFault, stateFault } = inspection;
+  const lost = ["__init__.py", "plugin.yaml", "bridge/__init__.py", "node/runtime.js"].filter(
+    (file) => !existsSync(join(folder, file)),
+  );
+  return [
+    ok("loads"),
+    ...lost.map((file) => problem(`${join(folder, file)} is missing`, reinstall)),
+    ...(isDeepStrictEqual(manifest, inspection.manifest)
+      ? []
+      : [problem("its code declares something other than what Hermes was told", reinstall)]),
+    ...(settingsFault
+      ? [problemFrom(settingsFault, `correct plugins.entries.${name}.settings`)]
+      : []),
+    ...(stateFault ? [problemFrom(stateFault, "move the file away to start afresh")] : []),
+  ];
+}
+
+function checkHooks(
+  { hooks }: Surroundings,
+  { manifest }: Installed,
+  seen: readonly PluginStatus[],
+): Finding[] {
+  const lacked = lackedHooks(manifest, hooks);
+  const isDeaf = lacked.length === hooksOf(manifest).length;
+  return hooksOf(manifest).map((hook) => {
+    if (lacked.includes(hook))
+      return (isDeaf ? problem : note)(`this Hermes never fires ${hook}`, "update Hermes");
+    const at = Math.max(0, ...seen.map(({ last_fired }) => last_fired[hook] ?? 0));
+    return ok(at > 0 ? `${hook} last fired ${ago(at)}` : `${hook} has not fired yet`);
+  });
+}
+
+function checkRecord({
+  errors,
+  last_error,
+  dropped,
+  unconfirmed,
+  set_aside,
+}: PluginStatus): Finding[] {
+  const afterwards = `${RESTART} clears this once the cause is gone`;
+  const last =
+    last_error && `, the last in ${last_error.where} ${ago(last_error.at)}: ${last_error.message}`;
+  return [
+    set_aside && problemFrom(`not running: ${set_aside}`, afterwards),
+    errors > 0 && problem(`${counted(errors, "error")}${last ?? ""}`, afterwards),
+    dropped > 0 &&
+      problem(`${counted(dropped, "event")} dropped while Node was down or behind`, afterwards),
+    unconfirmed > 0 && note(`${counted(unconfirmed, "event")} may have been lost when Node ended`),
+  ].flatMap((finding) => finding || []);
+}
+
+export function checkPlugin(
+  around: Surroundings,
+  plugin: Installed,
+  inspection: Inspection,
+): Finding[] {
+  const { home } = around.invocation;
+  const seen = around.statuses.flatMap(({ plugins }) => plugins[plugin.name] ?? []);
+  return [
+    () => checkConfig(around, plugin),
+    () => checkCode(around, plugin, inspection),
+    () =>
+      missingSecrets(plugin.manifest, home).map((secret) =>
+        problem(`${secret} is not set`, `put it in ${join(home, ".env")}`),
+      ),
+    () => checkData(pluginDataDir(home, plugin.name)),
+    () => checkHooks(around, plugin, seen),
+    () => {
+      if (seen.length === 0) return note("no Hermes process has loaded it yet", RESTART);
+      const faults = seen.flatMap(checkRecord);
+      return faults.length > 0 ? faults : ok("no errors, no dropped events");
+    },
+  ].flatMap(attempt);
+}

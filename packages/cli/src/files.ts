@@ -1,0 +1,59 @@
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { describeIssues, PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import type * as z from "zod";
+
+export const MEGABYTE = 1024 * 1024;
+
+function isAbsence(error: unknown): boolean {
+  return ["ENOENT", "ENOTDIR"].includes(systemErrorCode(error) ?? "");
+}
+
+/** A file's text without its BOM, or `undefined` if there is no such file. */
+export function readSmallFile(file: string, limitMb = 1): string | undefined {
+  try {
+    if (statSync(file).size > limitMb * MEGABYTE) {
+      throw new PluginError("refused", `${file} is over ${limitMb} MB, the most that is read`);
+    }
+    const bytes = readFileSync(file);
+    // Windows PowerShell's `>` writes UTF-16.
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(
+      bytes,
+    );
+  } catch (error) {
+    if (isAbsence(error)) return undefined;
+    throw storageError("read", file, error);
+  }
+}
+
+/** `what` names the text and `fix` says what to do if it does not fit `schema`. */
+export function parseJson<T>(text: string, schema: z.ZodType<T>, what: string, fix: string): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new PluginError("failed", `${what} is not JSON; ${fix}`);
+  }
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  throw new PluginError("failed", `${what} is wrong (${describeIssues(parsed.error)}); ${fix}`);
+}
+
+/** The sorted names in a folder, which may be missing. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if (isAbsence(error)) return [];
+    throw storageError("read", folder, error);
+  }
+}
+
+/** True for a dangling link too. */
+export function isTaken(path: string): boolean {
+  try {
+    return lstatSync(path) !== undefined;
+  } catch (error) {
+    if (isAbsence(error)) return false;
+    throw storageError("read", path, error);
+  }
+}

@@ -1,0 +1,49 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { PluginError } from "@hermes/plugin-sdk";
+import { defaultHome } from "@hermes/plugin-sdk/host";
+import { readSmallFile } from "./files.ts";
+
+const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
+
+/** An absolute path. A shell leaves `~` alone in `--home=~/x` and in quotes. */
+export function userPath(path: string, base = "."): string {
+  return resolve(
+    base,
+    path.replace(/^~(?=$|[/\\])/, () => homedir()),
+  );
+}
+
+function profileHome(root: string, profile: string): string {
+  const name = profile.toLowerCase();
+  if (name === "default") return root;
+  if (!PROFILE_NAME.test(name)) {
+    throw new PluginError("usage", `"${profile}" is no profile name; see "hermes profile list"`);
+  }
+  const home = join(root, "profiles", name);
+  if (!statSync(home, { throwIfNoEntry: false })) {
+    throw new PluginError(
+      "failed",
+      `there is no profile at ${home}; see "hermes profile list", or pass --profile default`,
+    );
+  }
+  return home;
+}
+
+/** Picks the home as Hermes does, which follows `hermes profile use` unless told otherwise. */
+export function resolveHome(
+  given: string | undefined,
+  profile: string | undefined,
+  env: NodeJS.ProcessEnv = process.env,
+): string {
+  const home = given === undefined ? defaultHome(env) : userPath(given);
+  if (statSync(home, { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw new PluginError("usage", `${home} is a file; give the folder that holds config.yaml`);
+  }
+  const isProfile = basename(dirname(home)) === "profiles";
+  if (profile !== undefined) return profileHome(isProfile ? dirname(dirname(home)) : home, profile);
+  if (given !== undefined || isProfile) return home;
+  const active = readSmallFile(join(home, "active_profile"))?.trim();
+  return active ? profileHome(home, active) : home;
+}

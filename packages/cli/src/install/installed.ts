@@ -1,0 +1,38 @@
+import { realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type GeneratedPlugin, readGeneratedPlugin } from "@hermes/host-hermes";
+import { namesIn } from "../files.ts";
+
+/** A generated folder in `<home>/plugins/`. */
+export interface Installed extends GeneratedPlugin {
+  name: string;
+  folder: string;
+  /** The absolute path of its module. */
+  module: string;
+  /** False for an exported plugin, which carries its own code and is Hermes' to update. */
+  wasAdded: boolean;
+}
+
+export function wasAdded(folder: string): boolean {
+  return readGeneratedPlugin(folder)?.entry.includes("node-plugins/node_modules/") ?? false;
+}
+
+export function pluginFolder(home: string, name: string): string {
+  return join(home, "plugins", name);
+}
+
+export function installedPlugins(home: string): Installed[] {
+  return namesIn(join(home, "plugins")).flatMap((entry) => {
+    const generated = readGeneratedPlugin(pluginFolder(home, entry));
+    if (!generated) return [];
+    const folder = pluginFolder(home, entry);
+    const module = resolve(realpathSync(folder), generated.entry);
+    return {
+      ...generated,
+      name: generated.manifest.name,
+      folder,
+      module,
+      wasAdded: wasAdded(folder),
+    };
+  });
+}

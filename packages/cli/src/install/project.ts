@@ -1,0 +1,127 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { PluginError } from "@hermes/plugin-sdk";
+import isNewer from "semver/functions/gt.js";
+import { namesIn } from "../files.ts";
+import { type PackageFolder, readPackage, SDK, scopedNeeds } from "../packages/manifest.ts";
+import { npmInstall, registries } from "../packages/npm.ts";
+import { findOnShelf, withScopedNeeds } from "../packages/shelf.ts";
+import type { Fetched } from "../packages/sources.ts";
+import { packFolder, readTarball, tarballName } from "../packages/tarball.ts";
+import { type Project, projectFolder, projectText, readProject } from "./records.ts";
+import type { Transaction } from "./transaction.ts";
+
+const TARBALLS = "tarballs";
+const PARTS = ["package.json", "package-lock.json", "node_modules", TARBALLS];
+
+/** A copy of `<home>/node-plugins` that can be changed while Hermes uses the real one. */
+export class StagedProject {
+  readonly folder: string;
+  readonly project: Project;
+  readonly #home: string;
+  readonly #transaction: Transaction;
+
+  private constructor(home: string, transaction: Transaction) {
+    this.#home = home;
+    this.#transaction = transaction;
+    this.folder = join(transaction.work, "node-plugins");
+    this.project = readProject(home);
+  }
+
+  static async open(home: string, transaction: Transaction): Promise<StagedProject> {
+    const staged = new StagedProject(home, transaction);
+    await mkdir(staged.folder);
+    for (const part of PARTS) {
+      const from = join(projectFolder(home), part);
+      if (!existsSync(from)) continue;
+      await cp(from, join(staged.folder, part), { recursive: true, preserveTimestamps: true });
+    }
+    return staged;
+  }
+
+  installed(packageName: string): PackageFolder {
+    return readPackage(this.#folderOf(packageName));
+  }
+
+  /** The kept tarball of a package, if it is still there. */
+  async kept(packageName: string): Promise<Fetched | undefined> {
+    const path = this.project.dependencies[packageName]?.replace(/^file:/, "");
+    const tarball = path && join(projectFolder(this.#home), path);
+    if (!tarball || !existsSync(tarball)) return undefined;
+    return { manifest: await readTarball(tarball), tarball };
+  }
+
+  /** Keeps the tarball and depends on it. Returns whether it differs from the one before. */
+  async require({ manifest, tarball }: Fetched): Promise<boolean> {
+    const bytes = await readFile(tarball);
+    // npm takes a tarball with the same path for the same code.
+    const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 12);
+    const path = `${TARBALLS}/${tarballName(manifest, `-${digest}`)}`;
+    await mkdir(join(this.folder, TARBALLS), { recursive: true });
+    await writeFile(join(this.folder, path), bytes);
+    // It is unpacked afresh, which repairs a copy that was damaged.
+    await rm(this.#folderOf(manifest.name), { recursive: true, force: true });
+    const before = this.project.dependencies[manifest.name];
+    this.project.dependencies[manifest.name] = `file:${path}`;
+    return before !== `file:${path}`;
+  }
+
+  /** Adds the SDK and whatever else of our scope these need, so that npm asks nobody for it. */
+  async supplyScope(packages: readonly Fetched[]): Promise<void> {
+    const given = packages.map(({ manifest }) => manifest.name);
+    const needs = packages.flatMap(({ manifest }) => scopedNeeds(manifest));
+    const unmet = needs.filter((name) => !given.includes(name));
+    const missing = unmet.find((name) => !findOnShelf(name));
+    if (missing && !(await registries()).servesScope) {
+      throw new PluginError(
+        "refused",
+        `${missing} is needed, did not come with this command and is not taken from the public registry; add its tarball too`,
+      );
+    }
+    for (const found of withScopedNeeds([SDK, ...unmet.filter(findOnShelf)])) {
+      const { manifest } = found;
+      const kept = await this.kept(manifest.name).catch(() => undefined);
+      // An older command must not take the SDK back from under newer plugins.
+      await this.require(
+        kept && isNewer(kept.manifest.version, manifest.version)
+          ? kept
+          : { manifest, tarball: await packFolder(found, join(this.#transaction.work, "scope")) },
+      );
+    }
+  }
+
+  async drop(packageName: string): Promise<void> {
+    delete this.project.dependencies[packageName];
+    await rm(this.#folderOf(packageName), { recursive: true, force: true });
+  }
+
+  async install(options: string[] = []): Promise<void> {
+    await this.#save();
+    await npmInstall(this.folder, options);
+  }
+
+  /** Plans for this copy to take the real one's place. With no plugins left, both go. */
+  async publish(): Promise<void> {
+    await this.#save();
+    const used = Object.values(this.project.dependencies);
+    for (const name of namesIn(join(this.folder, TARBALLS))) {
+      if (!used.includes(`file:${TARBALLS}/${name}`)) await rm(join(this.folder, TARBALLS, name));
+    }
+    const isEmpty = Object.keys(this.project.plugins).length === 0;
+    for (const part of PARTS) {
+      const path = join(projectFolder(this.#home), part);
+      if (isEmpty) this.#transaction.delete(path);
+      else this.#transaction.replace(path, join(this.folder, part));
+    }
+  }
+
+  #folderOf(packageName: string): string {
+    return join(this.folder, "node_modules", packageName);
+  }
+
+  #save(): Promise<void> {
+    return writeFile(join(this.folder, "package.json"), projectText(this.project));
+  }
+}

@@ -1,0 +1,65 @@
+import { parseArgs } from "node:util";
+import { errorMessage, PluginError } from "@hermes/plugin-sdk";
+import { resolveHome } from "./home.ts";
+import { PROGRAM, shellWord } from "./terminal.ts";
+
+export interface Option {
+  /** The placeholder of its value. A switch has none. */
+  value?: string;
+  short?: string;
+  multiple?: boolean;
+  help: string;
+}
+
+/** One parsed command line. */
+export class Invocation {
+  readonly operands: string[];
+  readonly #values: Record<string, unknown>;
+  #home: string | undefined;
+
+  constructor(args: string[], options: Record<string, Option>) {
+    const kinds = Object.entries(options).map(([name, { value, short, multiple = false }]) => {
+      const type = value ? "string" : "boolean";
+      return [name, { type, multiple, ...(short && { short }) }] as const;
+    });
+    try {
+      const parsed = parseArgs({
+        args,
+        options: Object.fromEntries(kinds),
+        allowPositionals: true,
+      });
+      this.operands = parsed.positionals;
+      this.#values = parsed.values;
+    } catch (error) {
+      throw new PluginError("usage", `${errorMessage(error).split(/\.\s/)[0]}; see --help`);
+    }
+    // An unset shell variable must not turn into the default home.
+    const empty = Object.keys(options).find((name) => this.all(name).includes(""));
+    if (empty) throw new PluginError("usage", `--${empty} is empty; give it a value`);
+  }
+
+  has(name: string): boolean {
+    return this.#values[name] !== undefined;
+  }
+
+  /** The values of a repeatable option. */
+  all(name: string): string[] {
+    return [this.#values[name] ?? []].flat().map(String);
+  }
+
+  get(name: string): string | undefined {
+    return this.all(name)[0];
+  }
+
+  /** The Hermes home, as an absolute path. */
+  get home(): string {
+    this.#home ??= resolveHome(this.get("home"), this.get("profile"));
+    return this.#home;
+  }
+
+  /** A command to suggest, which acts on the same home. */
+  suggest(words: string): string {
+    const home = this.has("home") || this.has("profile") ? ` --home ${shellWord(this.home)}` : "";
+    return `${PROGRAM}${home} ${words}`;
+  }
+}

@@ -1,0 +1,93 @@
+import { createInterface } from "node:readline";
+import { type CliExtras, PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+
+/** How the user starts this program, for the commands that messages suggest. */
+export const PROGRAM = process.env.HERMES_PLUGINS_COMMAND ?? "hermes-plugins";
+
+// A reader such as `head` may leave early, which must not cut an install short.
+process.stdout.on("error", (error) => {
+  if (systemErrorCode(error) === "EPIPE") return;
+  tell(`cannot write the result: ${error.message}`);
+  process.exitCode = 1;
+});
+
+/** Writes a line of the result to stdout. */
+export function print(line: string): void {
+  process.stdout.write(`${line}\n`);
+}
+
+/** Writes a message to stderr. */
+export function tell(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** Text from a package or a file may not move the cursor. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, " ");
+}
+
+/** A word as it must be typed in a shell. */
+export function shellWord(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Rows as lines whose columns agree. */
+export function aligned(rows: readonly (readonly string[])[]): string[] {
+  const width = (column: number): number =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(width(column)))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+let interrupted: AbortSignal | undefined;
+
+/** From the first call on, Ctrl+C or SIGTERM aborts this signal. A second one ends the process. */
+export function interruption(): AbortSignal {
+  if (interrupted) return interrupted;
+  const controller = new AbortController();
+  const stop = (): void => {
+    if (controller.signal.aborted) process.exit(1);
+    controller.abort(new PluginError("failed", "interrupted"));
+  };
+  process.on("SIGINT", stop).on("SIGTERM", stop);
+  interrupted = controller.signal;
+  return interrupted;
+}
+
+/** The terminal as a plugin's own command line sees it. */
+export function pluginTerminal(): CliExtras {
+  return { print, printError: tell, signal: interruption() };
+}
+
+let answers: AsyncIterator<string> | undefined;
+
+/** Returns if the user says yes, and throws otherwise. */
+export async function confirm(question: string): Promise<void> {
+  const signal = interruption();
+  signal.throwIfAborted();
+  answers ??= createInterface({ input: process.stdin, signal })[Symbol.asyncIterator]();
+  process.stderr.write(`${printable(question)} [y/N] `);
+  const { done, value } = await answers.next();
+  if (done || !process.stdin.isTTY) tell("");
+  signal.throwIfAborted();
+  if (done)
+    throw new PluginError("refused", "no answer, so nothing was changed; pass --yes to agree");
+  if (!/^y(?:es)?$/i.test(value.trim())) throw new PluginError("refused", "nothing was changed");
+}
+
+/** Ends the process once its output is written, whatever timers a plugin left behind. */
+export async function exit(code: number): Promise<never> {
+  for (const stream of [process.stdout, process.stderr]) {
+    await new Promise((resolve) => stream.write("", resolve));
+  }
+  process.exit(code || process.exitCode);
+}
