@@ -36,6 +36,13 @@ export function readItem(
   return label === undefined ? undefined : { label, value: value.trim() };
 }
 
+/** Whether a reply is a title, headings and bullets, with no word to the user. */
+export function isOnlyOutline(reply: string): boolean {
+  const lines = reply.split("\n").map((line) => line.trim());
+  const isOutline = (line: string): boolean => !line || HEADING.test(line) || BULLET.test(line);
+  return reply.trimStart().startsWith("# ") && lines.every(isOutline);
+}
+
 /** Picks the fields out of the model's Markdown. Without a known section it is no draft. */
 export function parseDraft(reply: string, preset: Preset): Draft | undefined {
   const draft: Draft = { title: "", sections: [] };

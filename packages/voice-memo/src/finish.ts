@@ -56,7 +56,7 @@ async function draftNote(ctx: MemoContext, memo: Memo, reply?: string): Promise<
   return best ? { ...best, problem: undefined } : { draft: NO_DRAFT, faults: [], problem };
 }
 
-export function timeOf(ctx: MemoContext, { at }: Memo): string {
+export function timeOf(ctx: MemoContext, { at }: { at: number }): string {
   return localTime(at, ctx.settings.time_zone || ctx.timeZone);
 }
 

@@ -5,8 +5,9 @@ import { finish, finishLater } from "./finish.ts";
 import { chatOf, live, runningTurn } from "./live.ts";
 import { digest } from "./note-file.ts";
 import { activePresets, presetNamed } from "./presets.ts";
-import { turnInstruction } from "./prompts.ts";
-import { CHAT, EMPTY_MEMO, notify, notStored, SPEECH_FAULTS } from "./report.ts";
+import { TAG, turnInstruction } from "./prompts.ts";
+import { CHAT, EMPTY_MEMO, notify, SPEECH_FAULTS } from "./report.ts";
+import { rescue } from "./rescue.ts";
 import { speechPrompt, transcribe } from "./speech.ts";
 import { change, type DecidingContext, hasMessage, type MemoContext, record } from "./store.ts";
 import { recognise } from "./trigger.ts";
@@ -83,7 +84,7 @@ function letPass(ctx: MemoContext, { text = "", message_type, message_id }: Mess
 function consume(ctx: DecidingContext, ids: number[], other: string): Verdict {
   ctx.afterVerdict(async (counted) => {
     finish(ctx, ids);
-    if (!counted) return;
+    if (!counted || ids.length === 0) return;
     await change(ctx, ({ memos }) => {
       for (const memo of memos) if (ids.includes(memo.id)) memo.expected = undefined;
     });
@@ -98,7 +99,8 @@ export async function onMessage(
   ctx: DecidingContext,
 ): Promise<Verdict | undefined> {
   const { text = "", message_id: messageId, media_urls: media = [] } = message;
-  if (message.internal || text.startsWith("/")) return undefined;
+  // Hermes can dispatch a message again after it has waited behind a turn.
+  if (message.internal || text.startsWith("/") || text.startsWith(TAG)) return undefined;
   if (mid_turn) live(ctx).seesMidTurn = true;
   const recordings = recordingsOf(message).length;
   const isRepeat = (): Promise<boolean> =>
@@ -108,7 +110,8 @@ export async function onMessage(
     );
   if (recordings > 0 && (await isRepeat())) return CONSUMED;
 
-  const listens = ctx.settings.stt_url !== "" && ctx.host.has("patient_dispatch");
+  const hasPassed = !!messageId && chatOf(ctx).voiceNotes.some((it) => it.messageId === messageId);
+  const listens = ctx.settings.stt_url !== "" && ctx.host.has("patient_dispatch") && !hasPassed;
   const heard =
     listens && recordings > 0 && recordings <= MOST_RECORDINGS
       ? await listen(ctx, message)
@@ -126,8 +129,8 @@ export async function onMessage(
   try {
     ids = await record(ctx, memos, { messageId, expected: true });
   } catch (error) {
-    await notify(ctx, notStored(error), messageId);
-    return CONSUMED;
+    for (const memo of memos) await rescue(ctx, memo, error, messageId);
+    return consume(ctx, [], sorted.other);
   }
 
   const [id] = ids;

@@ -74,11 +74,9 @@ export function chatKey({ origin }: MemoContext): string {
 
 export function chatOf(ctx: MemoContext): Chat {
   const { chats } = live(ctx);
-  const chat = chats.get(chatKey(ctx));
-  return keep(chats, chatKey(ctx), {
-    voiceNotes: chat?.voiceNotes.slice(-MOST_ENTRIES) ?? [],
-    quoted: chat?.quoted.slice(-MOST_ENTRIES) ?? [],
-  });
+  const chat = chats.get(chatKey(ctx)) ?? { voiceNotes: [], quoted: [] };
+  for (const list of [chat.voiceNotes, chat.quoted]) list.splice(0, list.length - MOST_ENTRIES);
+  return keep(chats, chatKey(ctx), chat);
 }
 
 export function runningTurn(ctx: MemoContext): Turn | undefined {

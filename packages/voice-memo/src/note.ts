@@ -8,7 +8,7 @@ const SLUG_CHARS = 48;
 const MARKUP = /[<[\\`*_~|$&#=]|^[ \t]*(?:[-+>]|\d+[.)])|^[ \t]/m;
 
 export interface NoteParts {
-  id: number;
+  id: number | string;
   /** `YYYY-MM-DD HH:mm`. */
   time: string;
   text: string;

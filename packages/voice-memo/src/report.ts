@@ -1,4 +1,4 @@
-import { errorMessage, fencedBlocks, inlineText } from "@hermes/plugin-sdk";
+import { fencedBlocks, inlineText } from "@hermes/plugin-sdk";
 import { readNote } from "./note-file.ts";
 import { addressOf, type Memo, type MemoContext } from "./store.ts";
 import type { SpeechFault } from "./turn-text.ts";
@@ -24,10 +24,6 @@ export const SPEECH_FAULTS: Record<SpeechFault, string> = {
   failed:
     "That voice note could not be transcribed. If it was a memo, it is not saved: send it again or type it.",
 };
-
-export function notStored(error: unknown): string {
-  return `That memo was NOT saved: ${CHAT.inline(errorMessage(error))}`;
-}
 
 /** A memo's outcome: the note as it is on disk and its check, or why there is none. */
 export async function describeMemo(memo: Memo, style: Style): Promise<string[]> {

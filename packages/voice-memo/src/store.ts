@@ -12,7 +12,7 @@ import { digest } from "./note-file.ts";
 import type { Settings } from "./settings.ts";
 import type { Found } from "./trigger.ts";
 
-export const LONGEST_MEMO_CHARS = 100_000;
+const LONGEST_MEMO_CHARS = 100_000;
 const MOST_SAVED_ENTRIES = 500;
 
 const memoSchema = z.object({

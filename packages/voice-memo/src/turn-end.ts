@@ -1,5 +1,6 @@
 // The rest of a memo's turn: the memory tool, the reply, and every way of not getting one.
 import type { HookEvent, Verdicts } from "@hermes/plugin-sdk";
+import { isOnlyOutline } from "./draft.ts";
 import { finish, finishLater, markTold, saveForReply } from "./finish.ts";
 import { live, type Turn } from "./live.ts";
 import { MEMORY_BLOCKED } from "./prompts.ts";
@@ -37,7 +38,8 @@ export async function onReply(
   const turn = turnOf(event, ctx);
   if (!turn?.running || turn.replied || turn.memos.length === 0) return undefined;
   const reply = turn.memos.length === 1 ? event.response_text : undefined;
-  if (turn.mixed) {
+  // The other message may have been queued instead, and then the reply is just the note.
+  if (turn.mixed && !isOnlyOutline(event.response_text ?? "")) {
     finish(ctx, turn.memos, reply);
     return undefined;
   }

@@ -5,7 +5,8 @@ import { chatKey, chatOf, keep, live, type Turn } from "./live.ts";
 import { digest } from "./note-file.ts";
 import { activePresets, presetNamed } from "./presets.ts";
 import { EARLIER_MEMO_SAVED, SAVED_ELSEWHERE, taggedMemo, turnInstruction } from "./prompts.ts";
-import { EMPTY_MEMO, notify, notStored, SPEECH_FAULTS } from "./report.ts";
+import { EMPTY_MEMO, notify, SPEECH_FAULTS } from "./report.ts";
+import { rescue } from "./rescue.ts";
 import { change, isFromChat, type Memo, type MemoContext, record } from "./store.ts";
 import { type Found, recognise } from "./trigger.ts";
 import { readCorrections, readInterjections, readTurnText, type TurnText } from "./turn-text.ts";
@@ -61,7 +62,7 @@ async function store(ctx: MemoContext, turn: Turn, sightings: Sighting[]): Promi
       const known = await adopt(ctx, turn, isSame);
       ids.push(...(known ? [known] : await record(ctx, [found], { messageId, turnId: turn.id })));
     } catch (error) {
-      await notify(ctx, notStored(error), messageId);
+      await rescue(ctx, found, error, messageId);
     }
   }
   return ids;

@@ -10,6 +10,7 @@ from . import gate, hermes, origin
 from .declaration import Json, Subscription
 from .hub import Hub
 from .member import Member
+from .mid_turn import MidTurn
 from .observers import Callback, is_from_stranger
 from .payload import picker
 from .session import Call
@@ -32,6 +33,8 @@ class Decider:
         self._gate = subscription.get("gate")
         self._seconds = subscription.get("deadlineMs", 3000) / 1000
         self._pick = picker(field["path"] for field in subscription["fields"])
+        self._reads_mid_turn = any(field["path"] == "mid_turn" for field in subscription["fields"])
+        self._mid_turn: MidTurn | None = None
 
     def callback(self) -> Callback:
         def decide(**kwargs: Any) -> object:
@@ -56,6 +59,8 @@ class Decider:
                 raise
             return self._conclude(call, kwargs)
 
+        if self._reads_mid_turn:
+            self._mid_turn = MidTurn(self._member, decide_patiently)
         is_awaited = self._hook in _AWAITED_HOOKS and hermes.awaits_dispatch_hooks()
         return decide_patiently if is_awaited else decide
 
@@ -85,6 +90,8 @@ class Decider:
         return False
 
     def _ask(self, kwargs: Json, holds_loop: bool) -> Call | None:
+        if self._mid_turn:
+            self._mid_turn.watch(kwargs.get("event"), kwargs.get("gateway"))
         if not self._concerns(kwargs):
             return None
         context = copy_context()

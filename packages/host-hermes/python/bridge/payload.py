@@ -45,10 +45,18 @@ def _command(get: Getter) -> str | None:
     return match[1].lower() if match else None
 
 
+def _first_message_lines(get: Getter) -> int | None:
+    # An event that Hermes joined from several texts keeps the first one's platform message.
+    first = getattr(get("raw_message"), "text", None)
+    return first.count("\n") + 1 if isinstance(first, str) else None
+
+
 def _deriver(name: str) -> Callable[[Getter], object] | None:
     """The twin of `derive` in the SDK: these let a plugin do without the private sibling."""
     if name.endswith("_chars"):
         return partial(_length_of, name.removesuffix("_chars"))
+    if name == "first_message_lines":
+        return _first_message_lines
     return {"file_bytes": _file_bytes, "command": _command}.get(name)
 
 

@@ -29,6 +29,19 @@ def provide(name, **members):
 
 
 class Adapter:
+    def __init__(self):
+        self._active_sessions, self.outcomes = set(), []
+
+    async def _busy_session_handler(self, event, session_key):
+        self.outcomes.append(f"queued {event.text}")
+        return True
+
+    def set_busy_session_handler(self, handler):
+        self._busy_session_handler = handler
+
+    async def handle_message(self, event):
+        self.outcomes.append(f"started {event.text}")
+
     async def send(self, chat_id, content, reply_to=None, metadata=None):
         sent.append({"chat_id": chat_id, "text": content, **(metadata or {})})
         return SimpleNamespace(success=True, message_id=len(sent), raw_response=None)
@@ -149,6 +162,16 @@ async def dispatch(text, source, **more):
     return {"verdicts": [each for each in verdicts if each], "reply": reply}
 
 
+async def mid_turn(text, user_id="7", first=None, turn_ended=False):
+    """What Hermes did with a message that found its session busy."""
+    adapter = gateway.adapters[Platform.TELEGRAM]
+    adapter._active_sessions, adapter.outcomes = set() if turn_ended else {"key"}, []
+    source = SimpleNamespace(platform=Platform.TELEGRAM, chat_id="7", user_id=user_id)
+    event = SimpleNamespace(text=text, source=source, raw_message=SimpleNamespace(text=first))
+    await adapter._busy_session_handler(event, "key")
+    return adapter.outcomes
+
+
 def exit_like_a_short_run(hook, kwargs):
     invoke(hook, kwargs)
     logging.shutdown()
@@ -159,6 +182,7 @@ ACTIONS = {
     "fire": fire,
     "evaluate": evaluate,
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
+    "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),
     "command": lambda name, args: asyncio.run(commands[name](args)),
     "reload": reload,
     "exit": exit_like_a_short_run,

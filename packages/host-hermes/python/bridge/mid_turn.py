@@ -1,0 +1,54 @@
+"""Asks a plugin about messages that arrive mid-turn, for which Hermes fires no hook.
+
+Hermes feeds such a message into the running turn, or queues it and can then overwrite it. An
+adapter has one handler for them, so ours goes in front of Hermes' own and hands on what passes.
+"""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import Any
+from weakref import WeakSet
+
+from .member import Member
+
+
+class MidTurn:
+    def __init__(self, member: Member, decide: Callable[..., Awaitable[Any]]) -> None:
+        self._decide = decide
+        self._adapters: WeakSet[Any] = WeakSet()
+        self._is_loaded = True
+        if hasattr(member.ctx, "on_unload"):
+            member.ctx.on_unload(self._retire)
+
+    def _retire(self) -> None:
+        self._is_loaded = False
+
+    def watch(self, event: Any, gateway: Any) -> None:
+        """Call it with each dispatched message: one of those starts the turn."""
+        with contextlib.suppress(Exception):
+            # With several profiles, only Hermes' own handler knows whose message it is.
+            if getattr(gateway.config, "multiplex_profiles", False):
+                return
+            adapter = gateway.adapters[event.source.platform]
+            if adapter not in self._adapters and (handler := adapter._busy_session_handler):
+                adapter.set_busy_session_handler(self._in_front_of(handler, adapter, gateway))
+                self._adapters.add(adapter)
+
+    def _in_front_of(
+        self, handler: Callable[[Any, str], Awaitable[bool]], adapter: Any, gateway: Any
+    ) -> Callable[[Any, str], Awaitable[bool]]:
+        async def handle(event: Any, session_key: str) -> bool:
+            if not self._is_loaded or getattr(event, "internal", False):
+                return await handler(event, session_key)
+            verdict = await self._decide(event=event, gateway=gateway, mid_turn=True) or {}
+            if verdict.get("action") == "skip":
+                return True
+            if verdict.get("action") == "rewrite":
+                event.text = verdict["text"]
+            if session_key in getattr(adapter, "_active_sessions", (session_key,)):
+                return await handler(event, session_key)
+            # The turn ended while we waited, and nothing would take this off its queue.
+            await adapter.handle_message(event)
+            return True
+
+        return handle
