@@ -1,0 +1,45 @@
+"""An OpenAI-compatible transcription endpoint on loopback. It prints its port when ready."""
+
+import io
+import json
+import sys
+from email.parser import BytesParser
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any
+
+from whisper_model import load
+
+model = load(Path(sys.argv[1]))
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        head = f"Content-Type: {self.headers['content-type']}\r\n\r\n".encode()
+        form = BytesParser().parsebytes(head + self.rfile.read(int(self.headers["content-length"])))
+        fields: dict[Any, Any] = {
+            part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
+            for part in form.walk()
+        }
+        segments, _ = model.transcribe(
+            io.BytesIO(fields["file"]),
+            language=fields.get("language", b"").decode() or None,
+            initial_prompt=fields.get("prompt", b"").decode() or None,
+            beam_size=1,
+            temperature=0,
+            without_timestamps=True,
+            max_new_tokens=64,
+        )
+        body = json.dumps({"text": "".join(segment.text for segment in segments)}).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+server = HTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, flush=True)
+server.serve_forever()
