@@ -135,6 +135,8 @@ export function bootstrap({ types = false } = {}) {
   if (major < 20 || (major === 20 && minor < 19)) {
     fail(`Hermes Plugins needs Node 20.19 or later, and this is ${process.version}.`);
   }
+  process.env.HERMES_PLUGINS_BOOTSTRAP = "1";
   install();
   build(types);
+  delete process.env.HERMES_PLUGINS_BOOTSTRAP;
 }

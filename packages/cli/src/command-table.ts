@@ -80,7 +80,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     operands: "<file>…",
     count: [1, Infinity],
     summary: "Feed recorded hook calls to plugins, in a scratch home unless --home is given",
-    options: { plugin },
+    options: { plugin, quiet: { help: "Leave out the hints" } },
     load: () => import("./commands/replay.ts"),
   },
   pack: {

@@ -74,10 +74,11 @@ export async function run(invocation: Invocation): Promise<number> {
   print(
     `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${home}`,
   );
-  if (count < records.length)
+  const isQuiet = invocation.has("quiet");
+  if (count < records.length && !isQuiet)
     tell(`Skipped ${counted(records.length - count, "record")} of no known hook.`);
   const steps = nextSteps(invocation, home, plugins, clock.now());
-  if (steps.length > 0) tell(["To see the result:", ...steps].join("\n"));
+  if (steps.length > 0 && !isQuiet) tell(["To see the result:", ...steps].join("\n"));
   if (failures > 0) tell(`Plugins failed ${counted(failures, "time")}.`);
   return failures > 0 ? 1 : 0;
 }
