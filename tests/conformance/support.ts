@@ -7,6 +7,7 @@ import {
   type TurnScript,
 } from "@hermes/plugin-sdk/conformance";
 import { afterAll, expect, it } from "vitest";
+import { callTool, type ModelMock } from "../mocks/index.ts";
 
 /** One vitest case for each check that applies to the host. */
 export function itConforms(options: ConformanceOptions): void {
@@ -113,4 +114,26 @@ export function playReaction(fire: Fire, emoji: string): Promise<unknown> {
 export function playCommand(fire: Fire, line: string): Promise<unknown> {
   const [command, ...args] = line.slice(1).split(" ");
   return fire("pre_command", { command, args_raw: args.join(" "), surface: "gateway" });
+}
+
+/** Makes the model mock follow a script. Returns a way to read what the model was then sent. */
+export function scriptModel(
+  mock: ModelMock,
+  { toolInput, reply, usage, ending }: TurnScript,
+  toolFor: (input: string) => [name: string, args: unknown],
+): () => string | undefined {
+  let modelInput: string | undefined;
+  mock.on("turn", (request) => {
+    modelInput = request.userText;
+    if (toolInput !== undefined && request.toolResults.length === 0) {
+      return callTool(...toolFor(toolInput));
+    }
+    if (ending === "error") return { error: { status: 400 } };
+    return {
+      text: reply,
+      usage: { promptTokens: usage.inputTokens, completionTokens: usage.outputTokens },
+      ...(ending === "stop" && { hang: true }),
+    };
+  });
+  return () => modelInput;
 }

@@ -16,6 +16,8 @@ export interface TurnScript {
   message: string;
   /** The user speaks `message` instead of typing it. Asked only of hosts with `pre_transcription`. */
   spoken?: boolean;
+  /** A plugin is about to consume the message, so wait for no reply. */
+  consumed?: boolean;
   /** The model first calls a tool of the driver's choice, with this text in a top-level argument. */
   toolInput?: string;
   /** The model streams this text. */

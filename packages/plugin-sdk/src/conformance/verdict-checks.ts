@@ -7,7 +7,10 @@ export const VERDICT_CHECKS: readonly Check[] = [
     name: "pre_gateway_dispatch can consume a message",
     verdict: "pre_gateway_dispatch",
     async run(trial) {
-      const { modelInput } = await trial.turn({ message: `${CUE.skip} ${trial.word}` });
+      const { modelInput } = await trial.turn({
+        message: `${CUE.skip} ${trial.word}`,
+        consumed: true,
+      });
       await trial.saw("pre_gateway_dispatch", { "event.text": containing(trial.word) });
       assert.equal(modelInput, undefined, "a skipped message reached the model");
     },

@@ -1,0 +1,118 @@
+import { isRecord, PluginError } from "@hermes/plugin-sdk";
+import { APICallError, wrapLanguageModel } from "ai";
+
+// Derived from `ai` itself, so that they fit whichever major version is installed.
+/** A model object from a provider package. */
+export type ProviderModel = Parameters<typeof wrapLanguageModel>[0]["model"];
+export type WrappedModel = ReturnType<typeof wrapLanguageModel>;
+export type CallOptions = Parameters<WrappedModel["doStream"]>[0];
+export type Prompt = CallOptions["prompt"];
+export type Generated = Awaited<ReturnType<WrappedModel["doGenerate"]>>;
+export type Streamed = Awaited<ReturnType<WrappedModel["doStream"]>>;
+export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
+
+/** The model in the interface of the installed `ai`. */
+export function checkModel(model: ProviderModel): WrappedModel {
+  if (!isRecord(model) || typeof model.doStream !== "function") {
+    throw new PluginError(
+      "usage",
+      'pass a model object from a provider, such as gateway("vendor/name"), instead of its name',
+    );
+  }
+  const wrapped = wrapLanguageModel({ model, middleware: [] });
+  if (String(wrapped.specificationVersion) !== "v2") return wrapped;
+  throw new PluginError(
+    "usage",
+    `${model.provider} was made for ai 5; update that provider package to match your ai`,
+  );
+}
+
+/** `openai.chat` is Hermes' `openai`. */
+export function providerName({ provider }: WrappedModel): string {
+  return provider.split(".", 1)[0] ?? provider;
+}
+
+export function textOf(content: string | readonly { type: string }[]): string {
+  if (typeof content === "string") return content;
+  return content.map((part) => (part.type === "text" && "text" in part ? part.text : "")).join("");
+}
+
+function toUsage({ inputTokens, outputTokens }: Generated["usage"]): object | undefined {
+  const { total, noCache, cacheRead, cacheWrite } = inputTokens;
+  if (total === undefined && outputTokens.total === undefined) return undefined;
+  const known = total !== undefined;
+  return {
+    input_tokens: noCache ?? (known ? total - (cacheRead ?? 0) - (cacheWrite ?? 0) : undefined),
+    output_tokens: outputTokens.total,
+    cache_read_tokens: cacheRead,
+    cache_write_tokens: cacheWrite,
+    reasoning_tokens: outputTokens.reasoning,
+    request_count: 1,
+    prompt_tokens: total,
+    total_tokens:
+      known && outputTokens.total !== undefined ? total + outputTokens.total : undefined,
+  };
+}
+
+export type Ending = Pick<Generated, "usage" | "finishReason">;
+
+/** How a call ended, in the fields of `post_api_request`. */
+export function describeEnding({ usage, finishReason }: Ending): Record<string, unknown> {
+  return { usage: toUsage(usage), finish_reason: finishReason.unified.replaceAll("-", "_") };
+}
+
+/** Starts a stopwatch whose readings are `started_at`, `ended_at` and `api_duration`. */
+export function startTiming(): { started_at: number; read(): Record<string, number> } {
+  const started_at = Date.now() / 1000;
+  const startedMs = performance.now();
+  return {
+    started_at,
+    read() {
+      const api_duration = (performance.now() - startedMs) / 1000;
+      return { started_at, ended_at: started_at + api_duration, api_duration };
+    },
+  };
+}
+
+export function isTimeout(error: unknown): boolean {
+  return isRecord(error) && error.name === "TimeoutError";
+}
+
+const REASONS: Record<number, string> = {
+  401: "auth",
+  402: "billing",
+  403: "auth",
+  404: "model_not_found",
+  408: "timeout",
+  413: "payload_too_large",
+  429: "rate_limit",
+  503: "overloaded",
+  504: "timeout",
+  529: "overloaded",
+};
+
+function reasonFor(status: number | undefined, message: string): string {
+  if (/context.(length|window)|prompt is too long/i.test(message)) return "context_overflow";
+  if (status === undefined) return "unknown";
+  return REASONS[status] ?? (status >= 500 ? "server_error" : "unknown");
+}
+
+export interface Failure {
+  error: { type: string | undefined; message: string };
+  status_code: number | undefined;
+  retryable: boolean | undefined;
+  reason: string;
+}
+
+/** A failure in the fields of `api_request_error`. An error inside a stream can be any value. */
+export function describeFailure(error: unknown): Failure {
+  const { name, message: given } = isRecord(error) ? error : { name: undefined, message: error };
+  const message = typeof given === "string" ? given : "the provider reported an error";
+  const call = APICallError.isInstance(error) ? error : undefined;
+  return {
+    error: { type: typeof name === "string" ? name : undefined, message },
+    status_code: call?.statusCode,
+    retryable: call?.isRetryable,
+    reason: isTimeout(error) ? "timeout" : reasonFor(call?.statusCode, message),
+  };
+}
