@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import { errorMessage } from "@hermes/plugin-sdk";
 import { Dispatcher } from "@hermes/plugin-sdk/host";
+import { openHermesConfig } from "../config/index.ts";
 import type { PluginSource } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 
@@ -17,6 +18,7 @@ async function run(): Promise<number> {
   const dispatcher = new Dispatcher({
     name: "the Hermes command line",
     home,
+    services: { config: openHermesConfig(home) },
     log: (level, name, message) => level === "error" && console.error(`${name}: ${message}`),
   });
   await loadPlugin(dispatcher, plugin);
