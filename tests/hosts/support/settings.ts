@@ -67,7 +67,9 @@ export const baseConfig = (build: Build, model: ModelMock, telegram: TelegramMoc
   onboarding: { profile_build: "off" },
   memory: { nudge_interval: 0 },
   skills: { creation_nudge_interval: 0 },
-  display: { tool_progress: "off" },
+  // A test can answer before Hermes has put the last turn away. Hermes then queues the message,
+  // and its "busy" notice would be taken for the reply.
+  display: { tool_progress: "off", busy_ack_enabled: false },
 });
 
 export const baseEnv = (telegram: TelegramMock): Record<string, string> => ({
