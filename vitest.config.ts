@@ -13,7 +13,7 @@ export default defineConfig({
   },
   test: {
     include: ["packages/*/test/**/*.test.ts", "tests/**/*.test.ts"],
-    exclude: ["**/node_modules/**", "tests/hosts/**"],
+    exclude: ["**/node_modules/**", "tests/hosts/**", "tests/packaging/**"],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },

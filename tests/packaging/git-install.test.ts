@@ -1,0 +1,74 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { useFolders } from "../cli/support.ts";
+import { repository } from "../hosts/support/process.ts";
+import { asUser, copyRepository, emptyRegistry, pluginNames, scopeAt } from "./support.ts";
+
+const folder = useFolders();
+const project = folder({ "package.json": "{}" });
+const registry = await emptyRegistry();
+const env = scopeAt(registry.url);
+const cli = (...args: string[]) =>
+  asUser(project.path, [join(project.path, "node_modules/.bin/hermes-plugins"), ...args], env);
+
+beforeAll(async () => {
+  const clone = folder().path;
+  await copyRepository(clone);
+  await asUser(project.path, ["npm", "install", `git+${pathToFileURL(clone)}`], env);
+});
+afterAll(() => registry.close());
+
+it("adds every plugin, and the doctor finds that each loads", async () => {
+  const home = folder();
+  await cli("add", ...pluginNames, "--yes", "--home", home.path);
+  expect(home.config().plugins).toEqual({ enabled: pluginNames });
+  // The doctor fails for the secrets that some plugins need.
+  const report = await cli("doctor", "--home", home.path).then(({ stdout }) => stdout, String);
+  expect(report.match(/ok +loads/g)).toHaveLength(pluginNames.length);
+});
+
+it("runs every plugin by --plugin, with no install", async () => {
+  const home = folder();
+  const recording = join(repository, "tests/fixtures/hermes-0.22/ledgers.jsonl");
+  await cli(
+    "replay",
+    recording,
+    ...pluginNames.flatMap((name) => ["--plugin", name]),
+    "--home",
+    home.path,
+  );
+  const { stdout } = await cli(
+    "run",
+    "/stop-log all",
+    "--plugin",
+    "stop-ledger",
+    "--home",
+    home.path,
+  );
+  expect(stdout).toMatch(/telegram +2 /);
+});
+
+it("packs one plugin, with its types, for a project of one's own", async () => {
+  const own = folder({
+    "package.json": "{}",
+    "use.mjs": 'import plugin from "@hermes/stop-ledger"; console.log(plugin.name);',
+  });
+  const { stdout: line } = await cli("pack", "stop-ledger", "--out", own.path);
+  // Some shells drop a variable with such a name as the scope's.
+  own.write(".npmrc", `@hermes:registry=${registry.url}\n`);
+  await asUser(own.path, ["sh", "-c", line]);
+  expect(readdirSync(join(own.path, "node_modules/@hermes"))).toEqual([
+    "plugin-sdk",
+    "stop-ledger",
+  ]);
+  expect(own.read("node_modules/@hermes/plugin-sdk/dist/index.d.ts")).toContain("definePlugin");
+  expect((await asUser(own.path, [process.execPath, "use.mjs"])).stdout).toBe("stop-ledger\n");
+});
+
+it("made no request for the scope in all that, though one would have been seen", async () => {
+  expect(registry.requests).toEqual([]);
+  await expect(asUser(project.path, ["npm", "view", "@hermes/absent"], env)).rejects.toThrow("404");
+  expect(registry.requests).toEqual(["/@hermes/absent"]);
+});
