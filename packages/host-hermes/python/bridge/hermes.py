@@ -32,6 +32,13 @@ def home() -> Path:
     return Path(found or Path.home() / ".hermes").absolute()
 
 
+def skill_folders() -> Json:
+    """Where skills are looked for, first match winning. Hermes' tools change no project's."""
+    project = _call("agent.skill_utils", "get_project_skills_dirs") or []
+    writable = _call("agent.skill_utils", "get_all_skills_dirs") or [home() / "skills"]
+    return {"project": list(map(str, project)), "writable": list(map(str, writable))}
+
+
 def version() -> str | None:
     found = _imported("hermes_cli", "__version__")
     return str(found) if found else None

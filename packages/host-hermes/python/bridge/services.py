@@ -100,6 +100,8 @@ def _model(member: Member, params: Json) -> str:
 
 
 def _skills(member: Member, params: Json) -> object:
+    if params["tool"] == "folders":
+        return hermes.skill_folders()
     if params["tool"] not in _SKILL_TOOLS:
         raise ServiceError("refused", f"{params['tool']} is not a skill tool")
     return json.loads(member.ctx.dispatch_tool(params["tool"], params["args"]))
