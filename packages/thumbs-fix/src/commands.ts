@@ -11,6 +11,7 @@ import {
   voiceFor,
 } from "./caller.ts";
 import { approve, reject, undo } from "./decide.ts";
+import { modelSeconds } from "./draft.ts";
 import { catchUpIfNeeded } from "./follow.ts";
 import { LONGEST_EXCHANGE, memoryOf } from "./memory.ts";
 import { trialRequest } from "./prompts.ts";
@@ -105,7 +106,7 @@ async function tryOut(args: string, ctx: CommandCtx): Promise<string[]> {
   if (edited === undefined) throw usage(`Repair ${id} has no stored diff: /feedback retry ${id}`);
   const answer = await ctx.model.text({
     ...trialRequest(edited, cutText(request, LONGEST_EXCHANGE)),
-    timeoutSeconds: ctx.settings.model_seconds,
+    timeoutSeconds: modelSeconds(ctx, replyVoice(ctx)),
   });
   return [
     `With the edited ${skillLabel(repair)}, and without tools, the model answers:`,

@@ -17,6 +17,15 @@ import { changeRepair, exclusively, pruneSnapshots, readRepair, saveSnapshot } f
 /** Hermes writes no skill that is longer. */
 const LONGEST_SKILL = 100_000;
 
+// Hermes stops waiting for a command's reply, and a diff in a lost reply would count as shown.
+const TERMINAL_SECONDS = 25;
+const CHAT_COMMAND_SECONDS = 110;
+
+export function modelSeconds({ settings, origin }: Ctx, voice: Voice): number {
+  if (voice === "send") return settings.model_seconds;
+  return Math.min(settings.model_seconds, origin.chat_id ? CHAT_COMMAND_SECONDS : TERMINAL_SECONDS);
+}
+
 type Attempt = { skill: Skill; checked: Checked } | { error: string };
 
 export async function viewSkill(ctx: Ctx, name: string | undefined): Promise<Skill> {
@@ -30,7 +39,12 @@ export function reasonOf(error: unknown): string {
   return inlineText(errorMessage(error), 400) || "no reason was given";
 }
 
-async function attempt(ctx: Ctx, repair: Repair, discarded: string | undefined): Promise<Attempt> {
+async function attempt(
+  ctx: Ctx,
+  voice: Voice,
+  repair: Repair,
+  discarded: string | undefined,
+): Promise<Attempt> {
   let skill: Skill | undefined;
   try {
     skill = await viewSkill(ctx, repair.skill);
@@ -40,7 +54,7 @@ async function attempt(ctx: Ctx, repair: Repair, discarded: string | undefined):
     const reply = await ctx.model.json({
       ...draftRequest(skill.content, repair.feedback ?? "", { ...exchange, discarded }),
       schema: draftSchema,
-      timeoutSeconds: ctx.settings.model_seconds,
+      timeoutSeconds: modelSeconds(ctx, voice),
     });
     return { skill, checked: checkDraft(reply, skill) };
   } catch (error) {
@@ -102,7 +116,7 @@ export async function draft(
 ): Promise<string[]> {
   if (voice === "send")
     await say(ctx, voice, repair.origin, `Drafting a change to ${skillLabel(repair)}…`);
-  const made = await attempt(ctx, repair, discarded);
+  const made = await attempt(ctx, voice, repair, discarded);
   return exclusively(ctx, async () => {
     const current = await readRepair(ctx, repair.id);
     if (current.round === repair.round) return conclude(ctx, voice, current, made);

@@ -1,0 +1,193 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import type { ModelRequest } from "../mocks/model-request.ts";
+import {
+  builds,
+  callTool,
+  type Hermes,
+  useHermes,
+  users,
+  waitFor,
+  withClassicCli,
+} from "./support/index.ts";
+
+const DATE_FORMAT = /[DM]{2}\/[DM]{2}\/YYYY/g;
+const REPORT = "skills/weekly-report/SKILL.md";
+const ASK = "Give me the weekly report";
+
+const skill = (name: string, header = "description: Use when asked.") =>
+  `---\nname: ${name}\n${header}\n---\n\nWrite every date as MM/DD/YYYY.\nSave to C:\\temp\\new.`;
+const WINDOWS_SKILL = `\ufeff${skill("windows-notes").replaceAll("\n", "\r\n")}`;
+
+const bytes = (hermes: Hermes, file: string) => readFileSync(join(hermes.home.path, file), "utf8");
+const fixed = (content: string) => content.replace("MM/DD/YYYY", "DD/MM/YYYY");
+
+function dated(text: string): string {
+  const format = text.match(DATE_FORMAT)?.at(-1) ?? "no format";
+  return `Orders on ${format.replace("DD", "02").replace("MM", "03").replace("YYYY", "2026")}`;
+}
+
+/**
+ * The model reads a skill only the first time or when a note says so, and takes its date format
+ * from the last copy that it was sent. A corrected report therefore proves the second reading.
+ */
+function scriptModel(hermes: Hermes) {
+  hermes.model.reset();
+  hermes.model.on("turn", ({ userText, toolResults, messages, tools }: ModelRequest) => {
+    if (tools.length === 0) return dated(userText);
+    const name = /Use skill ([\w:-]+)/.exec(userText)?.[1] ?? "weekly-report";
+    if (userText.includes("has invoked")) return dated(userText);
+    const copies = messages.filter(({ role, text }) => role === "tool" && text.includes(name));
+    const stale = copies.length === 0 || userText.includes("Read each again");
+    if (stale && toolResults.length === 0) return callTool("skill_view", { name });
+    return dated(copies.map(({ text }) => text).join("\n"));
+  });
+  hermes.model.on("structured", ({ userText }) => {
+    const formats = userText.match(DATE_FORMAT) ?? [];
+    return { json: { edits: [{ old_string: formats[0], new_string: formats.at(-1) }] } };
+  });
+}
+
+describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
+  const hermes = useHermes(build, {
+    plugins: ["thumbs-fix", "reaction-feedback", "reaction-ledger", "decision-brief"],
+    files: {
+      "skills/office/notes-folder/SKILL.md": WINDOWS_SKILL,
+      "skills/broken/SKILL.md": skill("broken", "description: Use when: asked: twice"),
+      "skills/slashed/SKILL.md": skill("slashed"),
+      "skills/local/SKILL.md": skill("local"),
+    },
+  });
+  const hasReactions = build.has("gateway_platform_event");
+  const uses = () => JSON.parse(bytes(hermes, "skills/.usage.json"))["weekly-report"].use_count;
+
+  /** Hermes stays busy for a moment after a reply, and would hand the next command to the model. */
+  async function report(chat, text = ASK) {
+    const reply = await chat.ask(text, /Orders on/);
+    await chat.ask("/status");
+    return reply;
+  }
+
+  async function propose(chat, reply) {
+    if (hasReactions) chat.react(reply, "👎");
+    else chat.send("/feedback bad");
+    await chat.waitForMessage(/What went wrong/);
+    return chat.ask("I want dates as DD/MM/YYYY", /Nothing has changed yet/);
+  }
+
+  function approve(chat, diff, expected) {
+    if (hasReactions) chat.react(diff, "👍");
+    else chat.send("/feedback approve");
+    return chat.waitForMessage(expected);
+  }
+
+  it("runs the demo: report, complaint, diff, approval, corrected report, undo", async () => {
+    scriptModel(hermes);
+    const chat = hermes.telegram.dm();
+    await chat.ask("/feedback demo", /Created the sample skill/);
+    const original = bytes(hermes, REPORT);
+    const bad = await report(chat);
+    expect(bad.text).toContain("03/02/2026");
+    const usesBefore = uses();
+    const diff = await propose(chat, bad);
+    expect(diff.text).toContain(
+      "-3. Write every date as MM/DD/YYYY.\n+3. Write every date as DD/MM/YYYY.",
+    );
+    expect((await chat.ask("/feedback try", /the model answers/)).text).toContain("02/03/2026");
+    expect(bytes(hermes, REPORT)).toBe(original);
+    await approve(chat, diff, /Applied repair 1/);
+    expect([bytes(hermes, REPORT), uses()]).toEqual([fixed(original), usesBefore]);
+    expect((await report(chat)).text).toContain("02/03/2026");
+
+    const turns = hermes.model.requests.filter(({ tools }) => tools.length > 0);
+    expect(JSON.stringify(turns.map(({ messages }) => messages))).not.toContain("I want dates");
+    if (hasReactions) {
+      expect(turns.at(-1)?.userText).toContain(`👎 on your reply to "${ASK}"`);
+      expect(turns.at(-1)?.userText).not.toContain("👍");
+      await chat.ask("/reaction-log", /👎/);
+    }
+    await chat.ask("/feedback undo", /Undid repair 1/);
+    expect(bytes(hermes, REPORT)).toBe(original);
+    expect((await report(chat)).text).toContain("03/02/2026");
+  });
+
+  it("keeps a BOM, CRLF and backslashes, in a folder that is not named as the skill is", async () => {
+    const chat = hermes.telegram.dm(users.friend);
+    const file = "skills/office/notes-folder/SKILL.md";
+    const diff = await propose(chat, await report(chat, "Use skill notes-folder"));
+    expect(diff.text).toContain("C:\\temp\\new.");
+    await approve(chat, diff, /Applied/);
+    expect(bytes(hermes, file)).toBe(fixed(WINDOWS_SKILL));
+    await chat.ask("/feedback undo", /Undid/);
+    expect(bytes(hermes, file)).toBe(WINDOWS_SKILL);
+  });
+
+  it("names a header that Hermes refuses, in a group, by commands", async () => {
+    const chat = hermes.telegram.group({ id: -100701 });
+    await report(chat, "Use skill broken");
+    await chat.ask("/feedback bad use DD/MM/YYYY", /Nothing has changed yet/);
+    const other = hermes.telegram.group({ id: -100701, user: users.friend });
+    await other.ask("/feedback approve", /nothing to approve/);
+    const answer = await chat.ask("/feedback approve", /was not changed/);
+    expect(answer.text).toContain("refuses its header");
+  });
+
+  it("repairs a skill loaded by its slash command, and notices when the fix is lost", async () => {
+    const chat = hermes.telegram.group({ id: -100702 });
+    await report(chat, "/slashed now");
+    await chat.ask("/feedback bad use DD/MM/YYYY", /a change to slashed\.\n/);
+    await chat.ask("/feedback approve", /Applied/);
+    const revert = { action: "patch", name: "slashed", old_string: "DD/MM", new_string: "MM/DD" };
+    hermes.model.when(/Tidy your skills/, callTool("skill_manage", revert), "Tidied.");
+    const offer = await chat.ask("Tidy your skills", /removed the fix/);
+    expect(offer.text).toContain("+Write every date as DD/MM/YYYY.");
+    scriptModel(hermes);
+  });
+
+  it("says that a plugin's skill is read-only, and makes a copy", async () => {
+    const chat = hermes.telegram.group({ id: -100703 });
+    await report(chat, "Use skill decision-brief:decision-brief");
+    await chat.ask("/feedback bad", /read-only/);
+    await chat.ask("/feedback copy", /Your copy is/);
+    expect(bytes(hermes, "skills/my-decision-brief/SKILL.md")).toMatch(
+      /^---\nname: my-decision-brief\n/,
+    );
+  });
+
+  it("works in the terminal, where it cannot send", async () => {
+    await withClassicCli(hermes, async (cli) => {
+      await cli.enter("Use skill local", /Orders on[\s\S]*❯/);
+      await cli.enter("/feedback bad use DD/MM/YYYY", /\+Write every date as DD/);
+      await cli.enter("/feedback approve", /Applied repair/);
+    });
+    expect(bytes(hermes, "skills/local/SKILL.md")).toBe(fixed(skill("local")));
+  });
+
+  it("runs the demo with skills.write_approval on, after a restart", async () => {
+    const chat = hermes.telegram.dm();
+    const original = bytes(hermes, REPORT);
+    const bad = await report(chat);
+    await hermes.gateway.stop();
+    hermes.home.configure({ skills: { write_approval: true } });
+    await hermes.gateway.start();
+    const settle = async (staged, verb, expected) => {
+      const id = /\/skills approve (\w+)/.exec(staged.text)?.[1];
+      await chat.ask(`/skills ${verb} ${id}`, expected);
+      await waitFor(
+        () => !existsSync(join(hermes.home.path, `pending/skills/${id}.json`)),
+        "the record to go",
+      );
+    };
+
+    const staged = await approve(chat, await propose(chat, bad), /is staged/);
+    expect(bytes(hermes, REPORT)).toBe(original);
+    await settle(staged, "approve", /Applied repair/);
+    expect(bytes(hermes, REPORT)).toBe(fixed(original));
+    expect((await report(chat)).text).toContain("02/03/2026");
+    await settle(await chat.ask("/feedback undo", /is staged/), "reject", /was discarded/);
+    expect(bytes(hermes, REPORT)).toBe(fixed(original));
+    await settle(await chat.ask("/feedback undo", /is staged/), "approve", /Undid repair/);
+    expect(bytes(hermes, REPORT)).toBe(original);
+  });
+});
