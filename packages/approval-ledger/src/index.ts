@@ -68,13 +68,9 @@ export default defineLedger({
     post_approval_response: {
       reads: [...PROMPT, "session_id", "choice", "decided_by"],
       row: (event, ctx) => ({
-        session_id: event.session_id,
-        surface: event.surface,
+        ...event,
         pattern: event.pattern_key,
-        choice: event.choice,
         outcome: outcomeOf(event.choice),
-        decided_by: event.decided_by,
-        coalesced: event.coalesced,
         wait_s: waits.stop(ctx, ...identify(event)),
       }),
     },

@@ -1,4 +1,4 @@
-import { type BaseContext, definePlugin } from "@hermes/plugin-sdk";
+import { definePlugin, perLoad } from "@hermes/plugin-sdk";
 import { withLedger } from "@hermes/plugin-sdk/ledger";
 import { streams } from "./ledger.ts";
 import { StreamTracker } from "./tracker.ts";
@@ -6,14 +6,7 @@ import { StreamTracker } from "./tracker.ts";
 const ABOUT = "Records time to first text and streaming speed by model";
 const KEY = ["session_id", "turn_id", "iteration"] as const;
 
-// One process can serve several homes.
-const trackers = new Map<string, StreamTracker>();
-
-function trackerOf({ home }: BaseContext): StreamTracker {
-  const tracker = trackers.get(home) ?? new StreamTracker();
-  trackers.set(home, tracker);
-  return tracker;
-}
+const trackerOf = perLoad(() => new StreamTracker());
 
 function keyOf(event: { session_id?: string; turn_id?: string; iteration?: number }): string {
   return JSON.stringify([
@@ -55,15 +48,10 @@ const plugin = definePlugin({
       handle(event, ctx) {
         trackerOf(ctx).end(keyOf(event), !!event.final_text_chars, ctx, (timing) =>
           streams.append(ctx, {
-            session_id: event.session_id,
-            iteration: event.iteration,
-            provider: event.provider,
-            model: event.model,
-            surface: event.surface,
+            ...event,
             ttft_s: timing.firstTextSeconds,
             duration_s: timing.seconds,
             chars: event.final_text_chars,
-            finished: event.finished,
             failed: !!event.error_chars,
           }),
         );
@@ -71,10 +59,7 @@ const plugin = definePlugin({
     },
   },
   commands: { speed: streams.slashCommand(ABOUT) },
-  stop(ctx) {
-    trackerOf(ctx).closeAll();
-    trackers.delete(ctx.home);
-  },
+  stop: (ctx) => trackerOf(ctx).closeAll(),
 });
 
 export default withLedger(plugin, streams);

@@ -49,6 +49,7 @@ export class StreamTracker {
   /** Calls `record` once the timing is known, unless the stream's start never comes. */
   end(key: string, hasText: boolean, ctx: BaseContext, record: (timing: Timing) => void): void {
     if (this.#open.get(key)?.end) this.#close(key);
+    if (!hasText && !this.#open.has(key)) return;
     const stream = this.#entry(key, ctx.monotonic);
     stream.end = { at: ctx.monotonic, record, cancelWait: () => undefined };
     if (!hasText) this.#close(key);

@@ -33,13 +33,7 @@ export default defineLedger({
   record: {
     pre_transcription: {
       reads: ["source", "provider", "model", "language", "file_bytes"],
-      row: ({ source, provider, model, language, file_bytes }) => ({
-        source,
-        provider,
-        model,
-        language,
-        bytes: file_bytes,
-      }),
+      row: (event) => ({ ...event, bytes: event.file_bytes }),
     },
   },
   groups: { providers: "provider", models: "model", sources: "source", languages: "language" },

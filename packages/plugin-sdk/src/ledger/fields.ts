@@ -20,9 +20,9 @@ export type RowOf<Shape extends RowShape> = { ts: number } & {
   -readonly [K in keyof Shape]: Shape[K]["absent"];
 };
 
-/** What to store. `ts` defaults to the time of the event. */
+/** What to store. `ts` defaults to the time of the event, and any other key to its empty value. */
 export type RowInput<Shape extends RowShape> = { ts?: number | undefined } & {
-  [K in keyof Shape as Shape[K] extends { kind: "computed" } ? never : K]: Parameters<
+  [K in keyof Shape as Shape[K] extends { kind: "computed" } ? never : K]?: Parameters<
     Shape[K]["write"]
   >[0];
 };

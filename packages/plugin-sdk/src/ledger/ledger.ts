@@ -2,6 +2,7 @@ import type { BaseContext } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import { withinTime } from "../host/clock.ts";
+import { perLoad } from "../per-load.ts";
 import type { Command } from "../plugin.ts";
 import { ledgerCommand } from "./command.ts";
 import { checkDeclaration, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
@@ -83,18 +84,13 @@ export function createLedger<Shape extends RowShape>(
   const codec = new RowCodec(declaration.row);
   const sessionOf = views.session === undefined ? undefined : picker(views.session);
   const groups = Object.keys(views.groups);
-  // One process can serve several homes.
-  const writers = new Map<string, Writer>();
+  const writerOf = perLoad((ctx) => new Writer(new LedgerFiles(ctx.dataDir, file)));
 
   const sourceOf = (ctx: BaseContext): Source => ({
     files: new LedgerFiles(ctx.dataDir, file),
     codec,
     sessionOf,
   });
-
-  async function flush(ctx: BaseContext): Promise<void> {
-    await writers.get(ctx.dataDir)?.flush(ctx);
-  }
 
   async function read(
     ctx: BaseContext,
@@ -110,9 +106,9 @@ export function createLedger<Shape extends RowShape>(
       if (!preparation?.each) return { window, add };
       return { window, add: (row) => void (preparation.each?.(row) === false || add(row)) };
     });
-    const writer = writers.get(ctx.dataDir);
+    const writer = writerOf(ctx);
     let unwritten = 0;
-    if (writer?.waiting) {
+    if (writer.waiting > 0) {
       const flushed = writer.flush(ctx).then(
         () => true,
         () => false,
@@ -145,11 +141,12 @@ export function createLedger<Shape extends RowShape>(
       return { window, timeZone, group, ...fold };
     });
     const outcomes = await read(ctx, plans, options);
-    return plans.map(({ window, timeZone, group, finish }, index): Report => {
+    const reports: Report[] = [];
+    for (const [index, { window, timeZone, group, finish }] of plans.entries()) {
       const { skipped, warnings, footer } = outcomes[index] as Outcome;
-      const table = finish();
+      const table = await finish();
       const isList = group === undefined;
-      return {
+      reports.push({
         ...table,
         ledger: ctx.name,
         title: (isList && table.rowCount > 0 && views.recentTitle) || title,
@@ -161,8 +158,9 @@ export function createLedger<Shape extends RowShape>(
         footer: isList ? [] : [...table.footer, ...footer],
         skipped,
         warnings,
-      };
-    });
+      });
+    }
+    return reports;
   }
 
   const ledger: Ledger<Shape> = {
@@ -174,7 +172,7 @@ export function createLedger<Shape extends RowShape>(
     fields: Object.keys(declaration.row),
     groups,
     hooks,
-    flush,
+    flush: (ctx) => writerOf(ctx).flush(ctx),
     queryAll,
     query: async (ctx, query = {}, options) => (await queryAll(ctx, [query], options))[0] as Report,
     async scan(ctx, window, visit, options) {
@@ -183,18 +181,14 @@ export function createLedger<Shape extends RowShape>(
       return { skipped, warnings };
     },
     append(ctx, row) {
-      let writer = writers.get(ctx.dataDir);
-      if (!writer) {
-        writer = new Writer(new LedgerFiles(ctx.dataDir, file));
-        writers.set(ctx.dataDir, writer);
-      }
+      const writer = writerOf(ctx);
       writer.add(codec.encode(row, ctx.at), ctx);
       // The writer's own background task reports a failure.
       return writer.isBehind ? writer.flush(ctx).catch(() => undefined) : undefined;
     },
     async clear(ctx) {
       const source = sourceOf(ctx);
-      let deleted = writers.get(ctx.dataDir)?.discard() ?? 0;
+      let deleted = writerOf(ctx).discard();
       await deleteRows(source.files, async () => {
         await scanRows(source, [{ window: ALL_TIME, add: () => void deleted++ }]);
       });

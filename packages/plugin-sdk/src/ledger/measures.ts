@@ -1,5 +1,5 @@
 import { type Format, formats, type Unit } from "./formats.ts";
-import { compareCodePoints, roundTo } from "./numbers.ts";
+import { compareCodePoints, roundTo, valueAtRank } from "./numbers.ts";
 
 /** `null` is a figure with no data, shown as `-`. */
 export type Value = string | number | boolean | null;
@@ -102,7 +102,7 @@ function reduce<Row>(
       state: Number.NaN,
       add(row, label) {
         const value = read(row, label);
-        if (typeof value === "number") take(value);
+        if (typeof value === "number" && !Number.isNaN(value)) take(value);
       },
       merge(state) {
         if (!Number.isNaN(state)) take(state);
@@ -136,7 +136,7 @@ export function latest<Row extends { ts: number }>(): Measure<Row> {
 function ranked<Row>(
   pick: Picker<Row, Numeric>,
   format: Format,
-  choose: (sorted: Float64Array) => number | undefined,
+  choose: (values: Float64Array) => number | undefined,
 ): Measure<Row> {
   const read = picker(pick);
   return (): Tally<Row, number[]> => {
@@ -148,7 +148,7 @@ function ranked<Row>(
       state,
       add(row, label) {
         const value = read(row, label);
-        if (typeof value === "number") state.push(value);
+        if (typeof value === "number" && !Number.isNaN(value)) state.push(value);
       },
       merge: (values) => void parts.push(values),
       cell({ now }) {
@@ -158,7 +158,7 @@ function ranked<Row>(
           all.set(part, filled);
           filled += part.length;
         }
-        return cellOf(choose(all.sort()), format, now);
+        return cellOf(choose(all), format, now);
       },
     };
   };
@@ -169,8 +169,9 @@ export function median<Row>(
   pick: Picker<NoInfer<Row>, Numeric>,
   format: Format = formats.number,
 ): Measure<Row> {
-  return ranked<Row>(pick, format, (sorted) => {
-    const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return ranked<Row>(pick, format, (values) => {
+    const low = valueAtRank(values, (values.length - 1) >> 1);
+    const high = values.length % 2 === 1 ? low : valueAtRank(values, values.length >> 1);
     return low === undefined || high === undefined ? undefined : (low + high) / 2;
   });
 }
@@ -181,10 +182,8 @@ export function percentile<Row>(
   pick: Picker<NoInfer<Row>, Numeric>,
   format: Format = formats.number,
 ): Measure<Row> {
-  return ranked<Row>(
-    pick,
-    format,
-    (sorted) => sorted[roundTo((percent / 100) * (sorted.length - 1))],
+  return ranked<Row>(pick, format, (values) =>
+    valueAtRank(values, roundTo((percent / 100) * (values.length - 1))),
   );
 }
 

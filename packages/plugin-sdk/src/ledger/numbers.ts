@@ -20,6 +20,31 @@ export function counted(count: number, noun: string): string {
   return `${withSeparators(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** The value that sorting would put at `rank`, in linear time. It reorders `values`. */
+export function valueAtRank(values: Float64Array, rank: number): number | undefined {
+  const at = (index: number): number => values[index] as number;
+  let low = 0;
+  let high = values.length - 1;
+  while (low < high) {
+    // A random pivot keeps any order of rows from making it slow.
+    const pivot = at(low + Math.floor(Math.random() * (high - low + 1)));
+    let left = low;
+    let right = high;
+    while (left <= right) {
+      while (at(left) < pivot) left++;
+      while (at(right) > pivot) right--;
+      if (left > right) break;
+      const moved = at(left);
+      values[left++] = at(right);
+      values[right--] = moved;
+    }
+    if (rank <= right) high = right;
+    else if (rank >= left) low = left;
+    else break;
+  }
+  return values[rank];
+}
+
 /** Orders by code point, which differs from `<` once emoji are involved. */
 export function compareCodePoints(a: string, b: string): number {
   let index = 0;

@@ -1,4 +1,5 @@
 import type { BaseContext } from "../context.ts";
+import { perLoad } from "../per-load.ts";
 
 const MOST_RUNNING = 256;
 
@@ -12,19 +13,21 @@ export interface Stopwatch {
 
 /** It remembers the latest 256 starts, in memory only. */
 export function createStopwatch(): Stopwatch {
-  let running: { home: string; key: string; tag: string | undefined; since: number }[] = [];
+  const runningIn = perLoad((): { key: string; tag: string | undefined; since: number }[] => []);
   return {
-    start({ home, monotonic }, key, tag) {
-      running = running
-        .filter((each) => each.home !== home || each.key !== key || each.tag !== tag)
-        .slice(1 - MOST_RUNNING);
-      running.push({ home, key, tag, since: monotonic });
+    start(ctx, key, tag) {
+      const running = runningIn(ctx);
+      const same = running.findIndex((each) => each.key === key && each.tag === tag);
+      if (same >= 0 || running.length >= MOST_RUNNING) running.splice(Math.max(0, same), 1);
+      running.push({ key, tag, since: ctx.monotonic });
     },
-    stop({ home, monotonic }, key, tag) {
-      const candidates = running.filter((each) => each.home === home && each.key === key);
+    stop(ctx, key, tag) {
+      const running = runningIn(ctx);
+      const candidates = running.filter((each) => each.key === key);
       const found = candidates.find((each) => each.tag === tag) ?? candidates.at(-1);
-      running = running.filter((each) => each !== found);
-      return found ? Math.max(0, monotonic - found.since) : null;
+      if (!found) return null;
+      running.splice(running.indexOf(found), 1);
+      return Math.max(0, ctx.monotonic - found.since);
     },
   };
 }

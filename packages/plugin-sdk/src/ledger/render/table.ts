@@ -3,7 +3,7 @@ import type { Cell } from "../measures.ts";
 import type { Column } from "../report/report.ts";
 
 const GAP = "  ";
-const COMFORTABLE_NAME = 12;
+const COMFORTABLE_NAME = 8;
 const SHORTEST_NAME = 4;
 /** A hand-edited file can hold a label of any length, which would widen every line. */
 const LONGEST_NAME = 240;

@@ -27,7 +27,7 @@ export function recentFold<Row extends { ts: number }>(
     add(row) {
       ring[rowCount++ % limit] = row;
     },
-    finish() {
+    async finish() {
       const when: RecentColumn<Row> = { value: (row) => row.ts, format: formats.age };
       const columns = [["when", when] as const, ...Object.entries(views.recent)];
       const oldest = rowCount % limit;

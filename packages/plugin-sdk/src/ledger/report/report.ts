@@ -71,5 +71,5 @@ export interface Report extends Table {
 /** Builds one table from a window's rows. */
 export interface Fold<Row> {
   add(row: Row): void;
-  finish(): Table;
+  finish(): Promise<Table>;
 }

@@ -21,6 +21,8 @@ export interface ScanResult {
   damaged: string[];
   /** Rows up to this time have been deleted to save space. */
   droppedUntil: number | undefined;
+  /** The latest session has rows in the oldest file kept, so it may have lost some. */
+  sessionIsOldest: boolean;
 }
 
 function touches(part: Part, { from = 0, to = Number.POSITIVE_INFINITY }: Window): boolean {
@@ -57,6 +59,8 @@ export async function scanRows(
       add,
     }));
     let skipped = 0;
+    let isOldestPart = false;
+    let sessionIsOldest = false;
     const visit = (row: unknown): void => {
       if (!codec.check(row)) {
         skipped++;
@@ -66,6 +70,7 @@ export async function scanRows(
       for (const reader of bounded) {
         if (ts < reader.from || ts >= reader.to) continue;
         if (reader.bySession && (!session || sessionOf?.(row, "") !== session)) continue;
+        if (reader.bySession && isOldestPart) sessionIsOldest = true;
         reader.add(row);
       }
     };
@@ -82,12 +87,13 @@ export async function scanRows(
       onProgress?.(Math.min(1, readBytes / allBytes));
     };
     for (const [index, part] of parts.entries()) {
+      isOldestPart = part === snapshot.parts[0];
       await snapshot.read(part, visit, advance);
       if (part !== "live") advance(sizes[index] ?? 0);
     }
     advance(allBytes);
     const { droppedUntil, damaged } = snapshot;
-    return { skipped, damaged: [...damaged], droppedUntil };
+    return { skipped, damaged: [...damaged], droppedUntil, sessionIsOldest };
   } finally {
     snapshot.close();
   }

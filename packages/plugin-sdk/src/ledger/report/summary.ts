@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { PluginError } from "../../errors.ts";
 import { Calendar, isPeriod, PERIODS } from "../calendar.ts";
 import { type Grouping, isGrouping, type Sentence, singular, type Views } from "../declaration.ts";
@@ -7,6 +8,8 @@ import type { Column, Fold, Table } from "./report.ts";
 
 const UNKNOWN = "unknown";
 export const NONE_RECORDED = "none recorded";
+const LONGEST_STRETCH_MS = 5;
+const LARGE_GROUP_ROWS = 1000;
 
 interface Group<Row> {
   rows: number;
@@ -37,6 +40,17 @@ function groupingOf<Row extends { ts: number }>(
   throw new PluginError("usage", `/${views.command} cannot group by ${word}; use one of ${known}`);
 }
 
+/** Works through `items`, letting the event loop turn every few milliseconds. */
+async function inTurns<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
+  let since = performance.now();
+  for (const item of items) {
+    work(item);
+    if (performance.now() - since < LONGEST_STRETCH_MS) continue;
+    await nextTurn();
+    since = performance.now();
+  }
+}
+
 /** Holds back each key's latest row until it is known that nothing revises it. */
 function revising<Row>(
   { key, merge = (_earlier, later) => later }: NonNullable<Views<Row>["revise"]>,
@@ -56,8 +70,8 @@ function revising<Row>(
       if (earlier && !merged) next.add(earlier);
       held.set(id, merged ?? row);
     },
-    finish() {
-      for (const row of held.values()) next.add(row);
+    async finish() {
+      await inTurns(held.values(), next.add);
       return next.finish();
     },
   };
@@ -92,6 +106,8 @@ export function summaryFold<Row extends { ts: number }>(
   const total = newGroup();
   const listed = new Map<string, Group<Row>>();
 
+  let finished = 0;
+
   function addTo(group: Group<Row>, row: Row, label: string): void {
     group.rows++;
     for (const tally of group.adders) tally.add(row, label);
@@ -124,22 +140,27 @@ export function summaryFold<Row extends { ts: number }>(
     for (const label of new Set(found)) addTo(groupIn(listed, label || UNKNOWN), row, label);
   }
 
-  function finish(): Table {
-    for (const group of groups.values()) mergeInto(total, group);
+  async function finish(): Promise<Table> {
+    await inTurns(groups.values(), (group) => mergeInto(total, group));
     for (const [label, group] of listed) {
-      const both = [groups.get(label), group].filter((part) => part !== undefined);
-      const joined = newGroup();
-      for (const part of both) mergeInto(joined, part);
-      groups.set(label, joined);
+      const single = groups.get(label);
+      if (single) mergeInto(group, single);
+      groups.set(label, group);
     }
-    const cellsOf = ({ tallies, rows }: Group<Row>, label?: string): Cell[] =>
-      tallies.map((tally) => tally.cell({ now, label, rows, allRows: total.rows }));
+    const cellsOf = async ({ tallies, rows }: Group<Row>, label?: string): Promise<Cell[]> => {
+      const cells: Cell[] = [];
+      const context = { now, label, rows, allRows: total.rows };
+      await inTurns(tallies, (tally) => void cells.push(tally.cell(context)));
+      if (rows >= LARGE_GROUP_ROWS || ++finished % 256 === 0) await nextTurn();
+      return cells;
+    };
     const line = (label: string, cells: Cell[]): Cell[] => [
       { value: label, text: label },
       ...cells.slice(0, headings.length),
     ];
     const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
-    const ranked = [...groups].map(([label, group]) => ({ label, cells: cellsOf(group, label) }));
+    const ranked: { label: string; cells: Cell[] }[] = [];
+    for (const [label, group] of groups) ranked.push({ label, cells: await cellsOf(group, label) });
     ranked.sort((a, b) => {
       for (let index = headings.length; index < measures.length; index++) {
         const lead = Number(b.cells[index]?.value) - Number(a.cells[index]?.value);
@@ -162,7 +183,7 @@ export function summaryFold<Row extends { ts: number }>(
         align: index < (table.leftAligned ?? 1) ? "left" : "right",
       })),
       rows: ranked.map(({ label, cells }) => line(label, cells)),
-      total: hasTotal ? line(table.totalLabel ?? "total", cellsOf(total)) : undefined,
+      total: hasTotal ? line(table.totalLabel ?? "total", await cellsOf(total)) : undefined,
       rowCount: total.rows,
       empty: empty ?? NONE_RECORDED,
       footer: groups.size > 0 ? footer.filter((text): text is string => !!text) : [],

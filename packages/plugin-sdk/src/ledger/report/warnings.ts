@@ -9,7 +9,7 @@ import type { ScanResult } from "./scan.ts";
 
 export interface Circumstances {
   hooks: readonly HookName[];
-  writer: Writer | undefined;
+  writer: Writer;
   /** Rows that were still queued when the reading began. */
   unwritten: number;
   scan: ScanResult;
@@ -29,7 +29,8 @@ export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Wa
     const extent = missing.length === hooks.length ? "Not recording" : "Recording only in part";
     warn("hook_missing", `${extent}: ${ctx.host.name} never fires ${missing.join(" or ")}.`);
   }
-  if (scan.droppedUntil !== undefined && (window.from ?? 0) <= scan.droppedUntil) {
+  const mayReachBack = !window.session || scan.sessionIsOldest;
+  if (scan.droppedUntil !== undefined && mayReachBack && (window.from ?? 0) <= scan.droppedUntil) {
     const date = new Calendar(timeZone).dateOf(scan.droppedUntil);
     warn(
       "history_dropped",
@@ -46,10 +47,10 @@ export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Wa
     warn("damaged", `Rows are missing because ${path} is damaged; restore or delete it.`);
   }
   if (unwritten > 0) {
-    const cause = writer?.failure ?? "another process is holding the file";
+    const cause = writer.failure ?? "another process is holding the file";
     warn("unwritten", `${counted(unwritten, "row")} could not be written yet: ${cause}.`);
   }
-  if (writer?.lost) {
+  if (writer.lost > 0) {
     const cause = writer.lastFailure ?? "they came faster than they could be written";
     warn("unwritten", `Lost ${counted(writer.lost, "row")}: ${cause}.`);
   }
@@ -61,9 +62,9 @@ export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Wa
     );
   }
   // A failed command has shown its own message, and a failed write is covered above.
-  const isNew = !lastFailure?.where.startsWith("/") && lastFailure?.message !== writer?.lastFailure;
+  const isNew = !lastFailure?.where.startsWith("/") && lastFailure?.message !== writer.lastFailure;
   if (lastFailure && isNew) {
-    warn("failed", `Rows may be missing: ${lastFailure.where} failed: ${lastFailure.message}.`);
+    warn("failed", `Last failure, in ${lastFailure.where}: ${lastFailure.message}.`);
   }
   return warnings;
 }

@@ -3,7 +3,7 @@ import { open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { storageError } from "../../errors.ts";
+import { storageError, systemErrorCode } from "../../errors.ts";
 import { isRecord } from "../../hooks/fields.ts";
 import { tryLock, withLock } from "../../storage/lock.ts";
 import { isTime } from "../row-codec.ts";
@@ -25,7 +25,7 @@ async function contentsOf(path: string): Promise<Contents> {
   return { ...contents, least: Math.min(contents.least, contents.greatest) };
 }
 
-/** The copy is on disk under its final name before the original goes. */
+/** The copy is whole and on disk before it gets its name. The original is then a leftover. */
 async function compress(files: LedgerFiles, { path, sequence }: Segment): Promise<void> {
   const contents = await contentsOf(path);
   try {
@@ -47,7 +47,15 @@ async function compress(files: LedgerFiles, { path, sequence }: Segment): Promis
   } finally {
     await rm(files.temporary, { force: true });
   }
-  await rm(path, { force: true });
+}
+
+/** Under the write lock, or a writer that lists the folder could miss a segment and reuse its number. */
+async function removeLeftovers(files: LedgerFiles): Promise<void> {
+  const { leftovers } = files.history();
+  if (leftovers.length === 0) return;
+  await withLock(files.writeLock, () => {
+    for (const path of leftovers) rmSync(path, { force: true });
+  });
 }
 
 /** Marks the oldest segments past the cap as dropped. One new file does it, so a kill is harmless. */
@@ -77,9 +85,12 @@ export async function tidyHistory(files: LedgerFiles, capBytes: number): Promise
   const lock = tryLock(files.historyLock);
   if (!lock.held) return;
   try {
-    for (let segment = nextPlain(); segment; segment = nextPlain()) await compress(files, segment);
+    for (let segment = nextPlain(); segment; segment = nextPlain()) {
+      await compress(files, segment);
+      await removeLeftovers(files);
+    }
     dropOldest(files, capBytes);
-    for (const path of files.history().leftovers) rmSync(path, { force: true });
+    await removeLeftovers(files);
   } catch (error) {
     throw storageError("compress the history in", files.historyFolder, error);
   } finally {
@@ -106,5 +117,12 @@ export async function deleteRows(files: LedgerFiles, before: () => Promise<void>
       }
     }
   };
-  await withLock(files.historyLock, () => withLock(files.writeLock, remove));
+  try {
+    await withLock(files.historyLock, () => withLock(files.writeLock, remove));
+  } catch (error) {
+    // On a full disk nobody can take a lock, and deleting is the way out.
+    const code = systemErrorCode((error as Error).cause);
+    if (code !== "ENOSPC" && code !== "EDQUOT") throw error;
+    await remove();
+  }
 }

@@ -67,6 +67,7 @@ function write(descriptor: number, lines: readonly string[], result: Appended): 
       whole = end;
       result.lines++;
     }
+    if (result.lines === lines.length) return size + written;
     if (whole < written) ftruncateSync(descriptor, size + whole);
     throw error;
   }
