@@ -56,12 +56,27 @@ importers:
 
   packages/cli:
     dependencies:
+      '@ai-sdk/openai-compatible':
+        specifier: ^2.0.92
+        version: 2.0.92(zod@4.6.7)
+      '@hermes/host-ai-sdk':
+        specifier: workspace:^
+        version: link:../host-ai-sdk
       '@hermes/host-hermes':
         specifier: workspace:^
         version: link:../host-hermes
+      '@hermes/host-telegram':
+        specifier: workspace:^
+        version: link:../host-telegram
       '@hermes/plugin-sdk':
         specifier: workspace:^
         version: link:../plugin-sdk
+      ai:
+        specifier: ^6.0.347
+        version: 6.0.347(zod@4.6.7)
+      node-telegram-bot-api:
+        specifier: ^2.1.0
+        version: 2.1.0
       npm-packlist:
         specifier: ^10.0.2
         version: 10.0.4

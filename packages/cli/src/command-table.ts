@@ -83,6 +83,28 @@ export const COMMANDS: Record<string, BuiltIn> = {
     options: { plugin, quiet: { help: "Leave out the hints" } },
     load: () => import("./commands/replay.ts"),
   },
+  telegram: {
+    operands: "",
+    count: [0, 0],
+    summary: "Run a Telegram assistant without Hermes; the token comes from TELEGRAM_BOT_TOKEN",
+    options: {
+      allow: { value: "USER_ID", multiple: true, help: "Who may use it; required, repeatable" },
+      model: { value: "NAME", help: "The model; required" },
+      "model-url": {
+        value: "URL",
+        help: "An OpenAI-compatible base URL; required. Its key comes from OPENAI_API_KEY",
+      },
+      "speech-model": { value: "NAME", help: "The model for voice notes (default: whisper-1)" },
+      "speech-url": {
+        value: "URL",
+        help: "Its base URL (default: --model-url). Its key comes from SPEECH_API_KEY",
+      },
+      "api-root": { value: "URL", help: "Another Bot API server" },
+      "require-mention": { help: "In groups, answer only mentions and replies" },
+      plugin,
+    },
+    load: () => import("./commands/telegram.ts"),
+  },
   pack: {
     operands: "<name>…",
     count: [1, Infinity],

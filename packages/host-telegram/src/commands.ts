@@ -69,7 +69,7 @@ async function invokeSkill(
   const listed = (await host.skills.list()).find((each) => parseCommandLine(each).name === name);
   const skill = listed === undefined ? undefined : await host.skills.view(listed);
   if (!skill) return undefined;
-  const opening = `[IMPORTANT: The user has invoked the "${skill.name}" skill. Its text follows.]`;
+  const opening = `[IMPORTANT: The user has invoked the "${skill.name}" skill, whose text follows.]`;
   return [opening, skill.content, args].filter(Boolean).join("\n\n");
 }
 

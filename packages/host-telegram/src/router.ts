@@ -127,7 +127,10 @@ export class Router {
     const media_types = files.map(() => audio?.mime_type ?? "audio/ogg");
     const verdict = await host.dispatcher.decide(
       "pre_gateway_dispatch",
-      { event: { ...incoming.event, media_urls: files, media_types } },
+      {
+        event: { ...incoming.event, media_urls: files, media_types },
+        mid_turn: this.#sessions.isBusy(seat),
+      },
       { origin: seat },
     );
     if (verdict?.action === "skip") return { done: Promise.resolve(true) };

@@ -67,6 +67,11 @@ export class Sessions {
     });
   }
 
+  isBusy({ session_key }: Seat): boolean {
+    const session = this.#sessions.get(session_key);
+    return !!session && (session.waiting.size > 0 || session.running?.turn.ended === false);
+  }
+
   stop({ session_key }: Seat, reason: string, command: "stop_command" | "new_command"): Stopped {
     const session = this.#sessions.get(session_key);
     const running = session?.running?.turn.ended ? undefined : session?.running;

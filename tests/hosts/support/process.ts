@@ -18,21 +18,27 @@ export interface RunResult {
   output: string;
 }
 
-/** Runs a program to its end without blocking the mocks, which live in this process. */
-export function run(command: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
+/** Starts a program. `ended` settles when it has exited. */
+export function start(command: string, args: string[], options: RunOptions = {}) {
   const { input = "", timeoutMs = 240_000, ...rest } = options;
-  return new Promise((done, fail) => {
-    const child = spawn(command, args, { ...rest, timeout: timeoutMs, killSignal: "SIGKILL" });
-    const text = { stdout: "", stderr: "", output: "" };
-    for (const name of ["stdout", "stderr"] as const) {
-      child[name].setEncoding("utf8").on("data", (chunk: string) => {
-        text[name] += chunk;
-        text.output += chunk;
-      });
-    }
-    child.stdin.on("error", () => {}).end(input);
+  const child = spawn(command, args, { ...rest, timeout: timeoutMs, killSignal: "SIGKILL" });
+  const text = { stdout: "", stderr: "", output: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name].setEncoding("utf8").on("data", (chunk: string) => {
+      text[name] += chunk;
+      text.output += chunk;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const ended = new Promise<RunResult>((done, fail) => {
     child.on("error", fail).on("close", (code) => done({ code, ...text }));
   });
+  return { child, ended };
+}
+
+/** Runs a program to its end without blocking the mocks, which live in this process. */
+export function run(command: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
+  return start(command, args, options).ended;
 }
 
 export function succeeded(result: RunResult, what: string): RunResult {

@@ -61,6 +61,16 @@ class Gateway:
         return f"key:{source.chat_id}"
 
 
+def use_skill(name, action="view", content="", old_string="", new_string=""):
+    file = home / "skills" / name / "SKILL.md"
+    if file.exists() == (action == "create"):
+        return {"success": False, "error": f"cannot {action} {name}"}
+    if action != "view":
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content or file.read_text().replace(old_string, new_string))
+    return {"success": True, "skill_dir": str(file.parent)}
+
+
 class Context:
     def __init__(self):
         self.llm = SimpleNamespace(complete=self._complete, complete_structured=self._structured)
@@ -85,7 +95,7 @@ class Context:
 
     def dispatch_tool(self, name, args):
         tool_calls.append([name, args])
-        return json.dumps({"success": True})
+        return json.dumps(use_skill(**args) if options.get("skills") else {"success": True})
 
     def _complete(self, messages, **_):
         """Answers with the chat of the calling context, after a nested decision."""

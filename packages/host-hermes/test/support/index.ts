@@ -23,6 +23,8 @@ export interface FakeHermesOptions {
   gateway?: boolean;
   /** Whether `pre_gateway_dispatch` callbacks are awaited. */
   awaits?: boolean;
+  /** Whether the skill tools work on the home's folder. If not, they only record their calls. */
+  skills?: boolean;
   /** What the model says. */
   answer?: string;
   env?: Record<string, string>;

@@ -178,7 +178,7 @@ export class Turn {
     });
     return this.#dispatcher
       .decide(hook, { ...this.#common, ...payload }, { origin: this.origin, acknowledged })
-      .finally(() => acknowledge(this.#outcome !== "interrupted"));
+      .finally(() => acknowledge(!this.ended));
   }
 
   /** Returns why the call may not run, or nothing if it was approved. */

@@ -1,0 +1,61 @@
+import { openHermesConfig, settingsFor } from "@hermes/host-hermes";
+import { createAssistant } from "@hermes/host-telegram/assistant";
+import { PluginError } from "@hermes/plugin-sdk";
+import { choosePlugins } from "../choose-plugins.ts";
+import type { Invocation } from "../invocation.ts";
+import { readSecrets } from "../secrets.ts";
+import { counted, interruption, tell } from "../terminal.ts";
+
+function required(value: string | undefined, advice: string): string {
+  if (value?.trim()) return value;
+  throw new PluginError("usage", advice);
+}
+
+export async function run(invocation: Invocation): Promise<number> {
+  const { home } = invocation;
+  const allow = invocation.all("allow").flatMap((ids) => ids.split(","));
+  required(
+    allow[0],
+    "anyone can write to a Telegram bot, so it does not start without an allow-list; pass --allow with your numeric user id, which @userinfobot tells you",
+  );
+  const endpoints = {
+    // Never from the home's .env: that bot is Hermes', and only one program can poll it.
+    token: required(
+      process.env.TELEGRAM_BOT_TOKEN,
+      "TELEGRAM_BOT_TOKEN is not set; make a bot with @BotFather and put its token there",
+    ),
+    model: required(invocation.get("model"), "pass --model with the model's name"),
+    modelUrl: required(
+      invocation.get("model-url"),
+      "pass --model-url with an OpenAI-compatible base URL, such as http://localhost:11434/v1",
+    ),
+    apiKey: process.env.OPENAI_API_KEY || undefined,
+    apiRoot: invocation.get("api-root"),
+    speechModel: invocation.get("speech-model"),
+    speechUrl: invocation.get("speech-url"),
+    speechApiKey: process.env.SPEECH_API_KEY || undefined,
+  };
+  const plugins = await Promise.all((await choosePlugins(invocation)).map(({ load }) => load()));
+  const config = await openHermesConfig(home).read();
+  const signal = interruption();
+  const assistant = createAssistant({
+    ...{ ...endpoints, allow, home, plugins },
+    settings: Object.fromEntries(plugins.map((each) => [each.name, settingsFor(config, each)])),
+    secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
+    requireMention: invocation.has("require-mention"),
+    log(level, source, message) {
+      if (level === "warn" || level === "error") tell(`${source}: ${message}`);
+    },
+  });
+  signal.addEventListener("abort", () => void assistant.close());
+  try {
+    const { username } = await assistant.start();
+    const names = plugins.map(({ name }) => name).join(", ") || "none";
+    tell(`@${username} is answering ${counted(allow.length, "user")}. Plugins: ${names}.`);
+    tell(`Skills and data are in ${home}. Ctrl+C stops it.`);
+    await assistant.run();
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  return 0;
+}
