@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { describe } from "vitest";
 import { it, PATIENT, PID } from "./support/fixture.ts";
 
-const GATED = `decisions: { pre_tool_call: { reads: [], deadlineMs: 1000, gate: { setting: "rules", message: "held" }, decide() {} } }`;
+const GATED = `decisions: { pre_tool_call: { reads: [], deadlineMs: 1000, gate: { setting: "rules", exempt: ["read_file"], message: "held" }, decide() {} } }`;
 const config = {
   plugins: {
-    entries: { gated: { settings: { rules: [{ tool: "terminal", pattern: "deploy" }] } } },
+    entries: {
+      gated: { settings: { rules: [{ tool: "terminal", pattern: "deploy" }, "read_file"] } },
+    },
   },
 };
 const terminal = (command: string) => ({ tool_name: "terminal", args: { command } });

@@ -17,6 +17,7 @@ class Gate(TypedDict):
     message: str
     rules: NotRequired[list[Json]]
     setting: NotRequired[str]
+    exempt: NotRequired[list[str]]
 
 
 class Subscription(TypedDict):

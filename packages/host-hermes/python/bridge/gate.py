@@ -12,7 +12,8 @@ def rules_of(gate: Gate, settings: Json) -> list[Json]:
         *(configured if isinstance(configured, list) else [configured]),
     ]
     rules = ({"tool": rule} if isinstance(rule, str) and rule else rule for rule in given)
-    return [rule for rule in rules if isinstance(rule, dict) and isinstance(rule.get("tool"), str)]
+    named = (rule for rule in rules if isinstance(rule, dict) and isinstance(rule.get("tool"), str))
+    return [rule for rule in named if rule["tool"] not in gate.get("exempt", [])]
 
 
 def _some_string(value: object, pattern: re.Pattern[str]) -> bool:

@@ -16,6 +16,8 @@ export interface Gate {
   rules?: readonly GateRule[];
   /** The name of a setting that holds more rules. */
   setting?: string;
+  /** Tools that are never held, whatever a rule says. */
+  exempt?: readonly string[];
   /** What the agent is told when a call is held for want of an answer. */
   message: string;
 }
@@ -26,7 +28,8 @@ export function gateRules(gate: Gate, settings: unknown): GateRule[] {
     gate.setting && (settings as Record<string, unknown> | null | undefined)?.[gate.setting];
   return [...(gate.rules ?? []), ...[configured].flat()]
     .map((rule) => (typeof rule === "string" && rule ? { tool: rule } : rule))
-    .filter((rule): rule is GateRule => typeof (rule as GateRule | undefined)?.tool === "string");
+    .filter((rule): rule is GateRule => typeof (rule as GateRule | undefined)?.tool === "string")
+    .filter(({ tool }) => !gate.exempt?.includes(tool));
 }
 
 function someString(value: unknown, test: (text: string) => boolean): boolean {
