@@ -4,7 +4,10 @@ import { describe, expect, it } from "vitest";
 import { builds, callTool, useHermes, waitFor } from "./support/index.ts";
 
 const YES_NO = ["Go ahead", "Do not run it"];
-const require_for = [{ tool: "terminal", pattern: "deploy", why: "Customers see this at once." }];
+const require_for = [
+  { tool: "terminal", pattern: "deploy", why: "Customers see this at once." },
+  { tool: "clarify" },
+];
 
 describe.each(builds)("decision-brief on Hermes $version", (build) => {
   const hermes = useHermes(build, {

@@ -1,7 +1,6 @@
 import { isRecord } from "@hermes/plugin-sdk";
 
-export const OUTCOMES = ["answered", "skipped", "timed_out", "cancelled", "undelivered"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+type Outcome = "answered" | "skipped" | "timed_out" | "cancelled" | "undelivered";
 
 /** What became of one question. */
 export interface Answer {

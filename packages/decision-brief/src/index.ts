@@ -1,21 +1,25 @@
 import { definePlugin, fencedBlocks } from "@hermes/plugin-sdk";
+import { withLedger } from "@hermes/plugin-sdk/ledger";
 import { questionsIn, readAnswers } from "./answers.ts";
 import { consentOf } from "./consent.ts";
 import { enrich } from "./enrich.ts";
 import { LOOKUP_TOOLS, lookupFact, requestFact } from "./evidence.ts";
+import { ledger, recordAnswers } from "./ledger.ts";
 import { memoryOf } from "./memory.ts";
-import { gatedCall, holdMessage, ruleWarnings, UNAVAILABLE_MESSAGE } from "./rules.ts";
+import { gatedCall, holdMessage, NEVER_HELD, ruleWarnings, UNAVAILABLE_MESSAGE } from "./rules.ts";
 import { settings } from "./settings.ts";
 import { PROMPT, SKILL } from "./skill.ts";
 
 const ids = ["session_id", "turn_id"] as const;
 const call = [...ids, "task_id", "api_request_id", "tool_name", "args"] as const;
 
-export default definePlugin({
+const plugin = definePlugin({
   name: "decision-brief",
   description: "Have the agent ask one understandable question before a consequential choice",
   privacy: {
+    sends: ["Nothing of its own. It adds lines to the questions that the agent asks you."],
     stores: [
+      "One row per question: time, hashed session, platform, outcome, number of choices, whether the first was taken, and the wait. No question or answer.",
       "In memory, for the turn: the start of your request, the names of files read and searches made, and any held call, to show in the question.",
     ],
   },
@@ -51,7 +55,7 @@ export default definePlugin({
     post_tool_call: {
       tools: ["clarify", "image_generate", ...LOOKUP_TOOLS],
       reads: [...call, "result", "status", "duration_ms"],
-      handle(event, ctx) {
+      async handle(event, ctx) {
         const { turns, probe } = memoryOf(ctx);
         const { tool_name: tool = "", status = "ok" } = event;
         if (tool === "clarify" || tool === "image_generate") {
@@ -65,6 +69,7 @@ export default definePlugin({
         const turn = turns.of(event);
         if (answers.length === 0 && status !== "ok") turn.withdraw();
         else turn.answer(consentOf(answers, ctx.settings), event.api_request_id);
+        await recordAnswers(ctx, event, answers);
       },
     },
     on_session_end: {
@@ -97,7 +102,7 @@ export default definePlugin({
   decisions: {
     pre_tool_call: {
       tools: ["clarify"],
-      gate: { setting: "require_for", message: UNAVAILABLE_MESSAGE },
+      gate: { setting: "require_for", exempt: NEVER_HELD, message: UNAVAILABLE_MESSAGE },
       reads: call,
       decide(event, ctx) {
         const { turns, probe } = memoryOf(ctx);
@@ -137,3 +142,5 @@ export default definePlugin({
     },
   },
 });
+
+export default withLedger(plugin, ledger);

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { cutText, type Origin, singleLine } from "@hermes/plugin-sdk";
+import { RecentMap } from "@hermes/plugin-sdk/turns";
 
 const KEPT = 250;
 const EXAMINED = 30;
@@ -42,7 +43,7 @@ function conversationOf({ platform, chat_id, thread_id, session_key }: Origin): 
 export class Probe {
   readonly #entries: ProbeEntry[] = [];
   /** Stream hooks name only a session, so its conversation is remembered from the other hooks. */
-  readonly #conversations = new Map<string, string>();
+  readonly #conversations = new RecentMap<string, string>(KEPT);
   #seq = 0;
 
   note(event: string, ids: Ids, origin: Origin, details: ProbeDetails = {}): void {
@@ -101,8 +102,6 @@ export class Probe {
     if (!conversation) return this.#conversations.get(session) ?? session;
     const scope = digest(conversation);
     if (session !== "-") this.#conversations.set(session, scope);
-    const [oldest] = this.#conversations.keys();
-    if (this.#conversations.size > KEPT && oldest) this.#conversations.delete(oldest);
     return scope;
   }
 }

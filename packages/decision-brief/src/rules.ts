@@ -36,7 +36,6 @@ export function gatedCall(
   tool: string,
   args: Record<string, unknown> = {},
 ): GatedCall | undefined {
-  if (NEVER_HELD.includes(tool)) return undefined;
   const rule = rulesIn(settings).find((each) => matchesGateRule(each, tool, args));
   if (!rule) return undefined;
   // How long a command may take is no part of what the user agrees to.

@@ -1,3 +1,4 @@
+import { RecentMap } from "@hermes/plugin-sdk/turns";
 import type { Consent } from "./consent.ts";
 import type { Fact } from "./evidence.ts";
 import type { GatedCall } from "./rules.ts";
@@ -92,17 +93,14 @@ const keyOf = ({ session_id = "", turn_id = "" }: TurnIds): string =>
 
 /** The turns under way. Hermes does not always say that one ended, so the oldest make room. */
 export class Turns {
-  readonly #turns = new Map<string, Turn>();
+  readonly #turns = new RecentMap<string, Turn>(MOST_TURNS);
 
   /** An event with no ids gets a turn of its own, so that no other chat's answer can reach it. */
   of(ids: TurnIds): Turn {
     if (!ids.session_id && !ids.turn_id) return new Turn();
     const key = keyOf(ids);
     const turn = this.#turns.get(key) ?? new Turn();
-    this.#turns.delete(key);
     this.#turns.set(key, turn);
-    const [oldest] = this.#turns.keys();
-    if (this.#turns.size > MOST_TURNS && oldest !== undefined) this.#turns.delete(oldest);
     return turn;
   }
 
