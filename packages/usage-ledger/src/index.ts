@@ -1,0 +1,62 @@
+import { definePlugin, perLoad } from "@hermes/plugin-sdk";
+import { withLedger } from "@hermes/plugin-sdk/ledger";
+import { Budgets } from "./budget.ts";
+import { hasBudget, state, type UsageContext } from "./budget-state.ts";
+import { AUXILIARY_READS, type Call, Calls, MAIN_READS } from "./calls.ts";
+import { ledger } from "./ledger.ts";
+import { asStored } from "./row.ts";
+import { settings } from "./settings.ts";
+
+const memoryOf = perLoad(() => ({ calls: new Calls(), budgets: new Budgets() }));
+
+async function record(ctx: UsageContext, call: Call | undefined): Promise<void> {
+  if (!call) return;
+  await ledger.append(ctx, call);
+  if (hasBudget(ctx.settings)) await memoryOf(ctx).budgets.note(ctx, asStored(call, ctx.at));
+}
+
+const spend = ledger.slashCommand("Tokens and estimated cost of model calls");
+
+export default withLedger(
+  definePlugin({
+    name: "usage-ledger",
+    description: "Tokens and estimated cost of every model call, with budget warnings",
+    privacy: {
+      stores: [
+        "One row per model call: time, hashed ids, platform, task, provider, model and token counts. No prompt, response or address.",
+        "With a budget: the running sums, the warnings sent, and the id of the last direct chat.",
+      ],
+      sends: ["With a budget: a chat message at 80% and one at 100%. Prices are read offline."],
+    },
+    needs: ["send"],
+    settings,
+    state,
+    hooks: {
+      post_api_request: {
+        reads: MAIN_READS,
+        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.main(event)),
+      },
+      post_auxiliary_call: {
+        reads: AUXILIARY_READS,
+        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
+      },
+    },
+    delivered: (delivery, ctx) => memoryOf(ctx).budgets.delivered(ctx, delivery),
+    commands: {
+      spend: {
+        ...spend,
+        async run(args, ctx) {
+          const reply = await spend.run(args, ctx);
+          if (/^\s*(?:clear\s*)+$/i.test(args) && (await ctx.state.read()).totals) {
+            await ctx.state.update((stored) => {
+              stored.totals = undefined;
+              stored.lastDirectChat = undefined;
+            });
+          }
+          return reply;
+        },
+      },
+    },
+  }),
+  ledger,
+);
