@@ -75,6 +75,18 @@ export class RowCodec {
     return true;
   }
 
+  /** Why `check` refused a parsed line, to follow the words "the first one". */
+  faultOf(row: unknown): string {
+    if (!isRecord(row)) return "is not one whole JSON object in UTF-8, of up to 64 KB";
+    if (!isTime(row.ts)) return "has a ts that is not in epoch seconds";
+    // `check` has filled in every value before the wrong one.
+    const index = this.#fields.findIndex((declared, at) => {
+      const value = row[this.#names[at] as string];
+      return value !== declared.absent && !fits(declared, value);
+    });
+    return `has the wrong type of value for ${this.#names[index]}`;
+  }
+
   /** The common case. V8 reads keys several times faster in `for…in` than by name. */
   #isAsWritten(row: Record<string, unknown>): boolean {
     const names = this.#names;

@@ -46,9 +46,18 @@ describe("a bad line", () => {
     const { host, json, record } = setUp(Buffer.concat([Buffer.from(clean), Buffer.from(bad)]));
     await record("c", 4);
     expect(await json()).toMatchObject({ total: { calls: 3, retries: 7 }, skipped: 1 });
-    expect(await host.command("/calls")).toContain("Skipped 1 unreadable row ");
+    expect(await host.command("/calls")).toContain("Skipped 1 unreadable row.");
     expect(await host.command("/calls clear")).toBe("call-ledger: deleted 3 recorded call(s).");
   });
+});
+
+it.each([
+  ["{\n", "is not one whole JSON object"],
+  [line(NOW * 1000), "has a ts that is not in epoch seconds"],
+  [line(NOW, null, "3"), "has the wrong type of value for retry_count"],
+])("says what is wrong with %j", async (content, fault) => {
+  const reply = await setUp(content).host.command("/calls");
+  expect(reply).toContain(`The first one, in calls.jsonl, ${fault}`);
 });
 
 it("gives missing values their defaults, and keeps a missing ts apart from 0", async () => {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { RowCodec, StoredRow } from "../row-codec.ts";
 import type { LedgerFiles } from "../store/files.ts";
 import { type Part, Snapshot } from "../store/snapshot.ts";
@@ -18,6 +19,8 @@ export interface Source {
 
 export interface ScanResult {
   skipped: number;
+  /** Where the first skipped line is, and what is wrong with it. */
+  firstSkipped: { file: string; fault: string } | undefined;
   damaged: string[];
   /** Rows up to this time have been deleted to save space. */
   droppedUntil: number | undefined;
@@ -59,11 +62,14 @@ export async function scanRows(
       add,
     }));
     let skipped = 0;
+    let firstSkipped: ScanResult["firstSkipped"];
+    let file = "";
     let isOldestPart = false;
     let sessionIsOldest = false;
     const visit = (row: unknown): void => {
       if (!codec.check(row)) {
         skipped++;
+        firstSkipped ??= { file, fault: codec.faultOf(row) };
         return;
       }
       const { ts } = row;
@@ -87,13 +93,14 @@ export async function scanRows(
       onProgress?.(Math.min(1, readBytes / allBytes));
     };
     for (const [index, part] of parts.entries()) {
+      file = basename(part === "live" ? source.files.live : part.path);
       isOldestPart = part === snapshot.parts[0];
       await snapshot.read(part, visit, advance);
       if (part !== "live") advance(sizes[index] ?? 0);
     }
     advance(allBytes);
     const { droppedUntil, damaged } = snapshot;
-    return { skipped, damaged: [...damaged], droppedUntil, sessionIsOldest };
+    return { skipped, firstSkipped, damaged: [...damaged], droppedUntil, sessionIsOldest };
   } finally {
     snapshot.close();
   }

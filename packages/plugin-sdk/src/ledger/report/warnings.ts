@@ -37,10 +37,11 @@ export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Wa
       `This window reaches past what was kept: rows up to ${date} were deleted. Raise history_mb to keep more.`,
     );
   }
-  if (scan.skipped > 0) {
+  if (scan.firstSkipped) {
+    const { file, fault } = scan.firstSkipped;
     warn(
       "skipped",
-      `Skipped ${counted(scan.skipped, "unreadable row")} (torn, too long, not UTF-8 JSON, or with a value of the wrong type).`,
+      `Skipped ${counted(scan.skipped, "unreadable row")}. The first one, in ${file}, ${fault}.`,
     );
   }
   for (const path of scan.damaged) {

@@ -1,0 +1,64 @@
+import {
+  count,
+  defineLedger,
+  distinct,
+  field,
+  formats,
+  latest,
+  median,
+  ratio,
+} from "@hermes/plugin-sdk/ledger";
+
+const STREAM = ["session_id", "turn_id", "surface", "model", "provider", "iteration"] as const;
+
+// A message without a turn id counts as a turn of its own.
+const turns = distinct<{ session: string; turn: string }>(
+  (row) => !row.turn || row.session + row.turn,
+);
+
+export default defineLedger({
+  name: "interim-ledger",
+  description: "Records how much the agent says between tool calls",
+  command: "interim-log",
+  file: "interim.jsonl",
+  title: "Mid-turn messages",
+  noun: "message",
+  row: {
+    session: field.hash(),
+    turn: field.hash(),
+    surface: field.label(40, "unknown"),
+    model: field.label(200, "unknown"),
+    provider: field.label(200, "unknown"),
+    iteration: field.count(),
+    chars: field.count(),
+    streamed: field.flag(),
+  },
+  record: {
+    on_interim_message: {
+      reads: [...STREAM, "text_chars", "already_streamed"],
+      row: (event) => ({
+        ...event,
+        session: event.session_id,
+        turn: event.turn_id,
+        chars: event.text_chars,
+        streamed: event.already_streamed,
+      }),
+    },
+  },
+  session: "session",
+  groups: { models: "model", providers: "provider", surfaces: "surface" },
+  summary: {
+    messages: count(),
+    turns,
+    "per turn": ratio(count(), turns),
+    "median chars": median("chars", formats.whole),
+    last: latest(),
+  },
+  recent: {
+    model: "model",
+    surface: "surface",
+    step: "iteration",
+    chars: "chars",
+    streamed: "streamed",
+  },
+});
