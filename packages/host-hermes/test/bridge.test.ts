@@ -52,6 +52,14 @@ describe.concurrent("the bridge under python3", () => {
     ]);
   });
 
+  it("keeps apart the answers of plugins that are asked at once", async ({ hermes, expect }) => {
+    const names = ["one", "two", "three"];
+    for (const name of names) {
+      await hermes.add(name, `commands: { ${name}: { description: "", run: () => "${name}" } }`);
+    }
+    expect(await hermes.start().do("together", { names })).toEqual(names);
+  });
+
   it("lets only the first text of a stream cross", async ({ hermes, expect }) => {
     await hermes.add(
       "speed",

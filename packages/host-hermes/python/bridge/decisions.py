@@ -21,6 +21,8 @@ _SUBJECTS = {
     "post_gateway_admission": "source",
     "transform_llm_output": "response_text",
 }
+# Every chat waits while the event loop is held, whatever deadline a plugin asked for.
+_LOOP_SECONDS = 3
 _AWAITED_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission")
 
 
@@ -40,10 +42,13 @@ class Decider:
         def decide(**kwargs: Any) -> object:
             call = None
             with contextlib.suppress(Exception):
-                call = self._ask(kwargs, holds_loop=hermes.on_event_loop())
+                holds_loop = hermes.on_event_loop()
+                call = self._ask(kwargs, holds_loop)
                 if call is None:
                     return None
-                call.future.result(self._seconds)
+                call.future.result(
+                    min(self._seconds, _LOOP_SECONDS) if holds_loop else self._seconds
+                )
             return self._conclude(call, kwargs)
 
         async def decide_patiently(**kwargs: Any) -> object:
@@ -122,7 +127,7 @@ class Decider:
             if call and answered:
                 return self._apply(call.future.result(), kwargs)
             if is_late:
-                self._member.note_error(self._hook, f"no verdict within {self._seconds:g} s")
+                self._member.note_error(self._hook, "no verdict by the deadline")
                 self._hub.note_timeout()
         return self._without_an_answer(kwargs)
 

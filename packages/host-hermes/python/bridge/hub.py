@@ -1,5 +1,6 @@
 """The queue and the Node process that all plugins of one home share."""
 
+import itertools
 import logging
 import sys
 import threading
@@ -55,6 +56,7 @@ class Hub:
         self.claims: deque[tuple[str, object]] = deque(maxlen=16)
         self._members: dict[str, Member] = {}
         self._served = self._members
+        self._call_ids = itertools.count(1)
         self._lock = threading.RLock()
         self._wake = threading.Event()
         self._writing = threading.Lock()
@@ -93,6 +95,7 @@ class Hub:
 
     def call(self, call: Call) -> None:
         """Queues a call behind the earlier events, or fails it at once if Node cannot answer."""
+        call.id = next(self._call_ids)
         session = self._session
         waiting_to_retry = self._trouble if time.monotonic() < self._retry_at else None
         stalled = session and session.stalled and "Node is not answering and will be restarted"

@@ -25,7 +25,7 @@ _LOG_LEVELS = {
     "error": logging.ERROR,
 }
 _KEPT_CONTEXTS = 256
-_ids = itertools.count(1)
+_scopes = itertools.count(1)
 
 # Member, hook, wall time, monotonic time, picked fields, context, and what is known of the origin:
 # all of it, or the payload's session id and platform. A tuple is the cheapest thing to make.
@@ -41,7 +41,8 @@ class Call:
     frame: Json
     context: Context
     on_ready: Callable[[], object] | None = None
-    id: int = field(default_factory=lambda: next(_ids))
+    # The hub numbers calls, because each plugin has its own copy of this module.
+    id: int = 0
     future: Future[object] = field(default_factory=Future)
 
     def finish(self, value: object = None, failure: str | None = None) -> None:
@@ -169,7 +170,7 @@ class Session:
         """Context does not cross a pipe, so Node is given a number to quote in its requests."""
         if not member.manifest["needs"]:
             return None
-        scope = next(_ids)
+        scope = next(_scopes)
         self._contexts[scope] = context
         if len(self._contexts) > _KEPT_CONTEXTS:
             del self._contexts[next(iter(self._contexts))]

@@ -188,7 +188,12 @@ def exit_like_a_short_run(hook, kwargs):
     os._exit(0)
 
 
+async def run_together(names):
+    return await asyncio.gather(*(commands[name]("") for name in names))
+
+
 ACTIONS = {
+    "together": lambda names: asyncio.run(run_together(names)),
     "fire": fire,
     "evaluate": evaluate,
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
