@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Driver, memoryMb } from "./driver.ts";
+import { ALL_PLUGINS, homeFor, homeWithRows } from "./homes.ts";
+import { compare, duration, median, printFigure, quantile } from "./results.ts";
+
+const DECIDING_HOOKS = [
+  "pre_gateway_dispatch",
+  "pre_llm_call",
+  "pre_tool_call",
+  "transform_llm_output",
+];
+
+export async function observers(): Promise<void> {
+  await Driver.use(await homeFor("all"), async (driver) => {
+    await driver.do("fire_everything");
+    const kinds = [
+      ["stop", "A stop, on Hermes' thread", { calls: 200, pause: 0.001 }, 0.2],
+      ["aux", "An auxiliary call, on Hermes' thread", { calls: 200, pause: 0.001 }, 0.2],
+      ["delta", "A stream delta, on Hermes' thread", { calls: 5000, pause: 0 }, 1],
+    ] as const;
+    for (const [kind, measure, pace, atMost] of kinds) {
+      const time = (ours: boolean) => async () =>
+        median(await driver.do("observe", { kind, ours, ...pace }));
+      await compare(measure, { rounds: 15, ours: time(true), against: time(false), atMost });
+    }
+  });
+}
+
+function printTail(measure: string, times: number[], limitSeconds: number): void {
+  const p99 = quantile(times, 0.99);
+  const figure = `p99 ${duration(p99)}, median ${duration(median(times))}, of ${times.length}`;
+  printFigure(measure, figure, `p99 < ${duration(limitSeconds)}`, p99 < limitSeconds);
+}
+
+export async function decisions(): Promise<void> {
+  await Driver.use(await homeWithRows(1_000_000), async (driver) => {
+    await driver.do("fire_everything");
+    await driver.do("turns", { count: 30 });
+    const times = await driver.do("turns", { count: 500 });
+    for (const hook of DECIDING_HOOKS)
+      printTail(`\`${hook}\`, until all plugins have answered`, times[hook], 0.005);
+    const busy: number[] = [];
+    for (const during of ["aux", "stop-log", "aux", "stop-log"]) {
+      const meanwhile = await driver.do("turns", { count: 10_000, during });
+      busy.push(...DECIDING_HOOKS.flatMap((hook) => meanwhile[hook]));
+    }
+    printTail("Those hooks during a million-row report", busy, 0.05);
+  });
+}
+
+export async function footprint(): Promise<void> {
+  const hermes = await homeFor("all");
+  const firstAnswers: number[] = [];
+  let before = 0;
+  for (let start = 0; start < 7; start++) {
+    await Driver.use(hermes, async (driver) => {
+      before += driver.nodePids().length;
+      firstAnswers.push((await driver.do("turns", { count: 1 })).pre_gateway_dispatch[0]);
+    });
+  }
+  printFigure("Node processes before the first event", String(before), "0", before === 0);
+  const first = median(firstAnswers);
+  const range = [0, 1].map((share) => duration(quantile(firstAnswers, share))).join(" to ");
+  printFigure(
+    "First verdict, from no Node",
+    `${duration(first)} (${range})`,
+    "< 300 ms",
+    first < 0.3,
+  );
+  await Driver.use(hermes, async (driver) => {
+    await driver.do("fire_everything");
+    await driver.do("turns", { count: 20 });
+    await sleep(15_000);
+    const pids = driver.nodePids();
+    const mb = memoryMb(pids[0], "VmRSS");
+    printFigure(
+      `Node idle, all ${ALL_PLUGINS.length} plugins loaded`,
+      `${pids.length} process, ${mb.toFixed(0)} MB`,
+      "1, < 90 MB",
+      pids.length === 1 && mb < 90,
+    );
+  });
+}
+
+export async function turn(): Promise<void> {
+  const sides = [
+    await homeFor("gateway with plugins"),
+    await homeFor("gateway without", { plugins: [] }),
+  ];
+  const [ours, against] = sides.map((hermes) => {
+    hermes.model.when(/ping/, "pong ".repeat(40));
+    return async () => {
+      // The gateway's own work after a reply must not fall into the other side's turn.
+      await sleep(150);
+      const start = performance.now();
+      await hermes.telegram.dm().ask("ping", /pong/);
+      return (performance.now() - start) / 1000;
+    };
+  });
+  for (const hermes of sides) await hermes.gateway.start();
+  for (let warmUp = 0; warmUp < 5; warmUp++) for (const side of [ours, against]) await side();
+  await compare("A whole mock turn, all plugins against none", {
+    rounds: 60,
+    ours,
+    against,
+    atMost: 1.02,
+  });
+  for (const hermes of sides) await hermes.gateway.stop();
+}

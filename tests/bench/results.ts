@@ -1,0 +1,59 @@
+export function quantile(values: readonly number[], share: number): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const position = share * (sorted.length - 1);
+  const below = sorted[Math.floor(position)];
+  return below + (sorted[Math.ceil(position)] - below) * (position % 1);
+}
+
+export const median = (values: readonly number[]): number => quantile(values, 0.5);
+
+const digits = (value: number): string => String(Number(value.toPrecision(3)));
+
+export function duration(seconds: number): string {
+  if (seconds < 1e-3) return `${digits(seconds * 1e6)} µs`;
+  return seconds < 1 ? `${digits(seconds * 1e3)} ms` : `${digits(seconds)} s`;
+}
+
+export function printHeader(): void {
+  console.log(
+    "| Measure | Figure | Against | Ratio (spread) | Target | Met |\n|---|---|---|---|---|---|",
+  );
+}
+
+export function printFigure(measure: string, figure: string, target: string, met: boolean): void {
+  console.log(`| ${measure} | ${figure} | | | ${target} | ${met ? "yes" : "**no**"} |`);
+}
+
+export interface Comparison {
+  rounds: number;
+  ours(): Promise<number>;
+  against(): Promise<number>;
+  /** The greatest ratio of `ours` to `against` that meets the target. */
+  atMost: number;
+}
+
+/** Runs both sides in alternation. The spread is the middle half of the ratios, or all of a few. */
+export async function compare(
+  measure: string,
+  { rounds, ours, against, atMost }: Comparison,
+): Promise<void> {
+  const [mine, theirs]: number[][] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    if (round % 2) theirs.push(await against());
+    mine.push(await ours());
+    if (round % 2 === 0) theirs.push(await against());
+  }
+  const ratios = mine.map((each, round) => each / theirs[round]);
+  const ratio = median(ratios);
+  const spread = (rounds < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share));
+  const shown = (value: number): string => value.toFixed(atMost === 1.02 ? 3 : 2);
+  const cells = [
+    measure,
+    duration(median(mine)),
+    duration(median(theirs)),
+    `${shown(ratio)} (${spread.map(shown).join("–")})`,
+    `≤ ${atMost}`,
+    ratio <= atMost ? "yes" : "**no**",
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
+}
