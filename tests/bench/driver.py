@@ -1,4 +1,4 @@
-"""Loads a home's plugins with Hermes' own loader, and times them on request. JSON lines in and out."""
+"""Loads a home's plugins with Hermes' own loader and times them. JSON lines in and out."""
 
 import asyncio
 import contextvars
