@@ -10,6 +10,8 @@ import { Scratch } from "./scratch.ts";
 interface Probe {
   reportedVersion: string;
   configVersion: number;
+  /** Changing its set of plugins makes it download a Python of its own. */
+  managesPackages: boolean;
   features: string[];
 }
 

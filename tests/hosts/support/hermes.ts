@@ -21,6 +21,13 @@ export interface HermesOptions {
   start?: boolean;
 }
 
+/** `gateway stop` can signal every gateway on the machine, and the others go online. */
+function reachesOutside(build: Build, [command = "", action = ""]: string[]): boolean {
+  if (command !== "plugins")
+    return ["gateway", "update", "doctor", "setup", "pm"].includes(command);
+  return build.managesPackages && !["list", "show", "doctor", "validate"].includes(action);
+}
+
 /** One Hermes build with a scratch home and mocks of its own. */
 export class Hermes {
   readonly build: Build;
@@ -57,11 +64,9 @@ export class Hermes {
 
   /** Runs `hermes …` to its end. */
   async run(args: string[], options: RunOptions = {}): Promise<RunResult> {
-    // `gateway stop` can signal every gateway on the machine, and the others go online.
-    if (["gateway", "update", "doctor", "setup", "pm"].includes(args[0] ?? "")) {
-      throw new Error(
-        `"hermes ${args[0]}" reaches beyond the scratch home, so tests never run it.`,
-      );
+    if (reachesOutside(this.build, args)) {
+      const command = args.slice(0, 2).join(" ");
+      throw new Error(`"hermes ${command}" reaches beyond the scratch home. Tests never run it.`);
     }
     const env = { ...this.env, ...options.env };
     return run(this.build.bin, args, { cwd: this.scratch.root, ...options, env });

@@ -1,5 +1,6 @@
 """Prints what the Hermes in this interpreter offers to plugins, as JSON."""
 
+import importlib.util
 import json
 import subprocess
 import sys
@@ -17,6 +18,7 @@ print(
             "reportedVersion": hermes_cli.__version__,
             "configVersion": DEFAULT_CONFIG["_config_version"],
             "tuiStarts": tui.returncode == 0,
+            "managesPackages": importlib.util.find_spec("pm") is not None,
             "hooks": sorted(plugins.VALID_HOOKS),
             "context": [name for name in dir(plugins.PluginContext) if not name.startswith("_")],
             "settings": [f"plugins.{key}" for key in DEFAULT_CONFIG.get("plugins", {})],
