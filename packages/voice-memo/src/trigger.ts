@@ -59,7 +59,8 @@ export function recognise(
   const head = fold(text.slice(0, HEAD_CHARS)).replace(LEADING, "");
   for (const preset of presets) {
     const rest = afterTrigger(head, kind, preset);
-    if (rest === undefined) continue;
+    // With nothing after it at the cut, the trigger may be the start of a longer word.
+    if (rest === undefined || (rest === "" && text.length > HEAD_CHARS)) continue;
     const empty = text.length <= HEAD_CHARS && !hasContent(rest);
     return { kind, preset: preset.name, text, empty };
   }
