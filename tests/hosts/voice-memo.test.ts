@@ -40,8 +40,8 @@ function preferMemory(hermes: Hermes): void {
   });
 }
 
-async function aSecondApart(send: (count: number) => unknown): Promise<void> {
-  for (const count of TEN) {
+async function aSecondApart(send: (count: number) => unknown, counts = TEN): Promise<void> {
+  for (const count of counts) {
     send(count);
     await sleep(1000);
   }
@@ -96,6 +96,7 @@ describe.each(builds)("voice-memo in Hermes $version", (build) => {
   it("saves ten spoken memos sent a second apart, from Hermes' own transcripts", async () => {
     await aSecondApart((count) => chat.sendVoice(`Memo, spoken number ${count}.`));
     await expectTenNotes("spoken");
+    expect(hermes.model.transcriptions).toHaveLength(10);
   });
 
   it("puts the glossary into Hermes' speech prompt", (context) => {
@@ -115,6 +116,8 @@ describe.each(builds)("voice-memo in Hermes $version", (build) => {
       chat.send("memo: said twice");
       await waitFor(() => notesWith(hermes, "said twice").length === count, "the note");
     }
+    chat.sendVoice("Memo, over the story.");
+    await told("over the story");
     release();
     await waitFor(() => chat.botMessages.find(({ text }) => text === "The end."), "the story");
     expect(story.aborted).toBe(false);
@@ -172,13 +175,12 @@ describe.each(builds)("voice-memo with an endpoint in Hermes $version", (build) 
     const isPatient = build.has("post_gateway_admission");
     hermes.telegram.dm(users.stranger).sendVoice("Memo, from a stranger.");
     const chat = hermes.telegram.dm();
-    if (isPatient) await aSecondApart((count) => chat.sendVoice(`Memo, early number ${count}.`));
-    else chat.sendVoice("Memo, early number 1.");
-    const sent = isPatient ? 10 : 1;
-    await waitFor(() => notesWith(hermes, "early number").length === sent, "the notes");
+    const counts = [1, 2, 3];
+    await aSecondApart((count) => chat.sendVoice(`Memo, early number ${count}.`), counts);
+    await waitFor(() => notesWith(hermes, "early number").length === 3, "the notes");
     const heard = hermes.model.transcriptions.map(({ model, prompt }) => [model, prompt]);
     expect(heard).toEqual(
-      isPatient ? TEN.map(() => ["early", "Qwen."]) : [["whisper-1", undefined]],
+      counts.map(() => (isPatient ? ["early", "Qwen."] : ["whisper-1", undefined])),
     );
     expect(notesWith(hermes, "stranger")).toEqual([]);
     expect(memory(hermes)).toBe("");

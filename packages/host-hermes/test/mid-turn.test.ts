@@ -6,7 +6,7 @@ const decision = (reads: string) => `decisions: { pre_gateway_dispatch: {
   decide(payload) {
     record(payload);
     const { text } = payload.event;
-    if (text === "take") return { action: "skip" };
+    if (text === "take" || payload.transcripts?.[0] === "take") return { action: "skip" };
     return text === "change" ? { action: "rewrite", text: "changed" } : undefined;
   } } }`;
 
@@ -30,6 +30,18 @@ describe.concurrent("a message sent mid-turn", () => {
       { mid_turn: true, event: { text: "take" } },
       { mid_turn: true, event: { text: "change" } },
       { mid_turn: true, event: { text: "a\nb\nc", first_message_lines: 2 } },
+    ]);
+  });
+
+  it("is put again with Hermes' transcript, unless a stranger spoke", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add("early", decision(`"mid_turn", "transcripts", "event.text"`));
+    await hermes.start().message("start");
+    expect(await hermes.do("mid_turn", { text: "voice" })).toEqual(["transcribed"]);
+    expect(await hermes.do("mid_turn", { text: "voice", user_id: "stranger" })).toEqual([
+      "queued voice",
     ]);
   });
 

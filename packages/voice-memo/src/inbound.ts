@@ -52,6 +52,25 @@ async function listen(ctx: DecidingContext, message: Message): Promise<string[] 
   return undefined;
 }
 
+/** What was said: by the host's transcripts if it has them, or else by the endpoint if it may be asked. */
+async function hear(
+  ctx: DecidingContext,
+  message: Message,
+  given: string[] | undefined,
+): Promise<string[] | undefined> {
+  const { voiceNotes } = chatOf(ctx);
+  // Hermes can dispatch a message again after it has waited behind a turn.
+  const earlier = voiceNotes.findIndex(
+    ({ messageId }) => !!messageId && messageId === message.message_id,
+  );
+  if (earlier >= 0) voiceNotes.splice(earlier, 1);
+  const spoken = given?.filter((transcript) => !isSilence(transcript));
+  if (spoken) return spoken.length > 0 ? spoken.map((transcript) => transcript.trim()) : undefined;
+  const mayListen = ctx.settings.stt_url !== "" && ctx.host.has("patient_dispatch");
+  const isNew = earlier < 0 && recordingsOf(message).length <= MOST_RECORDINGS;
+  return mayListen && isNew ? listen(ctx, message) : undefined;
+}
+
 /** A trigger in the caption or in the first recording makes a memo of all that follows it. */
 function sortSpoken(ctx: MemoContext, transcripts: string[], caption: string): Sorted {
   const presets = activePresets(ctx.settings.presets);
@@ -71,7 +90,6 @@ function sortSpoken(ctx: MemoContext, transcripts: string[], caption: string): S
 function letPass(ctx: MemoContext, { text = "", message_type, message_id }: Message): undefined {
   const chat = chatOf(ctx);
   if (message_type === "voice") {
-    chat.voiceNotes = chat.voiceNotes.filter(({ messageId }) => messageId !== message_id);
     chat.voiceNotes.push({ messageId: message_id, caption: digest(text.trim()) });
     return;
   }
@@ -95,11 +113,10 @@ function consume(ctx: DecidingContext, ids: number[], other: string): Verdict {
 }
 
 export async function onMessage(
-  { event: message = {}, mid_turn }: Payload,
+  { event: message = {}, mid_turn, transcripts }: Payload,
   ctx: DecidingContext,
 ): Promise<Verdict | undefined> {
   const { text = "", message_id: messageId, media_urls: media = [] } = message;
-  // Hermes can dispatch a message again after it has waited behind a turn.
   if (message.internal || text.startsWith("/") || text.startsWith(TAG)) return undefined;
   if (mid_turn) live(ctx).seesMidTurn = true;
   const recordings = recordingsOf(message).length;
@@ -110,12 +127,7 @@ export async function onMessage(
     );
   if (recordings > 0 && (await isRepeat())) return CONSUMED;
 
-  const hasPassed = !!messageId && chatOf(ctx).voiceNotes.some((it) => it.messageId === messageId);
-  const listens = ctx.settings.stt_url !== "" && ctx.host.has("patient_dispatch") && !hasPassed;
-  const heard =
-    listens && recordings > 0 && recordings <= MOST_RECORDINGS
-      ? await listen(ctx, message)
-      : undefined;
+  const heard = recordings > 0 ? await hear(ctx, message, transcripts) : undefined;
   const sorted = heard
     ? sortSpoken(ctx, heard, text)
     : sortTyped(text, message.first_message_lines, activePresets(ctx.settings.presets));

@@ -37,6 +37,7 @@ const voiceMemo: Plugin = definePlugin({
     pre_gateway_dispatch: {
       reads: [
         "mid_turn",
+        "transcripts",
         "event.text",
         "event.first_message_lines",
         "event.message_type",

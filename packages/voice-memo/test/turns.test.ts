@@ -174,6 +174,21 @@ describe("memos sent mid-turn", () => {
     expect(chat.sent()).toHaveLength(2);
   });
 
+  it("are taken from the host's transcript before they can interrupt anything", async () => {
+    const chat = open();
+    const offer = (message_id: string, transcripts?: string[]) =>
+      chat.host.decide("pre_gateway_dispatch", {
+        mid_turn: true,
+        transcripts,
+        event: { ...voice, message_id },
+      });
+    expect(await offer("1")).toBeUndefined();
+    expect(await offer("1", ["Memo, one."])).toMatchObject(SKIP);
+    expect(await offer("2", ["Memory is low."])).toBeUndefined();
+    expect(await offer("3", [""])).toBeUndefined();
+    expect(chat.notes()).toEqual([expect.stringContaining("Memo, one.")]);
+  });
+
   it("are caught later in the turn where the host does not show them", async () => {
     const chat = open();
     chat.host.answerWith(DRAFT, DRAFT);

@@ -1,15 +1,26 @@
 """Asks a plugin about messages that arrive mid-turn, for which Hermes fires no hook.
 
-Hermes feeds such a message into the running turn, or queues it and can then overwrite it. An
+Hermes feeds such a message into the running turn, or queues it and can then lose or repeat it. An
 adapter has one handler for them, so ours goes in front of Hermes' own and hands on what passes.
 """
 
 import contextlib
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
+from . import hermes
 from .member import Member
+
+
+async def _transcripts(event: Any, gateway: Any) -> list[str]:
+    """Hermes' own transcription, a moment early. It keeps the result, so none is made twice."""
+    with contextlib.suppress(Exception):
+        if hermes.is_authorised(gateway, event.source):
+            with getattr(gateway, "_standalone_launch_scope", contextlib.nullcontext)():
+                return list((await gateway._transcribe_pending_audio_event_once(event))[1])
+    return []
 
 
 class MidTurn:
@@ -40,7 +51,10 @@ class MidTurn:
         async def handle(event: Any, session_key: str) -> bool:
             if not self._is_loaded or getattr(event, "internal", False):
                 return await handler(event, session_key)
-            verdict = await self._decide(event=event, gateway=gateway, mid_turn=True) or {}
+            ask = partial(self._decide, event=event, gateway=gateway, mid_turn=True)
+            verdict = await ask() or {}
+            if not verdict and (transcripts := await _transcripts(event, gateway)):
+                verdict = await ask(transcripts=transcripts) or {}
             if verdict.get("action") == "skip":
                 return True
             if verdict.get("action") == "rewrite":

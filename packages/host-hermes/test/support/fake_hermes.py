@@ -57,6 +57,12 @@ class Gateway:
     def _is_user_authorized(self, source):
         return source.user_id != "stranger"
 
+    async def _transcribe_pending_audio_event_once(self, event):
+        if event.text != "voice":
+            return event.text, []
+        self.adapters[Platform.TELEGRAM].outcomes.append("transcribed")
+        return '"take"', ["take"]
+
     def _session_key_for_source(self, source):
         return f"key:{source.chat_id}"
 

@@ -127,9 +127,10 @@ const subagent = {
 export const HOOKS = {
   pre_gateway_dispatch: {
     about:
-      "An authorised user's message or command arrived, before transcription. Hermes skips it for a message sent mid-turn, but a decision that reads `mid_turn` is asked about those too. `event.command` is the command's name, without its arguments. Where quick texts were joined into one event, `event.first_message_lines` counts the lines of the first.",
+      "An authorised user's message or command arrived, before transcription. Hermes skips it for a message sent mid-turn, but a decision that reads `mid_turn` is asked about those too; if it passes a voice note, it is asked again with the host's `transcripts`, and may then only skip it. `event.command` is the command's name, without its arguments. Where quick texts were joined into one event, `event.first_message_lines` counts the lines of the first.",
     fields: {
       mid_turn: "boolean",
+      transcripts: "texts",
       event: {
         text: "text",
         first_message_lines: "number",
