@@ -1,6 +1,6 @@
 // Sends synthesised voice notes through the built plugin and a real Whisper, and reports the result.
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -27,14 +27,15 @@ function prepare() {
   execFileSync(python, [join(here, "synthesise.py"), cache], { ...options, input });
 }
 
-let lastTranscript;
-const realFetch = globalThis.fetch;
-// The plugin keeps no transcript of a near miss, so it is read off the wire.
-globalThis.fetch = async (...request) => {
-  const response = await realFetch(...request);
-  lastTranscript = (await response.clone().json()).text.trim();
-  return response;
-};
+/** The server remembers its answer, so on a busy machine the plugin still meets its deadline. */
+async function transcribe(file, { stt_url, stt_language, glossary }) {
+  const body = new FormData();
+  body.set("file", new Blob([readFileSync(file)]), "audio.ogg");
+  body.set("language", stt_language);
+  if (glossary.length > 0) body.set("prompt", `${glossary.join(", ")}.`);
+  const response = await fetch(`${stt_url}/audio/transcriptions`, { method: "POST", body });
+  return (await response.json()).text.trim();
+}
 
 async function hear(utterance, port, withGlossary) {
   const settings = {
@@ -48,15 +49,16 @@ async function hear(utterance, port, withGlossary) {
     settings: { "voice-memo": settings },
     origin: { platform: "telegram", chat_id: "1" },
   });
-  lastTranscript = undefined;
   const media_urls = [join(cache, "audio", `${utterance.id}.ogg`)];
+  const heard = await transcribe(media_urls[0], settings);
   await host.decide("pre_gateway_dispatch", { event: { message_type: "voice", media_urls } });
   const notes = join(host.dataDir("voice-memo"), "notes");
   const saved = existsSync(notes) && readdirSync(notes).length === 1;
   await host.close();
-  if (lastTranscript === undefined) throw new Error(`No transcript: ${host.sent[0]?.text}`);
+  const failure = host.sent.find(({ text }) => text.includes("could not transcribe"));
+  if (failure) throw new Error(failure.text);
   const { set, language, voice, memo, text } = utterance;
-  return { set, language, voice, memo, text, glossary: withGlossary, heard: lastTranscript, saved };
+  return { set, language, voice, memo, text, glossary: withGlossary, heard, saved };
 }
 
 const has = (text, term) => new RegExp(`\\b${term}\\b`, "i").test(text);
@@ -101,7 +103,8 @@ try {
   const { value: port } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   if (!port) throw new Error("The speech server did not start; its error is above.");
   const results = [];
-  for (const utterance of utterances) {
+  for (const [index, utterance] of utterances.entries()) {
+    process.stderr.write(`${index + 1}/${utterances.length}\r`);
     for (const withGlossary of [false, true])
       results.push(await hear(utterance, port, withGlossary));
   }

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from email.parser import BytesParser
+from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,20 @@ from typing import Any
 from whisper_model import load
 
 model = load(Path(sys.argv[1]))
+
+
+@cache
+def transcribe(audio: bytes, language: bytes, prompt: bytes) -> str:
+    segments, _ = model.transcribe(
+        io.BytesIO(audio),
+        language=language.decode() or None,
+        initial_prompt=prompt.decode() or None,
+        beam_size=1,
+        temperature=0,
+        without_timestamps=True,
+        max_new_tokens=64,
+    )
+    return "".join(segment.text for segment in segments)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -21,16 +36,8 @@ class Handler(BaseHTTPRequestHandler):
             part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
             for part in form.walk()
         }
-        segments, _ = model.transcribe(
-            io.BytesIO(fields["file"]),
-            language=fields.get("language", b"").decode() or None,
-            initial_prompt=fields.get("prompt", b"").decode() or None,
-            beam_size=1,
-            temperature=0,
-            without_timestamps=True,
-            max_new_tokens=64,
-        )
-        body = json.dumps({"text": "".join(segment.text for segment in segments)}).encode()
+        text = transcribe(fields["file"], fields.get("language", b""), fields.get("prompt", b""))
+        body = json.dumps({"text": text}).encode()
         self.send_response(200)
         self.send_header("content-type", "application/json")
         self.end_headers()

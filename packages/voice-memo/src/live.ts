@@ -1,4 +1,5 @@
 // What is known only while the process runs. Losing it loses no memo.
+import { perLoad } from "@hermes/plugin-sdk";
 import type { MemoContext } from "./store.ts";
 
 const MOST_ENTRIES = 200;
@@ -46,19 +47,13 @@ export interface Live {
   seesMidTurn: boolean;
 }
 
-const byInstance = new WeakMap<object, Live>();
-
-export function live({ state }: MemoContext): Live {
-  const known = byInstance.get(state) ?? {
-    turns: new Map(),
-    chats: new Map(),
-    jobs: new Map(),
-    modelLine: Promise.resolve(),
-    seesMidTurn: false,
-  };
-  byInstance.set(state, known);
-  return known;
-}
+export const live = perLoad<Live>(() => ({
+  turns: new Map(),
+  chats: new Map(),
+  jobs: new Map(),
+  modelLine: Promise.resolve(),
+  seesMidTurn: false,
+}));
 
 /** Sets an entry, dropping the stalest when there are too many. */
 export function keep<Value>(map: Map<string, Value>, key: string, value: Value): Value {

@@ -9,10 +9,18 @@ import { EMPTY_MEMO, notify, SPEECH_FAULTS } from "./report.ts";
 import { rescue } from "./rescue.ts";
 import { change, isFromChat, type Memo, type MemoContext, record } from "./store.ts";
 import { type Found, recognise } from "./trigger.ts";
-import { readCorrections, readInterjections, readTurnText, type TurnText } from "./turn-text.ts";
+import {
+  type Interjection,
+  isResumption,
+  readCorrections,
+  readInterjections,
+  readTurnText,
+  type TurnText,
+} from "./turn-text.ts";
 
 const LONGEST_MESSAGE_CHARS = 1_000_000;
 const EXPECT_SECONDS = 600;
+const RESUME_SECONDS = 3600;
 /** Turns whose text no person sent. */
 const AUTOMATIC = ["subagent", "cron", "webhook"];
 /** Where no voice notes arrive, so that quotes are only quotes. */
@@ -96,7 +104,7 @@ function sight(ctx: MemoContext, { clips, faults, rest }: TurnText): Sighting[] 
   return [...sightings, ...sightTyped(ctx, readInterjections(rest))];
 }
 
-function sightTyped(ctx: MemoContext, typed: ReturnType<typeof readInterjections>): Sighting[] {
+function sightTyped(ctx: MemoContext, typed: Interjection[]): Sighting[] {
   const presets = activePresets(ctx.settings.presets);
   return typed.map(({ text, messageId }) => ({
     found: recognise(text, "typed", presets),
@@ -168,6 +176,14 @@ export async function onTurnStart(
     correctionsRead: readCorrections(message).length,
     heard: text.clips.length > 0 ? digest(text.clips.join("\n")) : undefined,
   });
+  if (isResumption(message)) {
+    // The model may find an unanswered memo at the end of the history.
+    const { memos } = await ctx.state.read();
+    turn.guarded = memos.some(
+      (memo) => memo.turn_id && isFromChat(memo, ctx.origin) && ctx.at - memo.at < RESUME_SECONDS,
+    );
+    return turn.guarded ? { context: EARLIER_MEMO_SAVED } : undefined;
+  }
   const context = await findMemos(ctx, turn, text, earlier);
   for (const fault of new Set(text.faults)) await notify(ctx, SPEECH_FAULTS[fault]);
   return context === undefined ? undefined : { context };

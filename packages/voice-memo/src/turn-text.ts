@@ -18,6 +18,7 @@ export interface Interjection {
 }
 
 const PREFIXES = [
+  /^\[System note: [^\n]*\]\n\n/,
   /^\[Triggering message id: [^\n]*\]\n\n/,
   /^\[Replying to[^:\n]*: "[\s\S]*?"\]\n\n/,
 ];
@@ -31,6 +32,11 @@ const ORIGIN = /(?:^|\n)Gateway message origin \(JSON data[^\n]*\n(\{[^\n]*\})\n
 /** Whisper marks a recording without speech as `[BLANK_AUDIO]`, `(silence)` or a lone dot. */
 export function isSilence(transcript: string): boolean {
   return !/[\p{L}\p{N}]/u.test(transcript.replace(/\[[^\][]{0,40}\]|\([^()]{0,40}\)/g, ""));
+}
+
+/** Whether Hermes started this turn by itself, to pick up one that a restart cut short. */
+export function isResumption(message: string): boolean {
+  return /^\[System note: The previous turn was interrupted[^\n]*\]$/.test(message);
 }
 
 export function readTurnText(message: string): TurnText {

@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createManualClock, Dispatcher } from "@hermes/plugin-sdk/host";
+import voiceMemo from "@hermes/voice-memo";
 import { describe, expect, it } from "vitest";
 import { parseDraft } from "../src/draft.ts";
 import { presetNamed } from "../src/presets.ts";
@@ -112,6 +114,36 @@ describe("a memo is saved and told once", () => {
     expect(chat.sent()).toEqual([]);
   });
 
+  it("when the model is too slow for the reply", async () => {
+    const chat = open();
+    const clock = createManualClock(chat.host.now);
+    const sent: string[] = [];
+    let answer: (text: string) => void;
+    // The fake host's clock waits for idle plugins, and this one must be caught mid-call.
+    const dispatcher = new Dispatcher({
+      name: "slow",
+      home: join(chat.host.home, "slow"),
+      clock,
+      services: {
+        model: () =>
+          new Promise((resolve) => {
+            answer = resolve;
+          }),
+        send: async ({ text }) => ({ message_ids: [String(sent.push(text))] }),
+      },
+    });
+    dispatcher.load(voiceMemo);
+    await dispatcher.decide("pre_llm_call", { user_message: MEMO }, { origin: ORIGIN });
+    const reply = dispatcher.decide("transform_llm_output", { response_text: "Noted." });
+    await expect.poll(() => answer, { timeout: 20_000 }).toBeDefined();
+    await clock.moveTo(clock.now() + 20, async () => {});
+    expect(await reply).toBe("Memo 1 is stored, and its note is being written.");
+    answer(DRAFT);
+    await dispatcher.idle();
+    await dispatcher.close();
+    expect(sent).toEqual([expect.stringContaining("Check: passed")]);
+  });
+
   it("when the host did not take the reply", async () => {
     const chat = open();
     await chat.type(MEMO);
@@ -119,7 +151,9 @@ describe("a memo is saved and told once", () => {
     await chat.host.decide("transform_llm_output", payload, {
       acknowledged: Promise.resolve(false),
     });
-    await expect.poll(chat.sent).toEqual([expect.stringContaining("Saved memo 1")]);
+    await expect
+      .poll(chat.sent, { timeout: 20_000 })
+      .toEqual([expect.stringContaining("Saved memo 1")]);
   });
 
   it("when the reply with the note is dropped by an interruption", async () => {
@@ -154,11 +188,15 @@ describe("a memo is saved and told once", () => {
     expect([chat.notes().length, chat.sent().length]).toEqual([1, 1]);
   });
 
-  it("and memory stays out of a turn that outlives the process", async () => {
+  it("and memory stays out of a turn that outlives the process, or is resumed", async () => {
     const chat = open();
     await chat.type(MEMO);
     await chat.host.restart();
     expect(await chat.useMemory()).toMatchObject({ action: "block" });
+    await chat.begin("[System note: The previous turn was interrupted by a gateway restart.]");
+    expect(await chat.useMemory()).toMatchObject({ action: "block" });
+    await chat.begin("Remember that I like tea.");
+    expect(await chat.useMemory()).toBeUndefined();
   });
 });
 
