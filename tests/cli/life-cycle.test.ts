@@ -98,6 +98,7 @@ describe("a home with Python plugins, from add to remove", () => {
       "config.yaml":
         "plugins: {enabled: [stop-ledger], isolation: host, entries: {notes: {settings: {size: big}}}}",
       "plugin-data/notes/plugin-state.json": "{",
+      "plugin-data/notes/door.lock/mine.md": "no lock",
       "plugin-data/notes/plugin-state.json.lock/0-0-gone-x": "",
       "node-plugins/node_modules/@hermes/stop-ledger/dist/index.js": "process.exit(0)",
       "node-plugins/status/gateway.json": JSON.stringify({
@@ -115,6 +116,7 @@ describe("a home with Python plugins, from add to remove", () => {
     const { code, stdout } = await home.cli(["doctor"]);
     home.write("config.yaml", config);
     expect(code).toBe(1);
+    expect(home.read("plugin-data/notes/door.lock/mine.md")).toBe("no lock");
     for (const finding of [
       /nowhere\/node, which cannot be run\n +fix: install Node/,
       /isolation is "host"/,

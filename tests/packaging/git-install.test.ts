@@ -13,6 +13,12 @@ const env = scopeAt(registry.url);
 const cli = (...args: string[]) =>
   asUser(project.path, [join(project.path, "node_modules/.bin/hermes-plugins"), ...args], env);
 
+const TYPED_USE = `import { Dispatcher } from "@hermes/plugin-sdk/host";
+import plugin from "@hermes/stop-ledger";
+new Dispatcher({ name: "mine", home: "." }).load(plugin);
+// @ts-expect-error A name is text, which the compiler knows only if the types resolve.
+export const name: number = plugin.name;`;
+
 beforeAll(async () => {
   const clone = folder().path;
   await copyRepository(clone);
@@ -63,7 +69,16 @@ it("packs one plugin, with its types, for a project of one's own", async () => {
     "plugin-sdk",
     "stop-ledger",
   ]);
-  expect(own.read("node_modules/@hermes/plugin-sdk/dist/index.d.ts")).toContain("definePlugin");
+  own.write("typed.mts", TYPED_USE);
+  const tsc = [process.execPath, join(repository, "node_modules/typescript/bin/tsc"), "typed.mts"];
+  await asUser(own.path, [
+    ...tsc,
+    "--noEmit",
+    "--strict",
+    "--skipLibCheck",
+    "--module",
+    "nodenext",
+  ]);
   expect((await asUser(own.path, [process.execPath, "use.mjs"])).stdout).toBe("stop-ledger\n");
 });
 

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { useFolders } from "../cli/support.ts";
@@ -20,6 +20,21 @@ const packagesIn = (path: string): string[] =>
         : name,
     );
 
+/** Every package in the project is the ledger, the SDK, or a library that those two lead to. */
+function expectOnlyTheLedger(path: string): void {
+  const needed = new Set(["@hermes/plugin-sdk", "@hermes/stop-ledger"]);
+  for (const name of needed) {
+    const manifest = JSON.parse(
+      readFileSync(join(path, "node_modules", name, "package.json"), "utf8"),
+    );
+    const libraries = Object.keys(manifest.dependencies ?? {}).filter(
+      (each) => !each.startsWith("@hermes/"),
+    );
+    for (const library of libraries) needed.add(library);
+  }
+  expect(packagesIn(path).sort()).toEqual([...needed].sort());
+}
+
 async function release(source: string): Promise<void> {
   const tarball = join(folder().path, "package.tgz");
   await asUser(source, ["pnpm", "pack", "--out", tarball]);
@@ -35,9 +50,9 @@ beforeAll(async () => {
 });
 afterAll(() => registry?.close());
 
-it("brings one plugin with the SDK and its library, and nothing else", async () => {
+it("brings one plugin with the SDK and their libraries, and nothing else", async () => {
   await asUser(project.path, ["npm", "install", "@hermes/stop-ledger"]);
-  expect(packagesIn(project.path)).toEqual(["@hermes/plugin-sdk", "@hermes/stop-ledger", "zod"]);
+  expectOnlyTheLedger(project.path);
   project.write(
     "use.mjs",
     `import plugin from "@hermes/stop-ledger";
@@ -61,11 +76,7 @@ it("keeps the data whole when update brings a new release", async () => {
       ...args,
     ]);
   await cli("add", "stop-ledger", "--yes");
-  expect(packagesIn(join(home.path, "node-plugins"))).toEqual([
-    "@hermes/plugin-sdk",
-    "@hermes/stop-ledger",
-    "zod",
-  ]);
+  expectOnlyTheLedger(join(home.path, "node-plugins"));
   await cli("replay", recording);
   const rows = home.read(STOPS);
 

@@ -57,6 +57,14 @@ export class Invocation {
     return this.#home;
   }
 
+  /** Makes the `hermes …` commands in a message act on the same profile. */
+  withProfile(message: string): string {
+    const profile = this.get("profile");
+    return profile
+      ? message.replace(/\bhermes (?=gateway |plugins )/g, `$&-p ${profile} `)
+      : message;
+  }
+
   /** A command to suggest, which acts on the same home. */
   suggest(words: string): string {
     const home = this.has("home") || this.has("profile") ? ` --home ${shellWord(this.home)}` : "";

@@ -4,6 +4,8 @@ import { type CliExtras, PluginError, systemErrorCode } from "@hermes/plugin-sdk
 /** How the user starts this program, for the commands that messages suggest. */
 export const PROGRAM = process.env.HERMES_PLUGINS_COMMAND ?? "hermes-plugins";
 
+export const RESTART = "hermes gateway restart";
+
 // A reader such as `head` may leave early, which must not cut an install short.
 process.stdout.on("error", (error) => {
   if (systemErrorCode(error) === "EPIPE") return;

@@ -18,7 +18,7 @@ import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { fetchSource, resolveSource, type Source } from "../packages/sources.ts";
 import { missingSecrets } from "../secrets.ts";
-import { confirm, print, tell } from "../terminal.ts";
+import { confirm, print, RESTART, tell } from "../terminal.ts";
 
 async function agreeToLoad(sources: readonly Source[], isAgreed: boolean): Promise<void> {
   const strangers = sources.filter(({ kind }) => kind !== "shelf").map(({ spec }) => spec);
@@ -109,6 +109,6 @@ export async function run(invocation: Invocation): Promise<number> {
   for (const word of invocation.operands) sources.push(await resolveSource(word));
   await agreeToLoad(sources, invocation.has("yes"));
   await inTransaction(home, (transaction) => add(invocation, sources, transaction));
-  tell(`Restart Hermes to load what was added to ${home}: hermes gateway restart`);
+  tell(`Restart Hermes to load what was added to ${home}: ${invocation.withProfile(RESTART)}`);
   return 0;
 }

@@ -13,10 +13,12 @@ import type { Invocation } from "../invocation.ts";
 import { counted, print, printable } from "../terminal.ts";
 
 /** Prints one section and returns how many problems it has. */
-function show(heading: string, findings: readonly Finding[]): number {
+function show(invocation: Invocation, heading: string, findings: readonly Finding[]): number {
   const lines = findings.flatMap((finding) => [
     `  ${finding.level.padEnd(8)}${finding.text}`,
-    ...(finding.level !== "ok" && finding.fix ? [`          fix: ${finding.fix}`] : []),
+    ...(finding.level !== "ok" && finding.fix
+      ? [`          fix: ${invocation.withProfile(finding.fix)}`]
+      : []),
   ]);
   print(printable([heading, ...lines, ""].join("\n")));
   return findings.filter(({ level }) => level === "problem").length;
@@ -47,7 +49,7 @@ export async function run(invocation: Invocation): Promise<number> {
     .read()
     .catch((error) => void unreadable.push(problemFrom(errorMessage(error), "correct it")));
   const statuses = readBridgeStatus(home);
-  let problems = show(home, [
+  let problems = show(invocation, home, [
     ...checkHome(invocation, config ?? {}, statuses),
     ...unreadable,
     ...attempt(() => checkFolders(invocation, installed)),
@@ -64,7 +66,11 @@ export async function run(invocation: Invocation): Promise<number> {
       stateFile: join(pluginDataDir(home, plugin.name), STATE_FILE),
     }));
   for (const [{ plugin }, inspection] of await inspect(subjects)) {
-    problems += show(`${plugin.name} ${plugin.version}`, checkPlugin(around, plugin, inspection));
+    problems += show(
+      invocation,
+      `${plugin.name} ${plugin.version}`,
+      checkPlugin(around, plugin, inspection),
+    );
   }
   print(problems > 0 ? `${counted(problems, "problem")}.` : "No problems.");
   return problems > 0 ? 1 : 0;

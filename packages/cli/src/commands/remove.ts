@@ -22,6 +22,7 @@ import {
   pluginTerminal,
   print,
   printable,
+  RESTART,
   shellWord,
   tell,
 } from "../terminal.ts";
@@ -138,9 +139,10 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
     const data = pluginDataDir(home, name);
     const staying = plans.length === 0 && isTaken(data) ? `; its data stays in ${data}` : "";
     print(`Removed ${name}${staying}`);
-    for (const replaced of record?.replaced ?? []) print(printable(howToRestore(home, replaced)));
+    for (const replaced of record?.replaced ?? [])
+      print(printable(invocation.withProfile(howToRestore(home, replaced))));
   }
-  tell("A running Hermes keeps it loaded until you restart: hermes gateway restart");
+  tell(`Restart Hermes to unload it: ${invocation.withProfile(RESTART)}`);
   return isClean ? 0 : 1;
 }
 

@@ -11,7 +11,7 @@ import { StagedProject } from "../install/project.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { fetchSource, resolveSource } from "../packages/sources.ts";
-import { confirm, print, tell } from "../terminal.ts";
+import { confirm, print, RESTART, tell } from "../terminal.ts";
 
 async function fetchAgain(
   home: string,
@@ -71,7 +71,7 @@ async function update(invocation: Invocation, transaction: Transaction): Promise
         : `${manifest.name} ${version} is up to date${source}`,
     );
   }
-  tell("Restart Hermes to load any changes: hermes gateway restart");
+  tell(`Restart Hermes to load any changes: ${invocation.withProfile(RESTART)}`);
 }
 
 export async function run(invocation: Invocation): Promise<number> {

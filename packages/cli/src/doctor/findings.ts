@@ -4,8 +4,6 @@ export type Finding =
   | { level: "note"; text: string; fix?: string | undefined }
   | { level: "problem"; text: string; fix: string };
 
-export const RESTART = "hermes gateway restart";
-
 export function ok(text: string): Finding {
   return { level: "ok", text };
 }

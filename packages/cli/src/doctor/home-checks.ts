@@ -8,7 +8,8 @@ import { pluginsSection } from "../install/enablement.ts";
 import { INSTALL_LOCK, WORK_FOLDER } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { readSecrets } from "../secrets.ts";
-import { ago, type Finding, note, ok, problem, problemFrom, RESTART } from "./findings.ts";
+import { RESTART } from "../terminal.ts";
+import { ago, type Finding, note, ok, problem, problemFrom } from "./findings.ts";
 import { checkLock, checkSpace } from "./storage.ts";
 
 const NODE_VARIABLE = "HERMES_PLUGINS_NODE";
@@ -72,7 +73,7 @@ function checkIsolation(config: Record<string, unknown>): Finding[] {
   if (pluginsSection(config).isolation !== "host") return [];
   return [
     note(
-      'plugins.isolation is "host": ledgers record, but no plugin can send or read chat messages, run a background service or add a hermes subcommand',
+      'plugins.isolation is "host": no plugin can send or read chat messages, run a background service or add a hermes subcommand',
       "set it to in_process for plugins that do",
     ),
   ];

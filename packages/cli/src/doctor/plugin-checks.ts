@@ -10,8 +10,8 @@ import type { Installed } from "../install/installed.ts";
 import { describeRival, findRivals } from "../install/rivals.ts";
 import type { Invocation } from "../invocation.ts";
 import { missingSecrets } from "../secrets.ts";
-import { counted } from "../terminal.ts";
-import { ago, type Finding, note, ok, problem, problemFrom, RESTART } from "./findings.ts";
+import { counted, RESTART } from "../terminal.ts";
+import { ago, type Finding, note, ok, problem, problemFrom } from "./findings.ts";
 import { attempt } from "./home-checks.ts";
 import { checkData } from "./storage.ts";
 
@@ -104,7 +104,7 @@ function checkRecord({
   unconfirmed,
   set_aside,
 }: PluginStatus): Finding[] {
-  const afterwards = `${RESTART} clears this once the cause is gone`;
+  const afterwards = "remove the cause; the count starts again when that Hermes process restarts";
   const last =
     last_error && `, the last in ${last_error.where} ${ago(last_error.at)}: ${last_error.message}`;
   return [

@@ -13,6 +13,7 @@ import { MEGABYTE, namesIn } from "../files.ts";
 import { type Finding, note, ok, problem, problemFrom } from "./findings.ts";
 
 const LOW_SPACE_MB = 50;
+const CLAIM = /^\d+-\w+-\w*-\w+$/;
 const STUCK_LOCK_MS = 60_000;
 
 function nearestExisting(path: string): string {
@@ -39,7 +40,8 @@ function tryWriting(folder: string): void {
 
 export function checkLock(path: string): Finding[] {
   const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return [];
+  // Taking a lock clears out its folder, so that must not be tried on a folder of the user's.
+  if (!stats?.isDirectory() || !namesIn(path).every((name) => CLAIM.test(name))) return [];
   const claimedMs = Math.min(
     ...namesIn(path).map(
       (claim) => lstatSync(join(path, claim), { throwIfNoEntry: false })?.birthtimeMs || Date.now(),
@@ -69,7 +71,7 @@ export function checkData(folder: string): Finding[] {
     const findings = namesIn(folder).flatMap((name) => {
       path = join(folder, name);
       if (existsSync(path)) accessSync(path, constants.R_OK | constants.W_OK);
-      return name.endsWith("lock") ? checkLock(path) : [];
+      return name.endsWith(".lock") ? checkLock(path) : [];
     });
     return [ok(`can write to ${folder}`), ...findings];
   } catch (error) {

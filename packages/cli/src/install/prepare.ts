@@ -3,10 +3,11 @@ import { dirname, join, relative } from "node:path";
 import { generatePluginFolder } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
+import satisfies from "semver/functions/satisfies.js";
 import { isReserved } from "../command-table.ts";
 import { isTaken } from "../files.ts";
 import { inspect } from "../inspect.ts";
-import { entryOf } from "../packages/manifest.ts";
+import { entryOf, SDK } from "../packages/manifest.ts";
 import type { Fetched } from "../packages/sources.ts";
 import { installedPlugins, pluginFolder } from "./installed.ts";
 import type { StagedProject } from "./project.ts";
@@ -39,6 +40,14 @@ export async function stage(staged: StagedProject, wanted: readonly Wanted[]): P
   return changed;
 }
 
+function sdkMismatch(staged: StagedProject, packageName: string): string {
+  const range = staged.installed(packageName).manifest.peerDependencies?.[SDK];
+  const { version } = staged.installed(SDK).manifest;
+  return range === undefined || satisfies(version, range)
+    ? ""
+    : `\nIt asks for ${SDK} ${range}, and this command brings ${version}.`;
+}
+
 /** Loads the staged packages, which runs their code, to learn what they declare. */
 export async function examine(
   staged: StagedProject,
@@ -52,7 +61,9 @@ export async function examine(
     spec,
   }));
   return (await inspect(subjects)).map(([{ label, ...subject }, inspection]) => {
-    if (!inspection.loads) throw new PluginError("invalid_plugin", inspection.reason);
+    if (!inspection.loads) {
+      throw new PluginError("invalid_plugin", inspection.reason + sdkMismatch(staged, label));
+    }
     const { manifest } = inspection;
     return { ...subject, packageName: label, manifest, isNewCode: changed.includes(label) };
   });

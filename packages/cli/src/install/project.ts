@@ -110,6 +110,7 @@ export class StagedProject {
       if (!used.includes(`file:${TARBALLS}/${name}`)) await rm(join(this.folder, TARBALLS, name));
     }
     const isEmpty = Object.keys(this.project.plugins).length === 0;
+    if (isEmpty) this.#transaction.delete(join(projectFolder(this.#home), "status"));
     for (const part of PARTS) {
       const path = join(projectFolder(this.#home), part);
       if (isEmpty) this.#transaction.delete(path);

@@ -22,7 +22,7 @@ export function planPurge(home: string, manifest: PluginManifest, config: unknow
   const folder = pluginDataDir(home, manifest.name);
   // A setting can move the user's notes to another place inside the folder.
   const chosen = Object.values(settingsFor(config, manifest))
-    .filter((value) => typeof value === "string")
+    .filter((value): value is string => typeof value === "string" && value !== "")
     .flatMap((value) => [userPath(value, folder), userPath(value, home)]);
   const owned = [...manifest.userFiles.map((path) => resolve(folder, path)), ...chosen].map(
     (path) => relative(folder, path).split(sep)[0],

@@ -11,7 +11,7 @@ const SCOPE_IS_PUBLISHED: boolean = false;
 const SCOPE_SETTING = `${SCOPE.slice(0, -1)}:registry`;
 const PUBLIC_REGISTRY = /(?:^|\.)(?:npmjs\.(?:org|com)|yarnpkg\.com)$/;
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
-const NO_REGISTRY = "unpublished:";
+const NO_REGISTRY = "unpublished";
 const QUIET = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"];
 
 /** npm is a batch file on Windows, so start its script where that lies beside Node. */
@@ -27,8 +27,8 @@ function explain(error: Error, stderr: string, purpose: string): PluginError {
   if (systemErrorCode(error) === "ENOENT") {
     return new PluginError("unavailable", `cannot ${purpose}: npm is not on PATH; install it`);
   }
-  const reason = stderr.includes(NO_REGISTRY)
-    ? `something depends on a ${SCOPE} package, and those are not taken from the public registry`
+  const reason = stderr.includes("ERR_INVALID_URL")
+    ? `either an address in .npmrc is wrong, or a library depends on a ${SCOPE} package, and those are not taken from the public registry`
     : `npm says:\n${stderr
         .split("\n")
         .filter((line) => line.trim() && !/complete log|npm (?:error|ERR!)\s*$/.test(line))
@@ -89,7 +89,7 @@ async function readRegistries(): Promise<Registries> {
   const servesScope =
     SCOPE_IS_PUBLISHED ||
     (scoped ? !PUBLIC_REGISTRY.test(hostOf(scoped)) : LOOPBACK.test(hostOf(general)));
-  // An address that is no URL of the web makes npm fail without a request.
+  // An address that is no URL makes npm fail without a request.
   const forScope = servesScope ? scoped : NO_REGISTRY;
   return {
     servesScope,
