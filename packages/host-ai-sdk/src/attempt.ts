@@ -6,6 +6,7 @@ import {
   type Ending,
   type Generated,
   isTimeout,
+  type Prompt,
   providerName,
   type StreamPart,
   startTiming,
@@ -90,8 +91,8 @@ export class Attempt {
     return progress.owned && !this.continues ? progress.turn.finish(this.text) : this.text;
   }
 
-  /** `beforeAnswer` says that no stream had begun, which is when the AI SDK tries again. */
-  failed(error: unknown, beforeAnswer = false): void {
+  /** Pass the application's `prompt` if no stream had begun, which is when the AI SDK tries again. */
+  failed(error: unknown, prompt?: Prompt): void {
     const signal = this.#signal;
     if (signal?.aborted && !isTimeout(signal.reason)) {
       this.#end({ finished: false });
@@ -106,7 +107,8 @@ export class Attempt {
       ...this.#timing.read(),
       ...failure,
     });
-    if (progress.owned && !(beforeAnswer && failure.retryable)) progress.turn.fail(failure.reason);
+    if (prompt && failure.retryable) this.#turns.expectRetry(prompt, progress);
+    else if (progress.owned) progress.turn.fail(failure.reason);
   }
 
   /** The reader walked away from the stream. */

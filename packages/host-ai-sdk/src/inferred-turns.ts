@@ -1,19 +1,28 @@
+import { createHash } from "node:crypto";
 import type { Turn } from "@hermes/plugin-sdk/host";
 import type { Progress, Turns } from "./progress.ts";
 import { type Prompt, textOf } from "./provider.ts";
 
 // A loop that ends on a tool call never comes back for its turn.
 const MOST_AWAITED_CALLS = 1000;
+// The AI SDK honours a Retry-After of up to a minute.
+const LONGEST_RETRY_WAIT_MS = 70_000;
+
+/** `ai` 7 builds the prompt anew for a retry, so it is known by its content, files aside. */
+function fingerprint(prompt: Prompt): string {
+  const json = JSON.stringify(prompt, (key, value) => (key === "data" ? undefined : value));
+  return createHash("sha256").update(json).digest("base64");
+}
 
 /**
  * The AI SDK tells a model nothing of turns, so they are read from the prompt: one that ends in
- * the results of tool calls goes on with the turn that made those calls. Any other begins a turn.
+ * the results of tool calls goes on with the turn that made those calls, and one that just
+ * failed is a retry. Any other begins a turn.
  */
 export class InferredTurns implements Turns {
   readonly #open: (model?: string) => Turn;
   readonly #byCall = new Map<string, Progress>();
-  /** A retry sends the very same prompt object. */
-  readonly #byPrompt = new WeakMap<Prompt, Progress>();
+  #retries: { prompt: string; progress: Progress; untilMs: number }[] = [];
   #isFirst = true;
 
   constructor(open: (model?: string) => Turn) {
@@ -21,10 +30,8 @@ export class InferredTurns implements Turns {
   }
 
   async forModelCall(prompt: Prompt, model: string): Promise<Progress> {
-    const known = this.#byPrompt.get(prompt) ?? this.#resume(prompt);
-    const progress = known && !known.turn.ended ? known : await this.#begin(prompt, model);
-    this.#byPrompt.set(prompt, progress);
-    return progress;
+    const known = this.#retry(prompt) ?? this.#resume(prompt);
+    return known && !known.turn.ended ? known : this.#begin(prompt, model);
   }
 
   forToolCall(callId: string): Turn {
@@ -36,6 +43,19 @@ export class InferredTurns implements Turns {
     if (oldest !== undefined && this.#byCall.size >= MOST_AWAITED_CALLS)
       this.#byCall.delete(oldest);
     this.#byCall.set(callId, progress);
+  }
+
+  expectRetry(prompt: Prompt, progress: Progress): void {
+    const untilMs = performance.now() + LONGEST_RETRY_WAIT_MS;
+    this.#retries.push({ prompt: fingerprint(prompt), progress, untilMs });
+  }
+
+  #retry(prompt: Prompt): Progress | undefined {
+    this.#retries = this.#retries.filter(({ untilMs }) => untilMs > performance.now());
+    if (this.#retries.length === 0) return undefined;
+    const wanted = fingerprint(prompt);
+    const index = this.#retries.findIndex((retry) => retry.prompt === wanted);
+    return index < 0 ? undefined : this.#retries.splice(index, 1)[0]?.progress;
   }
 
   #resume(prompt: Prompt): Progress | undefined {

@@ -19,6 +19,8 @@ export interface Turns {
   forToolCall(callId: string): Turn;
   /** The model asked for a tool call, so the turn will go on. */
   expect(callId: string, progress: Progress): void;
+  /** This request failed in a way that the AI SDK may try again. */
+  expectRetry(prompt: Prompt, progress: Progress): void;
 }
 
 /** Until the returned function is called, an abort that is no time-out stops the turn. */
@@ -34,5 +36,10 @@ export function stopOnAbort(turn: Turn, signal: AbortSignal | undefined): () => 
 /** For a turn that another host runs: every call belongs to it. */
 export function singleTurn(turn: Turn): Turns {
   const progress: Progress = { turn, owned: false, steps: 0, retries: 0 };
-  return { forModelCall: async () => progress, forToolCall: () => turn, expect: () => undefined };
+  return {
+    forModelCall: async () => progress,
+    forToolCall: () => turn,
+    expect: () => undefined,
+    expectRetry: () => undefined,
+  };
 }

@@ -48,7 +48,7 @@ export function wrapModel(host: EmbeddedHost, turns: Turns, model: WrappedModel)
     try {
       return { result: await request(options), attempt, owned: progress.owned };
     } catch (error) {
-      attempt.failed(error, true);
+      attempt.failed(error, given.prompt);
       throw error;
     }
   }
