@@ -54,8 +54,10 @@ export async function main(args: string[]): Promise<number> {
   try {
     return await dispatch(args);
   } catch (error) {
-    const { path } = Object(error) as NodeJS.ErrnoException;
-    tell(`hermes-plugins: ${errorMessage(path ? storageError("use", path, error) : error)}`);
+    const { dest, path } = Object(error) as { path?: string; dest?: string };
+    tell(
+      `hermes-plugins: ${errorMessage(path ? storageError("use", dest ?? path, error) : error)}`,
+    );
     if (process.env.HERMES_PLUGINS_DEBUG) console.error(error);
     return isPluginError(error, "usage") ? 2 : 1;
   }
