@@ -1,6 +1,7 @@
 """What Node may ask of Hermes on a plugin's behalf."""
 
 import asyncio
+import contextlib
 import importlib
 import json
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from .declaration import Json
 from .member import Member
 
 _SEND_SECONDS = 120
-_SKILL_TOOLS = ("skill_view", "skill_manage")
+_SKILL_TOOLS = {"skill_view": "tools.skills_tool", "skill_manage": "tools.skill_manager_tool"}
 _FINAL_SEND_ERRORS = ("too_long", "bad_format", "forbidden", "not_found")
 
 
@@ -104,6 +105,9 @@ def _skills(member: Member, params: Json) -> object:
         return hermes.skill_folders()
     if params["tool"] not in _SKILL_TOOLS:
         raise ServiceError("refused", f"{params['tool']} is not a skill tool")
+    # Older gateways register their tools only when the first turn imports them.
+    with contextlib.suppress(ImportError):
+        importlib.import_module(_SKILL_TOOLS[params["tool"]])
     return json.loads(member.ctx.dispatch_tool(params["tool"], params["args"]))
 
 
