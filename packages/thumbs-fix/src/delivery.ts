@@ -1,7 +1,7 @@
 import { type Delivery, inlineText } from "@hermes/plugin-sdk";
 import { catchUp } from "./follow.ts";
 import { proceed, watchExpiry } from "./question.ts";
-import { heedVerdict } from "./reactions.ts";
+import { discountPremature, heedVerdict } from "./reactions.ts";
 import { isDelivered, isOpen, moveTo } from "./repair.ts";
 import { showDiff } from "./reports.ts";
 import type { Ctx } from "./settings.ts";
@@ -12,6 +12,7 @@ import { changeBook, changeRepair, exclusively, readRepairs } from "./store.ts";
 export async function noteDelivery(ctx: Ctx, delivery: Delivery): Promise<void> {
   if (delivery.key === undefined) return;
   const [id, round, part] = delivery.key.split(":");
+  let tooEarly = false;
   const repair = await changeBook(ctx, ({ repairs }) => {
     const each = repairs.find((one) => one.id === Number(id) && one.round === Number(round));
     if (each && delivery.status === "failed") {
@@ -21,7 +22,9 @@ export async function noteDelivery(ctx: Ctx, delivery: Delivery): Promise<void> 
       each.question.message_ids = [...(each.question.message_ids ?? []), ...delivery.message_ids];
       each.question.expires_at = ctx.now() + ctx.settings.answer_minutes * 60;
     } else if (each?.diff && delivery.status === "sent") {
+      const wasPartial = !isDelivered(each);
       each.diff[Number(part)] = [...(each.diff[Number(part)] ?? []), ...delivery.message_ids];
+      tooEarly = wasPartial && isDelivered(each) && discountPremature(ctx, each);
     }
     return each;
   });
@@ -29,6 +32,10 @@ export async function noteDelivery(ctx: Ctx, delivery: Delivery): Promise<void> 
   watchExpiry(ctx, repair);
   if (!repair.diff) return;
   ctx.background(async () => {
+    if (tooEarly) {
+      const text = `Your 👍 came before the end of the diff. If you still approve, put it on the diff's last message or send /feedback approve ${id}`;
+      await notify(ctx, repair, text);
+    }
     if (isDelivered(repair)) return exclusively(ctx, () => heedVerdict(ctx, repair.id));
     if (delivery.status !== "failed") return;
     await withdrawMessages(ctx, repair);

@@ -130,7 +130,9 @@ function fingerprint(path: string): string {
 function changedSkills(ctx: Ctx, repairs: readonly Repair[]): Map<string, string> {
   const { checked } = memoryOf(ctx);
   const paths = new Map(
-    repairs.filter(isWatched).map(({ skill = "", path = "" }) => [skill, path]),
+    repairs
+      .filter((each) => each.write || isWatched(each))
+      .map(({ skill = "", path = "" }) => [skill, path]),
   );
   const seen = [...paths].map(([skill, path]) => [skill, fingerprint(path)] as const);
   return new Map(seen.filter(([skill, print]) => checked.get(skill) !== print));
@@ -142,12 +144,13 @@ export async function catchUp(ctx: Ctx): Promise<void> {
   const logged = (error: unknown): void => ctx.log.warn(errorMessage(error));
   await expireQuestions(ctx);
   if (!ctx.host.has("skills")) return;
+  const changed = changedSkills(ctx, await readRepairs(ctx));
   for (const repair of await readRepairs(ctx)) {
     const news = repair.write && (await followWrite(ctx, repair, repair.write).catch(logged));
     if (news) await notify(ctx, repair, news);
   }
   const repairs = await readRepairs(ctx);
-  for (const [name, print] of changedSkills(ctx, repairs)) {
+  for (const [name, print] of changed) {
     memoryOf(ctx).checked.set(name, print);
     const skill = await ctx.skills.view(name).catch(logged);
     // An editor may leave a file empty for a moment while it saves.
@@ -161,7 +164,8 @@ export async function catchUp(ctx: Ctx): Promise<void> {
 export async function catchUpIfNeeded(ctx: Ctx): Promise<void> {
   const repairs = await readRepairs(ctx);
   const due = ({ write, question }: Repair): boolean =>
-    write !== undefined || (question !== undefined && question.expires_at <= ctx.now());
+    (write !== undefined && (write.pending_id !== undefined || !write.warned)) ||
+    (question !== undefined && question.expires_at <= ctx.now());
   if (repairs.some(due) || changedSkills(ctx, repairs).size > 0)
     await exclusively(ctx, () => catchUp(ctx));
 }

@@ -18,6 +18,8 @@ export const memoryOf = perLoad(() => ({
   exchangeOfRepair: new RecentMap<number, Exchange>(MOST_EXCHANGES),
   /** Each person's latest reaction to each message. */
   reactions: new RecentMap<string, Reaction>(MOST_REACTIONS),
+  /** Those that were made before all of a diff had arrived. */
+  premature: new WeakSet<Reaction>(),
   /** How each repaired skill's file looked when it was last checked, by the skill's name. */
   checked: new Map<string, string>(),
   /** Why the Python plugin's data could not be taken over. */

@@ -25,18 +25,34 @@ function isFromRequester(repair: Repair, origin: Origin): boolean {
   return origin.user_id === undefined ? inChat(repair, origin) : isRequester(repair, origin);
 }
 
+function reactionsTo(ctx: Ctx, repair: Repair): Reaction[] {
+  const { reactions, premature } = memoryOf(ctx);
+  return [...reactions.values()].filter(
+    (each) =>
+      isOnDiff(repair, each) && isFromRequester(repair, each.origin) && !premature.has(each),
+  );
+}
+
+/**
+ * For when a diff has just arrived in full: a thumbs-up that is on an earlier part by then was
+ * given without seeing the rest, and never counts. Returns whether there was one.
+ */
+export function discountPremature(ctx: Ctx, repair: Repair): boolean {
+  const early = reactionsTo(ctx, repair).filter(
+    (each) => has(each, "👍") && !repair.diff?.at(-1)?.includes(each.message_id),
+  );
+  for (const each of early) memoryOf(ctx).premature.add(each);
+  return early.length > 0;
+}
+
 /** Acts on the requester's standing reactions to a diff, once all of it has arrived. */
 export async function heedVerdict(ctx: Ctx, id: number): Promise<void> {
-  const standing = (repair: Repair): Reaction[] =>
-    [...memoryOf(ctx).reactions.values()].filter(
-      (reaction) => isOnDiff(repair, reaction) && isFromRequester(repair, reaction.origin),
-    );
-  if (standing(await readRepair(ctx, id)).length === 0) return;
+  if (reactionsTo(ctx, await readRepair(ctx, id)).length === 0) return;
   await catchUp(ctx);
   const repair = await readRepair(ctx, id);
   if (repair.state !== "awaiting-approval") return;
-  const up = standing(repair).some((reaction) => has(reaction, "👍"));
-  const down = standing(repair).some((reaction) => has(reaction, "👎"));
+  const up = reactionsTo(ctx, repair).some((reaction) => has(reaction, "👍"));
+  const down = reactionsTo(ctx, repair).some((reaction) => has(reaction, "👎"));
   if (up === down || (up && !isDelivered(repair))) return;
   const news = await (up ? approve : reject)(ctx, repair).catch(
     (error) => `Repair ${id} is still open, because of an error: ${reasonOf(error)}`,

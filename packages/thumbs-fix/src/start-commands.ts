@@ -28,6 +28,13 @@ function canRedraft(repair: Repair): boolean {
   return repair.applied_order === undefined && !isStaged(repair);
 }
 
+/** More words add to what the user said before, as long as both fit. */
+function withFeedback({ feedback: earlier }: Repair, added: string): Partial<Repair> {
+  if (added === "") return {};
+  const both = keptAnswer(`${earlier ?? ""}\n${added}`);
+  return { feedback: both.cut ? added : both.feedback };
+}
+
 /** Chooses a repair, and carries it on with what `step` does under the lock. */
 async function carryOn(
   ctx: CommandCtx,
@@ -54,7 +61,7 @@ export async function bad(args: string, ctx: CommandCtx): Promise<string[]> {
         ? asking
         : own.findLast((each) => isOpen(each) && !!turn && each.turn_id === turn.id);
     if (current && canRedraft(current) && (feedback || isAsking(current)))
-      return resume(ctx, voice, current, feedback ? { feedback } : {});
+      return resume(ctx, voice, current, withFeedback(current, feedback));
     if (current) throw usage(`Repair ${current.id} is already open for that reply: /feedback list`);
     if (!turn) throw usage("I have seen no reply here yet, so there is nothing to repair.");
     if (asking) await dropQuestion(ctx, asking.id);
@@ -92,7 +99,7 @@ export async function retry(args: string, ctx: CommandCtx): Promise<string[]> {
       prefer: (repairs) => repairs.at(-1),
     });
   const replies = await carryOn(ctx, choose, async (repair, voice) => ({
-    ...(await resume(ctx, voice, repair, feedback ? { feedback } : {})),
+    ...(await resume(ctx, voice, repair, withFeedback(repair, feedback))),
     discarded: Object.values(DISCARDS).find((reason) => reason === repair.error),
   }));
   return cut ? [CUT_NOTICE, ...replies] : replies;

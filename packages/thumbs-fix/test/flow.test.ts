@@ -222,6 +222,7 @@ describe("approval", () => {
     await chat.react(old, "👍", "👎");
     host.answerWith({ edits: [CLOCK] });
     await chat.feedback("retry 1 it is the clock");
+    expect(host.modelRequests[1].input).toContain("that was wrong\nit is the clock");
     await chat.react(old, "👍");
     expect(readSkill(host)).toBe(PLAN);
     await chat.react(chat.lastId, "👎");
@@ -229,11 +230,13 @@ describe("approval", () => {
     expect(await chat.feedback("approve 1")).toContain("is rejected");
   });
 
-  it("needs the whole diff, and honours a thumbs-up that came before its last part", async () => {
+  it("needs the whole diff, and says so of a thumbs-up that came before its last part", async () => {
     let room = Infinity;
     const sent: string[] = [];
-    const send = async () => {
+    let lastText = "";
+    const send = async ({ text }) => {
       if (room-- <= 0) throw new Error("the network is down");
+      lastText = text;
       sent.push(host.nextMessageId());
       return { message_ids: sent.slice(-1) };
     };
@@ -245,6 +248,12 @@ describe("approval", () => {
     expect(readSkill(host)).toBe(PLAN);
     room = Infinity;
     await host.advance(60);
+    await chat.react(sent[2], "👍");
+    expect([readSkill(host), lastText]).toEqual([
+      PLAN,
+      expect.stringContaining("came before the end"),
+    ]);
+    await chat.react(sent[3], "👍");
     expect(readSkill(host)).toBe(PLAN.replace("on Sunday", long));
   });
 

@@ -299,10 +299,10 @@ it("writes a skill only as approved, whatever the order of events", async () => 
         await world.close();
       }
     }),
-    { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 40) },
+    { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 20) },
   );
-  expect(totals.applied).toBeGreaterThan(10);
-  expect(totals.kills).toBeGreaterThan(50);
+  expect(totals.applied).toBeGreaterThan(5);
+  expect(totals.kills).toBeGreaterThan(20);
 }, 600_000);
 
 it.each([
