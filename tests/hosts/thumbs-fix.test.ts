@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { ModelRequest } from "../mocks/model-request.ts";
@@ -167,8 +167,9 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
   it("runs the demo with skills.write_approval on, after a restart", async () => {
     const chat = hermes.telegram.dm();
     const original = bytes(hermes, REPORT);
-    const bad = await report(chat);
+    const earlier = await report(chat);
     await hermes.gateway.stop();
+    rmSync(join(hermes.home.path, REPORT, ".."), { recursive: true });
     hermes.home.configure({ skills: { write_approval: true } });
     await hermes.gateway.start();
     const settle = async (staged, verb, expected) => {
@@ -180,6 +181,13 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
       );
     };
 
+    if (hasReactions) {
+      chat.react(earlier, "👎");
+      await chat.waitForMessage(/no longer exists/);
+    }
+    await settle(await chat.ask("/feedback demo", /is staged/), "approve", undefined);
+    const bad = await report(chat);
+    expect(bad.text).toContain("03/02/2026");
     const staged = await approve(chat, await propose(chat, bad), /is staged/);
     expect(bytes(hermes, REPORT)).toBe(original);
     await settle(staged, "approve", /Applied repair/);
