@@ -26,7 +26,11 @@ export type HostFeature =
   /** Reactions say who reacted. */
   | "reactors"
   /** Other chats go on while `pre_gateway_dispatch` waits for a verdict. */
-  | "patient_dispatch";
+  | "patient_dispatch"
+  /** The gateway reads `${NAME}` in its configuration as plain text. Told to `cli` only. */
+  | "literal_config"
+  /** A webhook route cannot name its own toolsets. Told to `cli` only. */
+  | "shared_toolsets";
 
 export interface HostInfo {
   name: string;

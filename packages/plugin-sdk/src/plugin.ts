@@ -51,7 +51,13 @@ export interface PluginParts<C> {
   /** `hermes-plugins <name> …` and `hermes <name> …`. `run` returns the exit code. */
   cli?: { description: string; run(argv: string[], ctx: C & CliExtras): Awaitable<number> };
   /** A background service that only a gateway runs, and shows as the platform `name`. */
-  worker?: { name: string; label: string; run(ctx: C & WorkerExtras): Promise<void> };
+  worker?: {
+    name: string;
+    label: string;
+    /** It needs setting up, so it runs only once `platforms.<name>.enabled` is true. */
+    optIn?: boolean;
+    run(ctx: C & WorkerExtras): Promise<void>;
+  };
   /** Runs once in each process, before the first event. */
   start?(ctx: C): Awaitable<void>;
   /** The last chance to write. A killed process gets none. */

@@ -94,6 +94,8 @@ export interface HostConfig {
   read(): Promise<Record<string, unknown>>;
   /** Makes all the changes or none, and keeps the rest of the file as it is. */
   change(changes: readonly ConfigChange[]): Promise<void>;
+  /** In a named profile: the default profile's file, which sets up the listeners that they share. */
+  readonly defaultProfile?: HostConfig;
 }
 
 /** What each entry of `needs` adds to `ctx`. */

@@ -36,7 +36,7 @@ export interface PluginManifest {
   skills: NonNullable<Plugin["skills"]>;
   prompt?: string;
   cli?: { description: string };
-  worker?: { name: string; label: string };
+  worker?: { name: string; label: string; optIn?: boolean };
   hasState: boolean;
   stores: readonly string[];
   sends: readonly string[];
@@ -93,7 +93,7 @@ export function describePlugin(plugin: Plugin): PluginManifest {
     skills: plugin.skills ?? {},
     prompt,
     cli: cli && { description: cli.description },
-    worker: worker && { name: worker.name, label: worker.label },
+    worker: worker && { name: worker.name, label: worker.label, optIn: worker.optIn },
     hasState: plugin.state !== undefined,
     stores: plugin.privacy?.stores ?? [],
     sends: plugin.privacy?.sends ?? [],

@@ -1,0 +1,96 @@
+import { createRequire } from "node:module";
+import type MarkdownItFactory from "markdown-it";
+import type { MarkdownIt, Token } from "markdown-it";
+
+/** GitHub's own limit for a comment. Longer text is cut there. */
+const LONGEST_MARKDOWN = 65_536;
+/** Stands for something that is not prose. It ends a word without joining its neighbours. */
+const GAP = "\ufffc";
+const NOT_PROSE = /^(a|blockquote|code|kbd|pre|q|samp|script|style|textarea|tt)$/;
+const HTML_PIECE = /<!--[\s\S]*?(?:-->|$)|<(\/?)([a-z][a-z0-9]*)(?=[\s/>])[^<>]*>/gi;
+const ADDRESS = /(?<![\w\p{Script=Latin}@`-])@([\w-]+)/gu;
+const CONTINUES = /^(?:[\p{Script=Latin}@`]|[/.][\w-])/u;
+
+let parser: MarkdownIt | undefined;
+
+function configure(create: typeof MarkdownItFactory): MarkdownIt {
+  // Without text_join, an escaped `\@` stays a token of its own.
+  const created = create({ html: true, linkify: true }).disable("text_join");
+  created.linkify.set({ fuzzyLink: true });
+  return created;
+}
+
+/** Loads the parser in a way that bundlers follow. Without it, the first use loads it. */
+export async function loadMarkdownParser(): Promise<void> {
+  parser ??= configure((await import("markdown-it")).default);
+}
+
+/** Gathers the author's own words, block by block. */
+class Prose {
+  readonly blocks: string[] = [];
+  #text = "";
+  #markdownDepth = 0;
+  readonly #openTags = new Map<string, number>();
+
+  read(token: Token): void {
+    const { type, content, nesting, children } = token;
+    if (/^(blockquote|link)_/.test(type)) {
+      this.#markdownDepth += nesting;
+      this.#text += GAP;
+    } else if (type === "inline" || type === "html_block") {
+      if (type === "html_block") this.#readHtml(content);
+      for (const child of children ?? []) this.read(child);
+      this.blocks.push(this.#text);
+      this.#text = "";
+    } else if (type === "html_inline") this.#readHtml(content);
+    else if (type === "text") this.#add(content);
+    else if (type === "text_special") this.#add(content === "@" ? GAP : content);
+    else if (type.endsWith("break")) this.#add(" ");
+    else if (type === "code_inline") this.#add(`\`${content.replaceAll("@", GAP)}\`${GAP}`);
+    else if (type === "image") this.#add(GAP);
+  }
+
+  #add(text: string): void {
+    if (this.#markdownDepth === 0 && this.#openTags.size === 0) this.#text += text;
+  }
+
+  #readHtml(html: string): void {
+    let position = 0;
+    for (const { 0: piece, 1: closes, 2: name = "", index } of html.matchAll(HTML_PIECE)) {
+      this.#add(html.slice(position, index) + GAP);
+      position = index + piece.length;
+      const tag = name.toLowerCase();
+      if (!NOT_PROSE.test(tag)) continue;
+      const depth = (this.#openTags.get(tag) ?? 0) + (closes ? -1 : 1);
+      if (depth > 0) this.#openTags.set(tag, depth);
+      else this.#openTags.delete(tag);
+    }
+    this.#add(html.slice(position));
+  }
+}
+
+/** The first paragraph that addresses `login`, without the mention. */
+export function addressedParagraph(markdown: string, login: string): string | undefined {
+  const wanted = login.replace(/^@/, "").toLowerCase();
+  if (wanted === "" || !markdown.includes("@")) return undefined;
+  parser ??= configure(createRequire(import.meta.url)("markdown-it"));
+  const prose = new Prose();
+  for (const token of parser.parse(markdown.slice(0, LONGEST_MARKDOWN), {})) prose.read(token);
+  for (const block of prose.blocks) {
+    for (const { 0: mention, 1: name, index } of block.matchAll(ADDRESS)) {
+      const end = index + mention.length;
+      if (name?.toLowerCase() !== wanted || CONTINUES.test(block.slice(end, end + 2))) continue;
+      const rest = block.slice(end).replace(/^[,:]/, "");
+      return (block.slice(0, index) + rest).replaceAll(GAP, "").trim();
+    }
+  }
+  return undefined;
+}
+
+/**
+ * Whether the author's own prose addresses `@login`, in any case. Code, quotes, links, HTML
+ * comments, addresses, teams (`@login/team`) and longer names (`@login-two`) do not.
+ */
+export function mentionsUser(markdown: string, login: string): boolean {
+  return addressedParagraph(markdown, login) !== undefined;
+}

@@ -1,0 +1,94 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { describeIssues, PluginError } from "@hermes/plugin-sdk";
+import { parse, TomlError } from "smol-toml";
+import * as z from "zod";
+import { readText } from "../read-text.ts";
+import {
+  DEFAULT_WEBHOOK_URL,
+  login,
+  NOTICE_ROUTE,
+  PROGRESS_ROUTE,
+  PYTHON_PLUGIN,
+  routeName,
+  sharedSettings,
+} from "../settings.ts";
+
+const path = z.string("must be a path in quotes").min(1);
+
+export const fileSettings = z
+  .strictObject({
+    bot: login,
+    allowed_authors: z.array(login, 'must be a list such as ["you"]').min(1).max(1000),
+    ...sharedSettings,
+    discord_notifications: z.boolean().default(false),
+    state_file: path,
+    secret_file: path,
+    // A pattern, so that a token pasted here is never echoed as a variable's name.
+    token_env: z
+      .string()
+      .regex(/^(?!gh[a-z]_|github_pat_)[A-Za-z_]\w*$/, "must name an environment variable")
+      .default("GITHUB_TOKEN"),
+    token_file: path.optional(),
+    hermes_home: path.default("~/.hermes"),
+    notice_route: z.union([z.literal(""), routeName]).default(NOTICE_ROUTE),
+    progress_route: routeName.default(PROGRESS_ROUTE),
+  })
+  .refine(
+    (each) =>
+      new Set([each.work_route, each.other_route, each.notice_route, each.progress_route]).size ===
+      4,
+    "work_route, other_route, notice_route and progress_route must differ",
+  );
+
+export type FileSettings = z.output<typeof fileSettings>;
+
+export function defaultConfigFile(env: NodeJS.ProcessEnv): string {
+  return join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), PYTHON_PLUGIN, "config.toml");
+}
+
+function parseToml(file: string, text: string): unknown {
+  try {
+    return parse(text.replace(/\r\n?/g, "\n"));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of the message quotes the file.
+    const fault = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    throw new PluginError(
+      "invalid_settings",
+      `${file}, line ${error.line}, column ${error.column}: ${fault}; correct the TOML`,
+    );
+  }
+}
+
+/** Reads the TOML file, with its paths made absolute. */
+export function readConfigFile(file: string): FileSettings {
+  const text = readText(file, 1);
+  if (text === undefined) {
+    throw new PluginError(
+      "invalid_settings",
+      `${file} does not exist; run "${PYTHON_PLUGIN} init --bot BOT --author YOU", or give --config`,
+    );
+  }
+  const parsed = fileSettings.safeParse(parseToml(file, text));
+  if (!parsed.success) {
+    throw new PluginError(
+      "invalid_settings",
+      `${file}: ${describeIssues(parsed.error)}; correct it`,
+    );
+  }
+  const settings = parsed.data;
+  const absolute = (given: string): string =>
+    resolve(dirname(file), given.replace(/^~(?=\/|$)/, homedir));
+  const isBare = settings.profile === "default" || settings.webhook_url !== DEFAULT_WEBHOOK_URL;
+  return {
+    ...settings,
+    webhook_url: isBare
+      ? settings.webhook_url
+      : new URL(`/p/${settings.profile}/webhooks`, DEFAULT_WEBHOOK_URL).href,
+    state_file: absolute(settings.state_file),
+    secret_file: absolute(settings.secret_file),
+    token_file: settings.token_file && absolute(settings.token_file),
+    hermes_home: absolute(settings.hermes_home),
+  };
+}
