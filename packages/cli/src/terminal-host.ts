@@ -1,6 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { openHermesConfig, settingsFor } from "@hermes/host-hermes";
+import {
+  configurationLimitsIn,
+  openHermesConfig,
+  probeHermes,
+  settingsFor,
+} from "@hermes/host-hermes";
 import { isPluginError, isRecord, type Plugin, PluginError, type Skills } from "@hermes/plugin-sdk";
 import { Dispatcher, folderSkills, type Host } from "@hermes/plugin-sdk/host";
 import { readSecrets } from "./secrets.ts";
@@ -43,6 +48,9 @@ export async function withTerminalHost<T>(
   const dispatcher = new Dispatcher({
     name: "hermes",
     home,
+    features: plugins.some((each) => each.needs.includes("config"))
+      ? configurationLimitsIn(probeHermes()?.source)
+      : [],
     log(level, plugin, message) {
       // Loading warns of the services that a terminal lacks, which is no news here.
       if (level === "error" || (level === "warn" && !isLoading)) tell(`${plugin}: ${message}`);

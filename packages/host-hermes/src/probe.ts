@@ -1,5 +1,6 @@
 import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
+import type { HostFeature } from "@hermes/plugin-sdk";
 
 const LARGEST_SOURCE_BYTES = 2 * 1024 * 1024;
 const LARGEST_LAUNCHER_BYTES = 16 * 1024;
@@ -10,6 +11,8 @@ export interface HermesInstall {
   version?: string | undefined;
   /** Its `VALID_HOOKS`. Absent if its source was not found. */
   hooks?: string[] | undefined;
+  /** The folder that holds its `hermes_cli` and `gateway`. */
+  source?: string | undefined;
 }
 
 function orElse<T>(fallback: T, read: () => T): T {
@@ -95,5 +98,18 @@ export function probeHermes(env: NodeJS.ProcessEnv = process.env): HermesInstall
   const source = programsBehind(bin)
     .flatMap(sourceFoldersOf)
     .find((folder) => textOf(join(folder, "hermes_cli", "plugins.py")) !== "");
-  return source ? { bin, version: versionIn(source), hooks: hooksIn(source) } : { bin };
+  return source ? { bin, version: versionIn(source), hooks: hooksIn(source), source } : { bin };
+}
+
+/** What the gateway in that source folder cannot do with its configuration. */
+export function configurationLimitsIn(source: string | undefined): HostFeature[] {
+  if (source === undefined) return [];
+  const lacks = (word: string, ...files: string[]): boolean => {
+    const code = files.map((file) => textOf(join(source, "gateway", file))).join("");
+    return code !== "" && !code.includes(word);
+  };
+  return [
+    ...(lacks("expand_env", "config.py", "config_loader.py") ? (["literal_config"] as const) : []),
+    ...(lacks("toolsets", "platforms/webhook.py") ? (["shared_toolsets"] as const) : []),
+  ];
 }

@@ -12,7 +12,7 @@ from .hub import hub_for
 from .member import Member
 from .observers import Callback, Streams, observer
 from .session import STOP_SIGNAL
-from .worker import create_adapter
+from .worker import register_worker
 
 
 class Attachment:
@@ -89,5 +89,4 @@ class Attachment:
                 cli["description"],
             )
         if worker := manifest.get("worker"):
-            factory = partial(create_adapter, hub, member, worker["name"])
-            ctx.register_platform(worker["name"], worker["label"], factory, lambda: True)
+            register_worker(ctx, hub, member, worker)

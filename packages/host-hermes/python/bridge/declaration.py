@@ -40,7 +40,7 @@ class Manifest(TypedDict):
     replaces: list[str]
     prompt: NotRequired[str]
     cli: NotRequired[dict[str, str]]
-    worker: NotRequired[dict[str, str]]
+    worker: NotRequired[Json]
 
 
 class Declaration(TypedDict):

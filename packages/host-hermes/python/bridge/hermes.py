@@ -70,6 +70,20 @@ def settings(plugin_ids: list[str]) -> Json:
     return {key: value for layer in layers for key, value in layer.items() if value is not None}
 
 
+def enables_platform(name: str) -> bool:
+    """Whether config.yaml turns that platform on, in any of the places that Hermes reads."""
+    config = _call("hermes_cli.config", "load_config")
+    section = _child(config, "gateway")
+    parents = (_child(config, "platforms"), section, _child(section, "platforms"))
+    return any(_child(parent, name).get("enabled") for parent in parents)
+
+
+def source_folder() -> str | None:
+    """The folder that holds Hermes' own packages."""
+    found = _imported("hermes_cli", "__file__")
+    return str(Path(found).parent.parent) if found else None
+
+
 def secret(name: str) -> str | None:
     try:
         scope = importlib.import_module("agent.secret_scope")

@@ -5,6 +5,7 @@ import contextlib
 import signal
 import subprocess
 import sys
+from typing import IO, cast
 
 from . import hermes
 from .member import Member
@@ -20,15 +21,26 @@ def accept_any_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(member: Member, arguments: argparse.Namespace) -> int:
-    request = {"home": member.home, "plugin": member.source(), "argv": arguments.plugin_arguments}
+    """Hermes has already taken `--profile` out of the arguments, and chosen the home by it."""
+    request = {
+        "home": member.home,
+        "hermesSource": hermes.source_folder(),
+        "plugin": member.source(),
+        "argv": arguments.plugin_arguments,
+    }
     try:
         command = [hermes.find_node(), str(member.folder / "node" / "terminal.js")]
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, env=node_environment(), text=True)
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, env=node_environment(), bufsize=0)
     except OSError as error:
         print(f"{member.name}: {error}", file=sys.stderr)
         raise SystemExit(1) from None
-    signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-    with contextlib.suppress(KeyboardInterrupt):
-        child.communicate(to_json(request))
+
+    # Closing the pipe asks Node to stop, so it also stops when this process is killed.
+    with cast(IO[bytes], child.stdin) as lifeline:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: lifeline.close())
+        with contextlib.suppress(OSError, ValueError):
+            lifeline.write(f"{to_json(request)}\n".encode())
+        code = child.wait()
     # Older Hermes ignores what a handler returns.
-    raise SystemExit(child.wait())
+    raise SystemExit(code if code >= 0 else 128 - code)

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import importlib
 import time
-from contextvars import copy_context
+from functools import partial
 from typing import Any
 
+from . import hermes
 from .declaration import Json
 from .hub import Hub
 from .member import Member
@@ -24,27 +25,33 @@ class WorkerPlatform:
     member: Member
     _mark_connected: Any
     _mark_disconnected: Any
+    _set_fatal_error: Any
     _supervisor: asyncio.Task[None] | None = None
     _call: Call | None = None
 
     async def connect(self, *, is_reconnect: bool = False) -> bool:
         first_start: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._supervisor = asyncio.create_task(self._supervise(first_start))
-        with contextlib.suppress(TimeoutError):
-            if await asyncio.wait_for(first_start, _START_SECONDS):
-                return True
-        await self.disconnect()
-        return False
+        is_up = False
+        try:
+            with contextlib.suppress(TimeoutError):
+                is_up = await asyncio.wait_for(first_start, _START_SECONDS)
+        finally:
+            if not is_up:
+                await self.disconnect()
+        return is_up
 
     async def disconnect(self) -> None:
-        if self._supervisor:
-            self._supervisor.cancel()
-        if call := self._call:
+        supervisor, call = self._supervisor, self._call
+        self._supervisor = self._call = None
+        # First, because Hermes may give up on this method before the worker has returned.
+        self._mark_disconnected()
+        if supervisor:
+            supervisor.cancel()
+        if call and not call.future.done():
             self.hub.post({"t": "cancel", "id": call.id})
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(asyncio.wrap_future(call.future), _STOP_SECONDS)
-        self._supervisor = self._call = None
-        self._mark_disconnected()
 
     async def send(self, *args: Any, **kwargs: Any) -> Any:
         base = importlib.import_module("gateway.platforms.base")
@@ -57,7 +64,12 @@ class WorkerPlatform:
         loop = asyncio.get_running_loop()
         back_off = 1
 
+        supervisor = asyncio.current_task()
+
         def on_ready() -> None:
+            # The word can arrive after the worker's end, or after Hermes asked it to stop.
+            if self._supervisor is not supervisor or not self._call or self._call.future.done():
+                return
             self._mark_connected()
             if not first_start.done():
                 first_start.set_result(True)
@@ -65,16 +77,22 @@ class WorkerPlatform:
         while True:
             started = time.monotonic()
             frame = {"method": "work", "at": time.time(), "monotonic": started, "origin": {}}
+            # Hermes reconnects a platform from tasks that can be in another profile's context.
+            context = self.member.context.copy()
             self._call = Call(
-                self.member, frame, copy_context(), lambda: loop.call_soon_threadsafe(on_ready)
+                self.member, frame, context, lambda: loop.call_soon_threadsafe(on_ready)
             )
             self.hub.call(self._call)
+            cause = "it returned"
             try:
                 await asyncio.shield(asyncio.wrap_future(self._call.future))
             except Exception as error:
-                logger.error("%s: the worker stopped: %s", self.member.name, error)
+                cause = str(error)
+                logger.error("%s: the worker stopped: %s", self.member.name, cause)
             self._mark_disconnected()
             if not first_start.done():
+                # Hermes shows this as the reason, and tries again later.
+                self._set_fatal_error("worker_stopped", cause, retryable=True)
                 first_start.set_result(False)
                 return
             was_steady = time.monotonic() - started > _LONGEST_BACK_OFF_SECONDS
@@ -82,9 +100,20 @@ class WorkerPlatform:
             await asyncio.sleep(back_off)
 
 
-def create_adapter(hub: Hub, member: Member, name: str, config: object) -> object:
+def _create_adapter(hub: Hub, member: Member, name: str, config: object) -> object:
     """Only a gateway calls this, so nothing else pays for importing Hermes' gateway."""
     base = importlib.import_module("gateway.platforms.base").BasePlatformAdapter
     platform = importlib.import_module("gateway.config").Platform(name)
     adapter_class = type("WorkerAdapter", (WorkerPlatform, base), {"hub": hub, "member": member})
     return adapter_class(config, platform)
+
+
+def register_worker(ctx: Any, hub: Hub, member: Member, worker: Json) -> None:
+    name = worker["name"]
+
+    def is_wanted(_config: object) -> bool:
+        """Hermes turns on every plugin's platform for which this holds."""
+        return not worker.get("optIn") or member.context.copy().run(hermes.enables_platform, name)
+
+    factory = partial(_create_adapter, hub, member, name)
+    ctx.register_platform(name, worker["label"], factory, lambda: True, is_connected=is_wanted)

@@ -1,6 +1,6 @@
 import { constants, type Stats } from "node:fs";
 import { access, chown, readFile, readlink, realpath, stat, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import {
   type ConfigChange,
   type HostConfig,
@@ -103,7 +103,9 @@ async function change(file: string, changes: readonly ConfigChange[]): Promise<v
 /** A home's `config.yaml`. Changes keep every other byte, or are refused with the file untouched. */
 export function openHermesConfig(home: string): HostConfig {
   const file = join(home, "config.yaml");
+  const parent = dirname(resolve(home));
   return {
+    defaultProfile: basename(parent) === "profiles" ? openHermesConfig(dirname(parent)) : undefined,
     read: async () => (await load(file)).parsed.value,
     change: (changes) =>
       withLock(join(home, ".hermes-plugins-config.lock"), () => change(file, changes)),

@@ -1,27 +1,42 @@
-import { text } from "node:stream/consumers";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { errorMessage } from "@hermes/plugin-sdk";
 import { Dispatcher } from "@hermes/plugin-sdk/host";
 import { openHermesConfig } from "../config/index.ts";
+import { configurationLimitsIn } from "../probe.ts";
 import type { PluginSource } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 
 // `hermes <plugin> …`: runs one plugin's command line in the foreground. `terminal.py` starts it.
 
+interface Request {
+  home: string;
+  hermesSource: string | null;
+  plugin: PluginSource;
+  argv: string[];
+}
+
 async function run(): Promise<number> {
-  const { home, plugin, argv } = JSON.parse(await text(process.stdin)) as {
-    home: string;
-    plugin: PluginSource;
-    argv: string[];
-  };
   const interrupted = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
+  // One line comes. The pipe then stays open for as long as Hermes wants the command to run.
+  const input = createInterface({ input: process.stdin }).on("close", () => interrupted.abort());
+  const [line] = await once(input, "line", { signal: interrupted.signal });
+  const { home, hermesSource, plugin, argv } = JSON.parse(line) as Request;
+  let isLoading = true;
   const dispatcher = new Dispatcher({
     name: "the Hermes command line",
     home,
+    features: configurationLimitsIn(hermesSource ?? undefined),
     services: { config: openHermesConfig(home) },
-    log: (level, name, message) => level === "error" && console.error(`${name}: ${message}`),
+    log(level, name, message) {
+      // Loading warns of the services that a terminal lacks, which is no news here.
+      if (level === "error" || (level === "warn" && !isLoading))
+        console.error(`${name}: ${message}`);
+    },
   });
   await loadPlugin(dispatcher, plugin);
+  isLoading = false;
   try {
     return await dispatcher.cli(plugin.name, argv, {
       print: console.log,

@@ -93,7 +93,7 @@ class Context:
     def register_cli_command(self, *_):
         pass
 
-    def register_platform(self, *_):
+    def register_platform(self, *_, **__):
         pass
 
     def on_unload(self, callback):
