@@ -7,7 +7,8 @@ const LONGEST_MARKDOWN = 65_536;
 /** Stands for something that is not prose. It ends a word without joining its neighbours. */
 const GAP = "\ufffc";
 const NOT_PROSE = /^(a|blockquote|code|kbd|pre|q|samp|script|style|textarea|tt)$/;
-const HTML_PIECE = /<!--[\s\S]*?(?:-->|$)|<(\/?)([a-z][a-z0-9]*)(?=[\s/>])[^<>]*>/gi;
+const HTML_PIECE =
+  /<!--[\s\S]*?(?:-->|$)|<(\/?)([a-z][a-z0-9]*)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^<>"'])*>/gi;
 const ADDRESS = /(?<![\w\p{Script=Latin}@`-])@([\w-]+)/gu;
 const CONTINUES = /^(?:[\p{Script=Latin}@`]|[/.][\w-])/u;
 

@@ -33,8 +33,8 @@ export interface Setup {
   /** Returns early when `signal` aborts. */
   sleep(seconds: number): Promise<void>;
   fetch: typeof fetch;
-  /** The pause before the one immediate retry of a 5xx answer. Default 1,000. */
-  retryDelayMs?: number;
+  /** Whether a 5xx answer is tried again a second later, on the real clock. Default true. */
+  retriesAtOnce?: boolean;
 }
 
 export function checkToken(value: string | undefined, advice: string): string {

@@ -46,8 +46,8 @@ export class GitHub {
       log,
       request: { fetch, log },
       retry: {
+        enabled: setup.retriesAtOnce ?? true,
         retries: 1,
-        retryAfterBaseValue: setup.retryDelayMs ?? 1000,
         doNotRetry: [400, 401, 403, 404, 410, 422, 429, 451],
       },
     });

@@ -88,8 +88,11 @@ export async function judge(
 
   let askedAt = post.createdAt;
   const texts = [post.body];
-  if (post.updatedAt !== post.createdAt) {
-    const history = await readHistory(github, post.nodeId);
+  const history = await readHistory(github, post.nodeId).catch((error) => {
+    // Equal times can hide only an edit in the post's first second, which is not worth waiting for.
+    if (post.updatedAt !== post.createdAt) throw error;
+  });
+  if (history) {
     const stranger = history.editors.find((editor) => !approvalOf(session, editor));
     if (stranger) return refuse(`it was edited by @${stranger.login}, who is not approved`);
     if (!history.complete) return refuse("it has over 100 edits, so not every editor is known");
