@@ -1,22 +1,52 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
-import { builds, callTool, useHermes, waitFor } from "./support/index.ts";
+import { afterAll, describe, expect, it } from "vitest";
+import {
+  builds,
+  callTool,
+  type Listener,
+  listen,
+  needs,
+  readFields,
+  sendJson,
+  useHermes,
+  waitFor,
+} from "./support/index.ts";
 
 const YES_NO = ["Go ahead", "Do not run it"];
+const ONE_PIXEL_PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const require_for = [
   { tool: "terminal", pattern: "deploy", why: "Customers see this at once." },
-  { tool: "clarify" },
+  // Rules for these two must have no effect.
+  "clarify",
+  "image_generate",
 ];
 
 describe.each(builds)("decision-brief on Hermes $version", (build) => {
+  const imagePrompts: unknown[] = [];
+  let painter: Listener | undefined;
+  afterAll(() => painter?.close());
   const hermes = useHermes(build, {
+    async prepare({ env, scratch }) {
+      painter = await listen(async (request, response) => {
+        if (request.url !== "/v1/images/generations") return sendJson(response, 404, {});
+        imagePrompts.push((await readFields(request)).prompt);
+        sendJson(response, 200, { created: 0, data: [{ b64_json: ONE_PIXEL_PNG }] });
+      });
+      scratch.allowPort(painter.port);
+      Object.assign(env, { OPENAI_BASE_URL: `${painter.url}/v1`, OPENAI_API_KEY: "mock" });
+    },
     plugins: ["decision-brief"],
     config: {
       agent: { clarify_timeout: 8 },
+      image_gen: { provider: "openai" },
       plugins: { entries: { "decision-brief": { settings: { require_for } } } },
     },
-    files: { "shop/auth.ts": "export const provider = 'supabase';\n" },
+    files: {
+      "shop/auth.ts": "export const provider = 'supabase';\n",
+      "shop/notes.txt": "Still readable",
+    },
   });
   const takesList = build.has("on_human_input_request");
   const ask = (question: string, choices: string[]) =>
@@ -30,6 +60,12 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
     hermes.model.requests
       .findLast(({ kind }) => kind === "turn")
       ?.toolResults.map(({ text }) => text) ?? [];
+
+  it("passes Hermes' own validation", async (context) => {
+    needs(context, build, "plugins validate");
+    const result = await hermes.run(["plugins", "validate", path("plugins/decision-brief")]);
+    expect(result.code, result.output).toBe(0);
+  });
 
   it("asks the auth question with this turn's evidence", async () => {
     hermes.model.when(
@@ -64,10 +100,7 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
       ask(question, ["Night", "Golden hour"]),
       ({ toolResults }) => {
         const light = /"user_response": "(.*?)"/.exec(toolResults[0]?.text ?? "")?.[1];
-        return {
-          ...callTool("image_generate", { prompt: `A harbour, ${light}` }),
-          text: `Painting at ${light}.`,
-        };
+        return callTool("image_generate", { prompt: `A harbour, ${light}` });
       },
       "Painted.",
     );
@@ -77,12 +110,10 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
     expect(card.text).toContain(question);
     expect(card.text).not.toContain("What I found");
     await chat.waitForMessage("Painted.");
-    const [answer, image] = lastResults();
-    expect(answer).toContain('"user_response": "Golden hour"');
-    // No image provider is set up, so Hermes itself turns the call down.
-    expect(image).not.toContain("decision-brief");
+    expect(imagePrompts, lastResults()[1]).toEqual(["A harbour, Golden hour"]);
     const probe = await chat.ask("/decision_brief_probe", /other sessions/);
     expect(probe.text).toContain("clarify.pre: 2");
+    expect(probe.text).toContain("image_generate.pre: 1\nimage_generate.post: 1");
     expect(probe.text).not.toMatch(/harbour|Supabase/);
   });
 
@@ -141,7 +172,7 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
     const calls = [
       append("deploy-down"),
       append("other"),
-      callTool("read_file", { path: path("shop/auth.ts") }),
+      callTool("read_file", { path: path("shop/notes.txt") }),
     ];
     const killed = new Set<number>();
     const killNode = () => {
@@ -166,6 +197,6 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
     const [deploy, , file] = lastResults();
     expect(deploy).toContain("cannot check for one right now");
     expect([timesRun("deploy-down"), timesRun("other")]).toEqual([0, 1]);
-    expect(file).toContain("supabase");
+    expect(file).toContain("Still readable");
   });
 });
