@@ -61,6 +61,7 @@ const BY_DOMAIN: Record<string, string> = {
 const SUBSCRIPTION_PROVIDER =
   /^(?:openai-codex|(?:github-)?copilot(?:-acp)?|opencode-go|ollama-cloud|google-gemini-cli|kimi-coding(?:-cn)?|.+-oauth|.+-(?:coding|token)-plan(?:-cn)?)$/;
 
+/** Every vendor that a row can name. */
 export const VENDORS = new Set([...Object.values(BY_PROVIDER), ...Object.values(BY_DOMAIN)]);
 
 function vendorAt(baseUrl: string): string | undefined {

@@ -140,3 +140,10 @@ it("still records and reports with a damaged state file, and leaves that file al
   expect(host.problems[0]?.message).toContain("damaged");
   expect(readFileSync(file, "utf8")).toBe("{");
 });
+
+it("says so when a misspelt setting leaves it without a budget", () => {
+  expect(start({ daily_budgte: 5, history_mb: 1 }).logs.map(({ message }) => message)).toEqual([
+    "there is no setting daily_budgte; correct the spelling or remove it",
+  ]);
+  expect(start(daily).logs).toEqual([]);
+});

@@ -2,6 +2,7 @@ import { isPluginName } from "../define-plugin.ts";
 import { describeIssues, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import { CONTRACT_VERSION, type Plugin } from "../plugin.ts";
+import { cutText, printableText } from "../text/plain.ts";
 
 /** Returns `value`, such as a module's default export, if it is a plugin that this SDK can run. */
 export function asPlugin(value: unknown, source = "this object"): Plugin {
@@ -33,4 +34,13 @@ export function parseSettings(plugin: Plugin, settings: unknown): unknown {
     "invalid_settings",
     `${plugin.name}: a setting is wrong (${describeIssues(parsed.error)}); correct or remove it, then restart`,
   );
+}
+
+/** A misspelt setting would otherwise leave its default in force without a word. */
+export function settingsWarning(given: unknown, parsed: unknown): string | undefined {
+  if (!isRecord(given) || !isRecord(parsed)) return undefined;
+  const ignored = Object.keys(given).filter((key) => given[key] != null && !(key in parsed));
+  if (ignored.length === 0) return undefined;
+  const names = cutText(printableText(ignored.join(", ")), 200, "…");
+  return `there is no setting ${names}; correct the spelling or remove it`;
 }

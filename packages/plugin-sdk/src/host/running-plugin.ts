@@ -4,7 +4,7 @@ import { errorMessage, PluginError } from "../errors.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Delivery, OutgoingMessage, SentMessage } from "../services.ts";
 import { openState, type StateStore } from "../storage/state.ts";
-import { parseSettings } from "./check-plugin.ts";
+import { parseSettings, settingsWarning } from "./check-plugin.ts";
 import { type Clock, withinTime } from "./clock.ts";
 import { createContext } from "./create-context.ts";
 import { EventFilter } from "./filters.ts";
@@ -69,6 +69,8 @@ export class RunningPlugin {
       (message: string): void =>
         (around.host.log ?? logToStderr)(level, plugin.name, message);
     this.log = { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+    const warning = settingsWarning(options.settings, this.settings);
+    if (warning) this.log.warn(warning);
   }
 
   start(): void {
