@@ -100,7 +100,11 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
       ask(question, ["Night", "Golden hour"]),
       ({ toolResults }) => {
         const light = /"user_response": "(.*?)"/.exec(toolResults[0]?.text ?? "")?.[1];
-        return callTool("image_generate", { prompt: `A harbour, ${light}` });
+        const image = { name: "image_generate", arguments: { prompt: `A harbour, ${light}` } };
+        // The newer Hermes keeps this tool behind `tool_call`.
+        return takesList
+          ? callTool("tool_call", { calls: [image] })
+          : callTool(image.name, image.arguments);
       },
       "Painted.",
     );
