@@ -57,6 +57,12 @@ describe("the Telegram mock", () => {
     });
   });
 
+  it("lets a long-polling bot come round twice before it gets an update", async () => {
+    telegram.dm().send("hello");
+    const poll = async () => (await call("getUpdates", { timeout: 5 })).result.length;
+    expect([await poll(), await poll(), await poll()]).toEqual([0, 0, 1]);
+  });
+
   it("ends a poll with a conflict when a second one starts", async () => {
     const answers = await Promise.all([1, 2, 3].map(() => call("getUpdates", { timeout: 5 })));
     expect(answers).toContainEqual(expect.objectContaining({ error_code: 409 }));

@@ -24,6 +24,11 @@ const FAULTS = {
 };
 /** Telegram sends these only to a bot that names them in `allowed_updates`. */
 const OPT_IN_UPDATES = ["message_reaction", "message_reaction_count", "chat_member"];
+/**
+ * A test can press a button before the bot has read the answer to the call that sent it. Letting
+ * long polls return empty first gives the bot's event loop that time, however slow the machine is.
+ */
+const SETTLING_POLLS = 2;
 
 interface Fault {
   method: string;
@@ -54,6 +59,7 @@ export class TelegramMock {
   #updates: { update_id: number }[] = [];
   #nextUpdateId = 1;
   #faults: Fault[] = [];
+  #emptyPollsDue = 0;
   #wakePoll?: (error?: TelegramError) => void;
 
   static async start(): Promise<TelegramMock> {
@@ -111,6 +117,7 @@ export class TelegramMock {
   push(kind: string, payload: unknown): boolean {
     const allowed = this.allowedUpdates;
     if (allowed.length > 0 ? !allowed.includes(kind) : OPT_IN_UPDATES.includes(kind)) return false;
+    if (this.#updates.length === 0) this.#emptyPollsDue = SETTLING_POLLS;
     this.#updates.push({ update_id: this.#nextUpdateId++, [kind]: payload });
     this.#wakePoll?.();
     return true;
@@ -207,6 +214,10 @@ export class TelegramMock {
         this.#wakePoll = wake;
         response.once("close", () => wake());
       });
+    }
+    if (waitMs > 0 && this.#emptyPollsDue > 0 && this.#updates.length > 0) {
+      this.#emptyPollsDue -= 1;
+      return [];
     }
     return this.#updates.slice(0, Number(params.limit ?? 100));
   }
