@@ -212,6 +212,13 @@ it("feeds the ledgers, whose rows are on disk after SIGTERM", async () => {
   expect(home.rows("plugin-data/stop-ledger/stops.jsonl")).toHaveLength(1);
 });
 
+it("answers with all of our plugins loaded, and lists their commands", async () => {
+  const packages = readdirSync(join(repository, "packages"));
+  await serve(...packages.filter((name) => !/^(host-|cli$|plugin-sdk$)/.test(name)));
+  await telegram.dm().ask("hello", "Mock reply.");
+  expect((await telegram.dm().ask("/help")).text).toMatch(/\/feedback.*\/memo/s);
+});
+
 it("after a kill, repeats nothing and says what went unanswered", async () => {
   model.when(/slow$/, { hang: true });
   const bot = await serve();

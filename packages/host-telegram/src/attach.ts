@@ -116,7 +116,7 @@ export class TelegramHost {
   }
 
   async #start(): Promise<User> {
-    const { connection, journal, host, audioFolder, warn } = this.#around;
+    const { connection, journal, host, options, audioFolder, warn } = this.#around;
     const unfinished = await journal.open();
     const me = await connection.call((api, signal) => api.getMe(signal));
     await this.#setMenu().catch((error) =>
@@ -130,7 +130,9 @@ export class TelegramHost {
     });
     for (const message of unfinished) void this.#apologise(message);
     const control = { ready: (): void => undefined, signal: this.#stopper.signal };
-    const workers = host.dispatcher.plugins.filter(({ worker }) => worker);
+    const workers = host.dispatcher.plugins.filter(
+      ({ worker }) => worker && (!worker.optIn || options.workers?.includes(worker.name)),
+    );
     // The dispatcher reports a worker's failure, and the bot goes on without it.
     this.#workers = Promise.allSettled(
       workers.map(({ name }) => host.dispatcher.work(name, control)),

@@ -57,6 +57,8 @@ export interface TelegramOptions extends EmbedOptions {
   firesModelHooks?: boolean;
   /** Menu entries for the commands that the bot handles itself. */
   commands?: readonly { command: string; description: string }[];
+  /** The names of workers to run although they wait to be enabled, such as `github_mentions`. */
+  workers?: readonly string[];
   /** In groups, answer only mentions of the bot and replies to it. */
   requireMention?: boolean;
   /** How long a question waits for its answer. Default 600. */

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definePlugin } from "@hermes/plugin-sdk";
-import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { callTool, users, waitFor } from "../../../tests/mocks/index.ts";
 import { startWorld } from "./support.ts";
 
@@ -95,6 +95,17 @@ describe("sessions", () => {
     await chat.ask("bad", "Wrong key");
     await chat.ask("loop", "still calling tools");
     expect(world.seen("on_session_end")).toMatchObject([{ failed: true }, { failed: true }]);
+  });
+
+  it.each([
+    [[], 0],
+    [["w"], 1],
+  ])("runs an opt-in worker only if named: %j", async (workers, runs) => {
+    const run = vi.fn(async () => {});
+    const plugins = [plugin({ worker: { name: "w", label: "W", optIn: true, run } })];
+    await world.attached({ plugins, workers });
+    await chat.ask("/help");
+    expect(run).toHaveBeenCalledTimes(runs);
   });
 
   it("runs a plugin's worker until the host closes", async () => {

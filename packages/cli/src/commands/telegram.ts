@@ -1,6 +1,6 @@
 import { openHermesConfig, settingsFor } from "@hermes/host-hermes";
 import { createAssistant } from "@hermes/host-telegram/assistant";
-import { PluginError } from "@hermes/plugin-sdk";
+import { isRecord, PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Invocation } from "../invocation.ts";
 import { readSecrets } from "../secrets.ts";
@@ -9,6 +9,12 @@ import { counted, interruption, tell } from "../terminal.ts";
 function required(value: string | undefined, advice: string): string {
   if (value?.trim()) return value;
   throw new PluginError("usage", advice);
+}
+
+/** Hermes runs a plugin's worker as a platform, so the same switch serves here. */
+function enabledPlatforms({ platforms }: Record<string, unknown>): string[] {
+  const entries = Object.entries(isRecord(platforms) ? platforms : {});
+  return entries.filter(([, entry]) => isRecord(entry) && entry.enabled).map(([name]) => name);
 }
 
 export async function run(invocation: Invocation): Promise<number> {
@@ -42,6 +48,7 @@ export async function run(invocation: Invocation): Promise<number> {
     ...{ ...endpoints, allow, home, plugins },
     settings: Object.fromEntries(plugins.map((each) => [each.name, settingsFor(config, each)])),
     secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
+    workers: enabledPlatforms(config),
     requireMention: invocation.has("require-mention"),
     log(level, source, message) {
       if (level === "warn" || level === "error") tell(`${source}: ${message}`);

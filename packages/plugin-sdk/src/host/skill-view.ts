@@ -35,8 +35,9 @@ export interface SkillSummary {
 
 /** The header's `description` on one line, whether it is plain, quoted or a block. */
 function descriptionOf(content: string): string {
-  const header = /^\uFEFF?---[ \t]*\r?\n([\s\S]*?)\r?\n---/.exec(content)?.[1] ?? "";
-  const value = /^description:(.*(?:\r?\n[ \t].*)*)/m.exec(header)?.[1] ?? "";
+  const text = content.replace(/\r\n?/g, "\n");
+  const header = /^\uFEFF?---[ \t]*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? "";
+  const value = /^description:(.*(?:\n[ \t].*)*)/m.exec(header)?.[1] ?? "";
   return value
     .replace(/^\s*[>|][+-]?\s/, "")
     .replace(/\s+/g, " ")
