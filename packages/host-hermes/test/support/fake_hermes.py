@@ -67,7 +67,7 @@ class Gateway:
         return f"key:{source.chat_id}"
 
 
-def use_skill(name, action="view", content="", old_string="", new_string=""):
+def use_skill(name, action="view", content="", old_string="", new_string="", **_):
     file = home / "skills" / name / "SKILL.md"
     if file.exists() == (action == "create"):
         return {"success": False, "error": f"cannot {action} {name}"}
