@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { withScopedNeeds } from "../../packages/cli/src/packages/shelf.ts";
 import { useFolders } from "../cli/support.ts";
 import { repository } from "../hosts/support/process.ts";
 import { asUser, type Registry, startVerdaccio } from "./support.ts";
@@ -44,8 +45,8 @@ async function release(source: string): Promise<void> {
 beforeAll(async () => {
   registry = await startVerdaccio(folder().path);
   project = folder({ "package.json": "{}", ".npmrc": `@hermes:registry=${registry.url}\n` });
-  for (const name of ["plugin-sdk", "host-hermes", "cli", "stop-ledger", "error-ledger"]) {
-    await release(join(repository, "packages", name));
+  for (const { folder: source } of withScopedNeeds(["cli", "stop-ledger", "error-ledger"])) {
+    await release(source);
   }
 });
 afterAll(() => registry?.close());
