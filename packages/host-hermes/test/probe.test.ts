@@ -27,7 +27,12 @@ it("reads a pip install behind a link on PATH", () => {
   });
   const bin = join(root, "hermes");
   symlinkSync(join(root, "venv/bin/hermes"), bin);
-  expect(probeHermes({ PATH: root })).toEqual({ bin, version: "0.22.5", hooks: ["one", "two"] });
+  expect(probeHermes({ PATH: root })).toEqual({
+    bin,
+    source: join(root, "venv/lib/python3.12/site-packages"),
+    version: "0.22.5",
+    hooks: ["one", "two"],
+  });
 });
 
 it("follows a launcher script to a checkout", () => {
@@ -44,7 +49,10 @@ it("follows a launcher script to a checkout", () => {
 
 it("claims nothing about a hook list that is computed", () => {
   write({ "bin/hermes": "", "hermes_cli/plugins.py": 'VALID_HOOKS = {"one", *MORE}\n' });
-  expect(probeHermes({ PATH: join(root, "bin") })).toEqual({ bin: join(root, "bin/hermes") });
+  expect(probeHermes({ PATH: join(root, "bin") })).toEqual({
+    bin: join(root, "bin/hermes"),
+    source: root,
+  });
 });
 
 it("finds nothing where there is no Hermes", () => {
