@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { cutText, packMessages } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
 import {
@@ -19,7 +20,10 @@ import { isDelivered, isOpen, isRequester, isStaged, type Repair } from "./repai
 import { describe, history, showDiff } from "./reports.ts";
 import { quoted, skillLabel } from "./speak.ts";
 import { bad, chooseSkill, copy, demo, idAndRest, retry } from "./start-commands.ts";
-import { changeBook, exclusively, readRepairs, readSnapshot } from "./store.ts";
+import { changeBook, exclusively, readRepair, readRepairs, readSnapshot } from "./store.ts";
+
+const RECEIPT_WAIT_MS = 1500;
+const RECEIPT_POLL_MS = 50;
 
 const HELP = [
   "/feedback list: the open repairs",
@@ -62,11 +66,28 @@ function show(word: string, ctx: CommandCtx): Promise<string[]> {
   });
 }
 
+/**
+ * Whether the caller had the whole diff before them. A quick command can overtake the host's
+ * receipt for the diff, so that is awaited briefly, and the ids then tell which came first.
+ */
+async function hasSeenDiff(ctx: CommandCtx, repair: Repair): Promise<boolean> {
+  if (repair.printed_in === chatKey(ctx.origin)) return true;
+  const commandId = Number(ctx.origin.message_id);
+  const follows = ({ diff }: Repair): boolean => !(commandId < Number(diff?.at(-1)?.at(-1)));
+  if (isDelivered(repair)) return follows(repair);
+  if (!repair.diff || Number.isNaN(commandId)) return false;
+  for (let waitedMs = 0; waitedMs < RECEIPT_WAIT_MS; waitedMs += RECEIPT_POLL_MS) {
+    await sleep(RECEIPT_POLL_MS);
+    const current = await readRepair(ctx, repair.id);
+    if (isDelivered(current)) return follows(current);
+  }
+  return false;
+}
+
 function approveCommand(word: string, ctx: CommandCtx): Promise<string[]> {
   return exclusively(ctx, async () => {
     const repair = await chooseRepair(ctx, word, { verb: "approve", fits: awaitsApproval });
-    if (isDelivered(repair) || repair.printed_in === chatKey(ctx.origin) || isStaged(repair))
-      return [await approve(ctx, repair)];
+    if (isStaged(repair) || (await hasSeenDiff(ctx, repair))) return [await approve(ctx, repair)];
     const warning = `The whole diff of repair ${repair.id} has not reached you, so I did not apply it. Read it, then approve again.`;
     return [warning, ...(await showDiff(ctx, voiceFor(ctx, repair), repair))];
   });

@@ -55,11 +55,11 @@ export async function openRepair(ctx: Ctx, voice: Voice, complaint: Complaint): 
     return refuse("I have no record of the turn behind that reply, so nothing was changed.");
 
   const own = await existingSkills(ctx, turns);
-  const candidates =
-    own.length > 0 ? own : await existingSkills(ctx, await earlierTurns(ctx, origin, turn));
+  const earlier = await earlierTurns(ctx, origin, turn);
+  const candidates = own.length > 0 ? own : await existingSkills(ctx, earlier);
   if (candidates.length === 0) {
     return refuse(
-      turns.some(({ skills }) => skills.length > 0)
+      [...turns, ...earlier].some(({ skills }) => skills.length > 0)
         ? "The skill behind that reply no longer exists, so nothing was changed."
         : "That reply used no skill, so there is none to repair. Nothing was changed.",
     );

@@ -271,6 +271,29 @@ describe("approval", () => {
     expect(await chat.feedback("approve plan")).toContain("Applied");
   });
 
+  it.each([
+    ["after", 1, FIXED],
+    ["before", -1, PLAN],
+  ])(
+    "by a command sent just %s the diff goes by the ids, not the receipt",
+    async (_, offset, wanted) => {
+      let approval;
+      const send = async ({ text }) => {
+        const id = host.nextMessageId();
+        if (text.includes("```diff") && !approval) {
+          const origin = { ...chat.origin, message_id: String(Number(id) + offset) };
+          approval = host.dispatcher.command("/feedback approve", { origin });
+          await new Promise((resolve) => setTimeout(resolve, 100));
+        }
+        return { message_ids: [id] };
+      };
+      const { host, chat } = setUp({ services: { send } });
+      await chat.propose(MONDAY);
+      await approval;
+      expect(readSkill(host)).toBe(wanted);
+    },
+  );
+
   it("posts no diff for a repair that was rejected while it was drafted", async () => {
     const { host, chat } = setUp();
     await chat.react(await chat.ask(), "👎");
