@@ -3,9 +3,17 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { GitHubMock } from "../mocks/github.ts";
 import { iso } from "../mocks/github-world.ts";
-import { BOT, expectReplies, scriptAgent, toolsetsFor, WEBHOOK_SECRET } from "./support/github.ts";
+import { BOT, expectReplies, scriptAgent, WEBHOOK_SECRET } from "./support/github.ts";
 import { Home } from "./support/home.ts";
-import { addPlugins, builds, freePort, succeeded, useHermes, waitFor } from "./support/index.ts";
+import {
+  addPlugins,
+  builds,
+  freePort,
+  needs,
+  succeeded,
+  useHermes,
+  waitFor,
+} from "./support/index.ts";
 
 const PYTHON = "hermes-github-mentions";
 
@@ -20,7 +28,12 @@ describe.each(builds)("github-mentions in a multiplexed profile on Hermes $versi
     start: false,
   });
 
-  it("takes over from the Python plugin, and runs the turn in its own profile", async () => {
+  it("takes over from the Python plugin, and runs the turn in its own profile", async (context) => {
+    // Hermes 0.19 loads the default profile's plugins only. This member tells the builds apart.
+    needs(context, build, "ctx.on_unload");
+    // A multiplexing gateway reads each profile's credentials from its own file.
+    const credentials = Object.entries(hermes.env).filter(([name]) => name.startsWith("TELEGRAM_"));
+    hermes.home.write(".env", credentials.map(([name, value]) => `${name}=${value}\n`).join(""));
     const port = await freePort();
     const work = new Home(join(hermes.home.path, "profiles", "work"));
     const { platforms: _, gateway: __, ...shared } = hermes.home.config();
@@ -28,7 +41,7 @@ describe.each(builds)("github-mentions in a multiplexed profile on Hermes $versi
       work.write(file, hermes.home.read(file));
     }
     const settings = { bot: BOT, allowed_authors: ["Alice"], profile: "work" };
-    work.configure({ ...shared, ...toolsetsFor(build) });
+    work.configure(shared);
     work.configure({
       model: { default: "work-model" },
       plugins: { enabled: [PYTHON], entries: { [PYTHON]: { settings } } },
