@@ -73,6 +73,11 @@ def callbacks(hook):
     return list(plugins.iter_hook_callbacks(hook))
 
 
+def owner_of(callback):
+    enqueue = inspect.getclosurevars(callback).nonlocals["enqueue"]
+    return inspect.getclosurevars(enqueue).nonlocals["member"].name
+
+
 def on_loop(coroutine):
     return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
@@ -80,7 +85,7 @@ def on_loop(coroutine):
 def observe(kind, ours, calls, pause):
     """Seconds for each call, on the calling thread."""
     plugin, hook, theirs, event = OBSERVED[kind]
-    (callback,) = [each for each in callbacks(hook) if plugin in each.__code__.co_filename]
+    (callback,) = [each for each in callbacks(hook) if owner_of(each) == plugin]
     callback = callback if ours else theirs
     times = []
     for _ in range(calls):

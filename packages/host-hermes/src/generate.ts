@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
@@ -28,6 +29,13 @@ function readAsset(path: string): string {
   return readFileSync(new URL(path, PACKAGE_ROOT), "utf8");
 }
 
+function bridgeFiles(): [string, string][] {
+  return readdirSync(new URL("python/bridge", PACKAGE_ROOT))
+    .filter((name) => name.endsWith(".py"))
+    .sort()
+    .map((name) => [`bridge/${name}`, readAsset(`python/bridge/${name}`)]);
+}
+
 /** The files of `<home>/plugins/<name>/`, by relative path. */
 export function generatePluginFolder({
   manifest,
@@ -46,9 +54,12 @@ export function generatePluginFolder({
     manifest,
     stopSignals: stopSignalsFor(manifest),
   };
+  const bridge = bridgeFiles();
+  const digest = createHash("sha256").update(JSON.stringify(bridge)).digest("hex").slice(0, 16);
   const files = new Map([
+    ...bridge,
     ["plugin.yaml", renderPluginYaml(manifest, version, providedHooks(declaration, knownHooks))],
-    ["__init__.py", renderShim(declaration)],
+    ["__init__.py", renderShim(declaration, digest)],
     [DECLARATION_FILE, `${JSON.stringify(declaration, null, 2)}\n`],
     ["after-install.md", `~~~text\n${disclose(manifest)}\n~~~\n\nRestart Hermes to load it.\n`],
     // Not in the root, where a package.json makes Hermes offer to run npm.
@@ -56,9 +67,6 @@ export function generatePluginFolder({
     ["node/runtime.js", readAsset("dist/node/runtime.js")],
   ]);
   if (manifest.cli) files.set("node/terminal.js", readAsset("dist/node/terminal.js"));
-  for (const name of readdirSync(new URL("python/bridge", PACKAGE_ROOT)).sort()) {
-    if (name.endsWith(".py")) files.set(`bridge/${name}`, readAsset(`python/bridge/${name}`));
-  }
   for (const [name, { content }] of Object.entries(manifest.skills)) {
     files.set(`skills/${name}/SKILL.md`, content);
   }

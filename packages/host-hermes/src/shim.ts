@@ -45,7 +45,7 @@ export function providedHooks(
 }
 
 /** The `__init__.py`. Hook names are literals, because Hermes' checks may read them from the source. */
-export function renderShim(declaration: GeneratedPlugin): string {
+export function renderShim(declaration: GeneratedPlugin, bridgeDigest: string): string {
   const lines = registrations(declaration).flatMap(({ hook, callback, insteadOf }) => [
     `    if plugin.hermes_has("${hook}")${insteadOf ? ` and not plugin.hermes_has("${insteadOf}")` : ""}:`,
     `        ctx.register_hook("${hook}", plugin.${callback})`,
@@ -56,11 +56,11 @@ export function renderShim(declaration: GeneratedPlugin): string {
     "from pathlib import Path",
     "from typing import Any",
     "",
-    "from .bridge import Attachment",
+    "from .bridge import attach",
     "",
     "",
     "def register(ctx: Any) -> None:",
-    "    plugin = Attachment(ctx, Path(__file__).parent)",
+    `    plugin = attach(ctx, Path(__file__).parent, "${bridgeDigest}")`,
     ...lines,
     "    plugin.register_extras()",
     "",

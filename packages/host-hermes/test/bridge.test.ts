@@ -57,6 +57,9 @@ describe.concurrent("the bridge under python3", () => {
     for (const name of names) {
       await hermes.add(name, `commands: { ${name}: { description: "", run: () => "${name}" } }`);
     }
+    // As after a partial update: this plugin runs on a copy of the bridge of its own.
+    const shim = join(hermes.home, "plugins", "two", "__init__.py");
+    writeFileSync(shim, readFileSync(shim, "utf8").replace(/"[0-9a-f]{16}"/, '"another"'));
     expect(await hermes.start().do("together", { names })).toEqual(names);
   });
 

@@ -65,14 +65,16 @@ def _child(parent: object, key: str) -> Json:
 
 def settings(plugin_ids: list[str]) -> Json:
     """The settings of these plugins, later ones winning."""
-    entries = _child(_child(_call("hermes_cli.config", "load_config"), "plugins"), "entries")
+    entries = _child(
+        _child(_call("hermes_cli.config", "load_config_readonly"), "plugins"), "entries"
+    )
     layers = (_child(_child(entries, each), "settings") for each in plugin_ids)
     return {key: value for layer in layers for key, value in layer.items() if value is not None}
 
 
 def enables_platform(name: str) -> bool:
     """Whether config.yaml turns that platform on, in any of the places that Hermes reads."""
-    config = _call("hermes_cli.config", "load_config")
+    config = _call("hermes_cli.config", "load_config_readonly")
     section = _child(config, "gateway")
     parents = (_child(config, "platforms"), section, _child(section, "platforms"))
     return any(_child(parent, name).get("enabled") for parent in parents)

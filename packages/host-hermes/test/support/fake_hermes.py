@@ -119,7 +119,7 @@ gateway = Gateway() if options.get("gateway", True) else None
 provide("hermes_constants", get_hermes_home=lambda: home)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
-provide("hermes_cli.config", load_config=lambda: options.get("config", {}))
+provide("hermes_cli.config", load_config_readonly=lambda: options.get("config", {}))
 provide("gateway")
 provide("gateway.config", Platform=Platform)
 provide("gateway.run", _gateway_runner_ref=lambda: gateway)
