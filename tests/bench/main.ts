@@ -4,8 +4,9 @@ import { decisions, footprint, observers, turn } from "./bridge.ts";
 import { build, closeHomes } from "./homes.ts";
 import { reports } from "./reports.ts";
 import { printHeader } from "./results.ts";
+import { scaling } from "./scaling.ts";
 
-const PARTS = { observers, decisions, turn, reports, footprint };
+const PARTS = { observers, decisions, turn, reports, footprint, scaling };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));

@@ -18,17 +18,19 @@ export const SECRET = "0123456789abcdef".repeat(4);
 export const START = Date.UTC(2026, 0, 15, 12) / 1000;
 const WEBHOOK_ORIGIN = "http://127.0.0.1:2";
 
+type CleanUp = (step: () => void) => void;
+
 export interface Run {
   id: string;
   route: string;
   payload: Record<string, string>;
 }
 
-export function scratchFolder(): string {
+export function scratchFolder(cleanUp: CleanUp = onTestFinished): string {
   // The watcher syncs every record, which is slow on a disk.
   const parent = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
   const folder = mkdtempSync(join(parent, "github-mentions-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  cleanUp(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -40,7 +42,7 @@ export const refusedConnection = () =>
 /** The watcher between a GitHub mock and a stand-in for Hermes' listener, with a clock and no sockets. */
 export class Bench {
   time = START;
-  readonly home = scratchFolder();
+  readonly home: string;
   readonly github = new GitHubMock();
   /** The turns that the listener started. */
   readonly runs: Run[] = [];
@@ -58,7 +60,8 @@ export class Bench {
   setup: Setup;
   #watcher?: Watcher;
 
-  constructor(settings: Record<string, unknown> = {}) {
+  constructor(settings: Record<string, unknown> = {}, cleanUp?: CleanUp) {
+    this.home = scratchFolder(cleanUp);
     this.github.now = () => this.time;
     const log = (line: string) => void this.logs.push(line);
     this.setup = {
@@ -102,8 +105,8 @@ export class Bench {
   }
 
   /** A bench whose watch has begun. */
-  static async started(settings?: Record<string, unknown>): Promise<Bench> {
-    const bench = new Bench(settings);
+  static async started(settings?: Record<string, unknown>, cleanUp?: CleanUp): Promise<Bench> {
+    const bench = new Bench(settings, cleanUp);
     await bench.step();
     bench.time += 1;
     return bench;
