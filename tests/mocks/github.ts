@@ -10,7 +10,7 @@ import {
 } from "./github-world.ts";
 import { type Listener, listen } from "./http.ts";
 
-export { type Account, accounts, POST_KINDS, type Post, type Thread } from "./github-world.ts";
+export { accounts, POST_KINDS, type Post } from "./github-world.ts";
 
 export interface GitHubCall {
   method: string;
