@@ -1,0 +1,10 @@
+// Checks the built packages: their public API, then their tarballs.
+import { fail } from "../workspace.mjs";
+import { apiPages, apiProblems } from "./api-report.ts";
+import { loadPackages } from "./packages.ts";
+import { tarballProblems } from "./tarballs.ts";
+
+const packages = await loadPackages();
+const problems = [...apiProblems(apiPages(packages)), ...(await tarballProblems(packages))];
+if (problems.length > 0) fail(problems.join("\n"));
+console.error(`The API report, publint and attw pass for ${packages.length} packages.`);
