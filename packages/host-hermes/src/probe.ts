@@ -1,5 +1,6 @@
 import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { HostFeature } from "@hermes/plugin-sdk";
 
 const LARGEST_SOURCE_BYTES = 2 * 1024 * 1024;
@@ -53,14 +54,20 @@ function sourceFoldersOf(program: string): string[] {
     ...entriesOf(join(prefix, "lib")).map((python) => join(python, "site-packages")),
     join(prefix, "Lib", "site-packages"),
   ];
-  // An editable install leaves the source in the checkout around the virtualenv.
-  return [...libraries, dirname(program), prefix, dirname(prefix)];
+  // An editable install leaves the source in a checkout, often the one around the virtualenv.
+  const checkouts = libraries
+    .flatMap(entriesOf)
+    .filter((path) => basename(path).startsWith("hermes_agent"))
+    .flatMap((path) =>
+      orElse([], () => [fileURLToPath(JSON.parse(textOf(join(path, "direct_url.json"))).url)]),
+    );
+  return [...libraries, ...checkouts, program, dirname(program), prefix, dirname(prefix)];
 }
 
-/** A launcher script names the real program or its interpreter by an absolute path. */
+/** A launcher script names the real program, its interpreter or its source by an absolute path. */
 function programsBehind(bin: string): string[] {
   const script = textOf(bin, LARGEST_LAUNCHER_BYTES);
-  const named = script.matchAll(/"(\/[^"\n]+)"|'(\/[^'\n]+)'|(?:^#!|\s)(\/[^\s"']+)/g);
+  const named = script.matchAll(/"(\/[^"\n]+)"|'(\/[^'\n]+)'|(?:^#!|[\s=])(\/[^\s"']+)/g);
   return [
     orElse(bin, () => realpathSync(bin)),
     ...[...named].map((match) => match.slice(1).join("")),

@@ -47,6 +47,16 @@ it("follows a launcher script to a checkout", () => {
   });
 });
 
+it.each(["venv/bin/hermes", "wrapper/bin/hermes"])("finds a distant checkout from %s", (bin) => {
+  write({
+    "venv/bin/hermes": "",
+    "venv/lib/python3.11/site-packages/hermes_agent-0.20.1.dist-info/direct_url.json": `{"url": "file://${root}/far/away"}`,
+    "wrapper/bin/hermes": `#!/bin/sh\nPYTHONPATH=${root}/far/away exec python3 -m hermes_cli.main\n`,
+    "far/away/hermes_cli/plugins.py": PLUGINS,
+  });
+  expect(probeHermes({ HERMES_BIN: join(root, bin) })?.hooks).toEqual(["one", "two"]);
+});
+
 it("claims nothing about a hook list that is computed", () => {
   write({ "bin/hermes": "", "hermes_cli/plugins.py": 'VALID_HOOKS = {"one", *MORE}\n' });
   expect(probeHermes({ PATH: join(root, "bin") })).toEqual({
