@@ -6,6 +6,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -152,4 +153,15 @@ it("clears history too, but only when clear stands alone", async () => {
     join("history", "notes.txt"),
   ]);
   expect(await host.command("/calls all")).toBe("Calls, all recorded: none recorded.");
+});
+
+it("clears the rows behind a linked live file, and goes on writing there", async () => {
+  const { host, folder, live, put, record } = setUp();
+  const target = join(folder, "synced", "calls.jsonl");
+  put(target, line(NOW, "old"));
+  symlinkSync(target, live);
+  expect(await host.command("/calls clear")).toContain("deleted 1 ");
+  expect(readFileSync(target, "utf8")).toBe("");
+  await record("new");
+  expect(JSON.parse(readFileSync(target, "utf8")).model).toBe("new");
 });

@@ -1,4 +1,12 @@
-import { createReadStream, existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  createReadStream,
+  existsSync,
+  lstatSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -98,6 +106,13 @@ export async function tidyHistory(files: LedgerFiles, capBytes: number): Promise
   }
 }
 
+/** Deleting a link would leave its rows, so its target is emptied. The live file's link stays in use. */
+function erase(path: string, keepsLink: boolean): void {
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && existsSync(path);
+  if (isLink) truncateSync(path);
+  if (!isLink || !keepsLink) rmSync(path, { force: true });
+}
+
 /** Runs `before` and deletes every row, with all writers kept out. */
 export async function deleteRows(files: LedgerFiles, before: () => Promise<void>): Promise<void> {
   if (!existsSync(files.folder)) return;
@@ -111,7 +126,7 @@ export async function deleteRows(files: LedgerFiles, before: () => Promise<void>
     const history = [...leftovers, ...segments.map(({ path }) => path), files.temporary];
     for (const path of [...trims, ...history, ...(dropped ? [dropped.path] : []), files.live]) {
       try {
-        rmSync(path, { force: true });
+        erase(path, path === files.live);
       } catch (error) {
         throw storageError("delete", path, error);
       }
