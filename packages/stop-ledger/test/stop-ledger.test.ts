@@ -34,3 +34,9 @@ it("stores a row for an empty payload, and cuts labels by code point", async () 
     "-",
   ]);
 });
+
+it.each([[0], [false], [null], [""], [[]], [{}]])("takes %j for no value", async (value) => {
+  const host = hostFor(plugin);
+  await host.emit("agent_loop_stopped", { session_key: value, platform: value });
+  expect(storedRows(host, plugin)[0]).toMatchObject({ session: "", platform: "unknown" });
+});

@@ -76,6 +76,8 @@ function derive(name: string, from: Record<string, unknown>): unknown {
   return undefined;
 }
 
+const NUMBERED_ID = /(?:chat|thread|message|user|sender|actor|update)_id$/;
+
 function copyField(
   steps: readonly string[],
   kind: FieldKind,
@@ -93,6 +95,8 @@ function copyField(
   }
   if (value === undefined) value = derive(name, from);
   if (value === undefined || value === null) return;
+  // Python counts 0 as no value, but a platform may number its chats and messages from it.
+  if (value === 0 && kind === "label" && !NUMBERED_ID.test(name)) return;
   // Hermes gives one bound skill as a string and several as a list.
   const read = READERS[kind](name === "auto_skill" && typeof value === "string" ? [value] : value);
   if (read !== undefined) to[name] = read;
