@@ -1,9 +1,12 @@
-import type { Context, StateDefinition } from "@hermes/plugin-sdk";
-import { Calendar } from "@hermes/plugin-sdk/ledger";
+import { type Context, perLoad, type StateDefinition } from "@hermes/plugin-sdk";
+import { Calendar, type LedgerData } from "@hermes/plugin-sdk/ledger";
 import * as z from "zod";
 import { formatDollars, NANOS_PER_DOLLAR } from "./cost.ts";
 import { PRICE_DATA } from "./price-list.ts";
+import { isUnpriced, nanosOf, type Row } from "./row.ts";
 import type { Settings } from "./settings.ts";
+
+const REMEMBERED_CALLS = 32;
 
 const spent = z.object({ nanos: z.number(), unpriced: z.number() });
 const address = z.object({
@@ -81,6 +84,31 @@ export function basisOf({ prices, subscriptions }: Settings, [day]: Periods): st
   return JSON.stringify([day.from, PRICE_DATA.version, prices, subscriptions]);
 }
 
+export function count(totals: Totals, periods: Periods, row: Row): void {
+  for (const { kind, from, to } of periods) {
+    if (row.ts < from || row.ts >= to) continue;
+    totals[kind].nanos += nanosOf(row);
+    if (isUnpriced(row)) totals[kind].unpriced++;
+  }
+  if (totals.calls.push(row.call) > REMEMBERED_CALLS) totals.calls.shift();
+}
+
+export async function recount(
+  ctx: UsageContext,
+  rows: LedgerData<Row>,
+  periods: Periods,
+): Promise<Totals> {
+  const totals: Totals = {
+    basis: basisOf(ctx.settings, periods),
+    daily: { nanos: 0, unpriced: 0 },
+    monthly: { nanos: 0, unpriced: 0 },
+    calls: [],
+  };
+  const [, { name, from, to }] = periods;
+  await rows.scan(ctx, { label: name, from, to }, (row) => count(totals, periods, row));
+  return totals;
+}
+
 /** Such as `$4.10 of $5.00 (82%)`. */
 export function progress({ kind, limit }: Period, totals: Totals): string {
   const { nanos, unpriced } = totals[kind];
@@ -91,18 +119,34 @@ export function progress({ kind, limit }: Period, totals: Totals): string {
 
 export const NEVER_BLOCKS = "Budgets only warn; they never block a call.";
 
+/** The running sums hold for one day, so before its first call the rows have to be counted. */
+async function currentTotals(
+  ctx: UsageContext,
+  rows: LedgerData<Row>,
+  periods: Periods,
+): Promise<Totals> {
+  // A damaged state file is reported when a call is counted, and must not cost the report.
+  const kept = (await ctx.state.read().catch(() => undefined))?.totals;
+  return kept?.basis === basisOf(ctx.settings, periods) ? kept : recount(ctx, rows, periods);
+}
+
+// Reports that are made together share one count.
+const underWay = perLoad((): { totals?: Promise<Totals> | undefined } => ({}));
+
 /** The lines about budgets under a report. */
-export async function budgetLines(ctx: UsageContext): Promise<string[]> {
+export async function budgetLines(ctx: UsageContext, rows: LedgerData<Row>): Promise<string[]> {
   if (!hasBudget(ctx.settings)) return [];
   const periods = periodsNow(ctx);
-  // A damaged state file is reported when a call is counted, and must not cost the report.
-  const totals = (await ctx.state.read().catch(() => undefined))?.totals;
-  const isCurrent = totals?.basis === basisOf(ctx.settings, periods);
+  const shared = underWay(ctx);
+  shared.totals ??= currentTotals(ctx, rows, periods).finally(() => {
+    shared.totals = undefined;
+  });
+  const totals = await shared.totals;
   const parts = periods
     .filter(({ limit }) => limit > 0)
-    .map((period) => {
-      const figure = totals && isCurrent ? progress(period, totals) : formatDollars(period.limit);
-      return `${period.kind === "daily" ? "Today's" : "This month's"} budget: ${figure}.`;
-    });
+    .map(
+      (period) =>
+        `${period.kind === "daily" ? "Today's" : "This month's"} budget: ${progress(period, totals)}.`,
+    );
   return [[...parts, NEVER_BLOCKS].join(" ")];
 }

@@ -1,47 +1,27 @@
 import type { Address, Delivery } from "@hermes/plugin-sdk";
 import {
   basisOf,
+  count,
   NEVER_BLOCKS,
   type Period,
   type Periods,
   periodsNow,
   progress,
+  recount,
   type State,
   type Totals,
   type UsageContext,
 } from "./budget-state.ts";
 import { loadPricer, NANOS_PER_DOLLAR } from "./cost.ts";
 import { ledger } from "./ledger.ts";
-import { isUnpriced, nanosOf, type Row } from "./row.ts";
+import type { Row } from "./row.ts";
 
 const THRESHOLDS = [80, 100] as const;
-const REMEMBERED_CALLS = 32;
 const REMEMBERED_WARNINGS = 200;
 
 // Nobody reads these as a chat, and a webhook's reply can be a public comment.
 const NOT_CHATS = /^(?:cli|tui|local|cron|subagent|acp|api_server|unknown|.*webhook)$/;
 const SHARED_CHATS = ["group", "forum", "channel", "thread"];
-
-function count(totals: Totals, periods: Periods, row: Row): void {
-  for (const { kind, from, to } of periods) {
-    if (row.ts < from || row.ts >= to) continue;
-    totals[kind].nanos += nanosOf(row);
-    if (isUnpriced(row)) totals[kind].unpriced++;
-  }
-  if (totals.calls.push(row.call) > REMEMBERED_CALLS) totals.calls.shift();
-}
-
-async function recount(ctx: UsageContext, periods: Periods): Promise<Totals> {
-  const totals: Totals = {
-    basis: basisOf(ctx.settings, periods),
-    daily: { nanos: 0, unpriced: 0 },
-    monthly: { nanos: 0, unpriced: 0 },
-    calls: [],
-  };
-  const [, { name, from, to }] = periods;
-  await ledger.scan(ctx, { label: name, from, to }, (row) => count(totals, periods, row));
-  return totals;
-}
 
 // The limit is part of the key, so a raised budget warns afresh.
 const keyOf = ({ name, limit }: Period, percent: number): string => `${name} ${limit} ${percent}`;
@@ -81,12 +61,12 @@ export class Budgets {
     await ctx.state.update(async (state) => {
       const kept = state.totals;
       const isKept = this.#hasCounted && kept?.basis === basisOf(ctx.settings, periods);
-      let totals = kept && isKept ? kept : await recount(ctx, periods);
+      let totals = kept && isKept ? kept : await recount(ctx, ledger, periods);
       if (isKept && !totals.calls.includes(row.call)) count(totals, periods, priced);
       const to = this.#destination(ctx, state, row);
       // The rows, not the running sums, have the last word before anyone is alarmed.
       if (to && isKept && due(periods, totals, state.warned).length > 0) {
-        totals = await recount(ctx, periods);
+        totals = await recount(ctx, ledger, periods);
       }
       state.totals = totals;
       if (!to) return;

@@ -7,6 +7,7 @@ import {
   createLedger,
   type Format,
   formats,
+  type Ledger,
   type Measure,
   type Preparation,
   sum,
@@ -64,7 +65,7 @@ async function prepare(ctx: UsageContext): Promise<Preparation<Row>> {
       return true;
     },
     async footer() {
-      const budgets = await budgetLines(ctx);
+      const budgets = await budgetLines(ctx, ledger);
       if (isEmpty) return budgets;
       const names = [...unknownModels].map((name, index) =>
         index < MOST_NAMED_MODELS ? cutText(singleLine(name), 60, "…") : "others",
@@ -84,7 +85,7 @@ async function prepare(ctx: UsageContext): Promise<Preparation<Row>> {
   };
 }
 
-export const ledger = createLedger({
+export const ledger: Ledger<typeof ROW> = createLedger({
   command: "spend",
   file: "usage.jsonl",
   title: "Model spend",

@@ -147,3 +147,13 @@ it("says so when a misspelt setting leaves it without a budget", () => {
   ]);
   expect(start(daily).logs).toEqual([]);
 });
+
+it("shows how much of each budget is used before the day's first call", async () => {
+  const now = Date.UTC(2026, 9, 20, 12) / 1000;
+  const host = start({ ...daily, monthly_budget: 20 }, { now });
+  await pay(host, 5);
+  await host.advance(86_400 * 2);
+  expect((await spend(host)).footer.at(-1)).toContain(
+    "Today's budget: $0.00 of $10.00 (0%). This month's budget: $5.00 of $20.00 (25%).",
+  );
+});

@@ -70,7 +70,8 @@ interface Request extends Reader {
 interface Outcome {
   skipped: number;
   warnings: Warning[];
-  footer: readonly string[];
+  /** Called for summaries alone, so a footer may itself scan the ledger. */
+  footer(): Promise<readonly string[]>;
 }
 
 /** A ledger on its own, for a plugin that does more than record. Attach it with `withLedger`. */
@@ -116,13 +117,11 @@ export function createLedger<Shape extends RowShape>(
       if (!(await withinTime(flushed, FLUSH_PATIENCE_MS, () => false))) unwritten = writer.waiting;
     }
     const scan = await scanRows(sourceOf(ctx), readers, options);
-    return Promise.all(
-      requests.map(async ({ window, timeZone }, index) => ({
-        skipped: scan.skipped,
-        warnings: findWarnings(ctx, { hooks, writer, unwritten, scan, window, timeZone }),
-        footer: (await prepared[index]?.footer?.()) ?? [],
-      })),
-    );
+    return requests.map(({ window, timeZone }, index) => ({
+      skipped: scan.skipped,
+      warnings: findWarnings(ctx, { hooks, writer, unwritten, scan, window, timeZone }),
+      footer: async () => (await prepared[index]?.footer?.()) ?? [],
+    }));
   }
 
   async function queryAll(
@@ -141,9 +140,12 @@ export function createLedger<Shape extends RowShape>(
       return { window, timeZone, group, ...fold };
     });
     const outcomes = await read(ctx, plans, options);
+    const footers = await Promise.all(
+      outcomes.map(({ footer }, index) => (plans[index]?.group === undefined ? [] : footer())),
+    );
     const reports: Report[] = [];
     for (const [index, { window, timeZone, group, finish }] of plans.entries()) {
-      const { skipped, warnings, footer } = outcomes[index] as Outcome;
+      const { skipped, warnings } = outcomes[index] as Outcome;
       const table = await finish();
       const isList = group === undefined;
       reports.push({
@@ -155,7 +157,7 @@ export function createLedger<Shape extends RowShape>(
         window,
         now,
         timeZone,
-        footer: isList ? [] : [...table.footer, ...footer],
+        footer: isList ? [] : [...table.footer, ...(footers[index] ?? [])],
         skipped,
         warnings,
       });
