@@ -25,6 +25,8 @@ it.each([
   [["list", "--profile", "absent"], /^1 .*no profile/],
   [["remove", "../plugins"], /^2 .*no plugin's name/],
   [["remove", "stop-ledger"], /^1 .*not installed/],
+  [["replay", "docs", "--plugin", "stop-ledger"], /^2 .*is a folder; name the recordings/],
+  [["--plugin", "stop-ledger", "stop-ledger"], /^2 .*run \/stop-log --plugin stop-ledger/],
   [["frobnicate"], /^2 .*neither a command nor an installed plugin/],
 ])("refuses %j", async (args, message) => {
   expect(await refusal(args)).toMatch(message);

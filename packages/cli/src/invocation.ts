@@ -1,7 +1,10 @@
 import { parseArgs } from "node:util";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
-import { resolveHome } from "./home.ts";
+import { defaultHome } from "@hermes/plugin-sdk/host";
+import { resolveHome, userPath } from "./home.ts";
 import { PROGRAM, shellWord } from "./terminal.ts";
+
+const HERMES_COMMAND = /\bhermes (?=gateway |plugins )/g;
 
 export interface Option {
   /** The placeholder of its value. A switch has none. */
@@ -60,9 +63,18 @@ export class Invocation {
   /** Makes the `hermes …` commands in a message act on the same profile. */
   withProfile(message: string): string {
     const profile = this.get("profile");
-    return profile
-      ? message.replace(/\bhermes (?=gateway |plugins )/g, `$&-p ${profile} `)
-      : message;
+    return profile ? message.replace(HERMES_COMMAND, `$&-p ${profile} `) : message;
+  }
+
+  /** Like `withProfile`, and also for a `--home` that Hermes would not pick by itself. */
+  withHome(message: string): string {
+    const given = this.get("home");
+    const isOwn = given === undefined || userPath(given) === defaultHome();
+    if (isOwn || process.platform === "win32") return this.withProfile(message);
+    return message.replace(
+      HERMES_COMMAND,
+      (start) => `HERMES_HOME=${shellWord(this.home)} ${start}`,
+    );
   }
 
   /** A command to suggest, which acts on the same home. */

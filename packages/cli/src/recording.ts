@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { RecordedCall } from "@hermes/host-hermes";
 import { describeIssues, isRecord, PluginError } from "@hermes/plugin-sdk";
 import * as z from "zod";
@@ -38,6 +39,9 @@ function recordsIn(file: string, text: string): [where: string, record: unknown]
 
 /** The hook calls in a file. One bad record refuses all of it, so nothing is half replayed. */
 export function readRecording(file: string): RecordedCall[] {
+  if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new PluginError("usage", `${file} is a folder; name the recordings in it`);
+  }
   const text = readSmallFile(file, LARGEST_RECORDING_MB);
   if (text === undefined) throw new PluginError("failed", `there is no file ${file}`);
   return recordsIn(file, text).flatMap(([where, record]) => {

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type CliExtras, PluginError, systemErrorCode } from "@hermes/plugin-sdk";
 
 /** How the user starts this program, for the commands that messages suggest. */
@@ -70,6 +71,17 @@ export function pluginTerminal(): CliExtras {
   return { print, printError: tell, signal: interruption() };
 }
 
+/** A pipe that nobody writes to would keep the command, and the home's lock, for ever. */
+const PIPED_ANSWER_MS = 5000;
+
+async function nextAnswer(lines: AsyncIterator<string>): Promise<string | undefined> {
+  const answer = lines.next().then(({ done, value }) => (done ? undefined : value));
+  if (process.stdin.isTTY) return answer;
+  // The extra turn reads an answer that came while the process was not running.
+  const silence = sleep(PIPED_ANSWER_MS, undefined, { ref: false }).then(() => nextTurn(undefined));
+  return Promise.race([answer, silence]);
+}
+
 let answers: AsyncIterator<string> | undefined;
 
 /** Returns if the user says yes, and throws otherwise. */
@@ -78,12 +90,12 @@ export async function confirm(question: string): Promise<void> {
   signal.throwIfAborted();
   answers ??= createInterface({ input: process.stdin, signal })[Symbol.asyncIterator]();
   process.stderr.write(`${printable(question)} [y/N] `);
-  const { done, value } = await answers.next();
-  if (done || !process.stdin.isTTY) tell("");
+  const answer = await nextAnswer(answers);
+  if (answer === undefined || !process.stdin.isTTY) tell("");
   signal.throwIfAborted();
-  if (done)
+  if (answer === undefined)
     throw new PluginError("refused", "no answer, so nothing was changed; pass --yes to agree");
-  if (!/^y(?:es)?$/i.test(value.trim())) throw new PluginError("refused", "nothing was changed");
+  if (!/^y(?:es)?$/i.test(answer.trim())) throw new PluginError("refused", "nothing was changed");
 }
 
 /** Ends the process once its output is written, whatever timers a plugin left behind. */

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { openHermesConfig } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import { disclose } from "@hermes/plugin-sdk/host";
+import { isTaken } from "../files.ts";
 import { installedHooks, lackedHooks } from "../host-hooks.ts";
 import { changeLists, enabledIds } from "../install/enablement.ts";
 import {
@@ -14,6 +15,7 @@ import {
 } from "../install/prepare.ts";
 import { StagedProject } from "../install/project.ts";
 import { describeRival, findRivals, type Rival, setAside } from "../install/rivals.ts";
+import { FULL_MENU, hasDefaultMenu } from "../install/telegram-menu.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { fetchSource, resolveSource, type Source } from "../packages/sources.ts";
@@ -64,7 +66,7 @@ async function add(
   invocation: Invocation,
   sources: Source[],
   transaction: Transaction,
-): Promise<void> {
+): Promise<Candidate[]> {
   const { home } = invocation;
   const wanted = await fetchAll(sources, transaction.work);
   const staged = await StagedProject.open(home, transaction);
@@ -99,16 +101,22 @@ async function add(
   const forget = rivals.flat().map(({ id }) => id);
   await transaction.commit(() => changeLists(openHermesConfig(home), { enable: names, forget }));
   for (const line of results) print(line);
+  return candidates;
 }
 
 export async function run(invocation: Invocation): Promise<number> {
   const { home } = invocation;
   // A config.yaml that cannot be edited is better found before anything is fetched.
-  enabledIds(await openHermesConfig(home).read());
+  const config = await openHermesConfig(home).read();
+  enabledIds(config);
   const sources: Source[] = [];
   for (const word of invocation.operands) sources.push(await resolveSource(word));
+  if (!isTaken(home))
+    tell(`${home} does not exist yet. If Hermes lives elsewhere, pass its --home.`);
   await agreeToLoad(sources, invocation.has("yes"));
-  await inTransaction(home, (transaction) => add(invocation, sources, transaction));
-  tell(`Restart Hermes to load what was added to ${home}: ${invocation.withProfile(RESTART)}`);
+  const added = await inTransaction(home, (transaction) => add(invocation, sources, transaction));
+  const hasCommands = added.some(({ manifest }) => manifest.commands.length > 0);
+  if (hasCommands && hasDefaultMenu(home, config)) tell(FULL_MENU);
+  tell(`Restart Hermes to load what was added to ${home}: ${invocation.withHome(RESTART)}`);
   return 0;
 }

@@ -71,7 +71,7 @@ async function agreeToPurge(
   for (const each of leaving) plans.push(planPurge(home, await declarationOf(home, each), config));
   const doomed = plans.flatMap((plan) => plan.doomed);
   for (const { path, bytes } of doomed)
-    print(printable(`Deleting ${path} (${counted(bytes, "byte")})`));
+    print(printable(`To delete: ${path} (${counted(bytes, "byte")})`));
   for (const path of plans.flatMap(({ spared }) => spared))
     print(printable(`Keeping your own ${path}`));
   if (doomed.length > 0 && !invocation.has("yes")) await confirm("Delete this data for good?");
@@ -135,14 +135,15 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
     for (const { path } of doomed) rmSync(path, { recursive: true, force: true });
     if (namesIn(folder).length === 0) rmSync(folder, { recursive: true, force: true });
   }
-  for (const { name, record } of leaving) {
+  for (const { name, record, generated } of leaving) {
     const data = pluginDataDir(home, name);
     const staying = plans.length === 0 && isTaken(data) ? `; its data stays in ${data}` : "";
-    print(`Removed ${name}${staying}`);
+    print(record || generated ? `Removed ${name}${staying}` : `Purged the data of ${name}`);
     for (const replaced of record?.replaced ?? [])
-      print(printable(invocation.withProfile(howToRestore(home, replaced))));
+      print(printable(invocation.withHome(howToRestore(home, replaced))));
   }
-  tell(`Restart Hermes to unload it: ${invocation.withProfile(RESTART)}`);
+  if (leaving.some(({ record, generated }) => record || generated))
+    tell(`Restart Hermes to unload it: ${invocation.withHome(RESTART)}`);
   return isClean ? 0 : 1;
 }
 

@@ -4,6 +4,7 @@ import { parseCommandLine } from "@hermes/plugin-sdk/host";
 import { choosePlugins } from "../choose-plugins.ts";
 import { installedHooks, recordedHooks } from "../host-hooks.ts";
 import type { Invocation } from "../invocation.ts";
+import { whyIncomplete } from "../not-recording.ts";
 import { print, tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 import { timeOptions } from "../time-options.ts";
@@ -46,5 +47,7 @@ export async function run(invocation: Invocation): Promise<number> {
   );
   const text = result?.parts.join("\n\n").replace(/\n$/, "");
   if (text) (result?.status === "ok" ? print : tell)(text);
+  const doubt = result?.status === "ok" && (await whyIncomplete(invocation, owner.manifest.name));
+  if (doubt) tell(doubt);
   return { ok: 0, failed: 1, usage: 2 }[result?.status ?? "failed"];
 }

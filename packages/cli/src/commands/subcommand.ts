@@ -2,7 +2,7 @@ import { PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Invocation } from "../invocation.ts";
 import { OUR_PLUGINS } from "../packages/shelf.ts";
-import { pluginTerminal } from "../terminal.ts";
+import { pluginTerminal, shellWord } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 
 /** `hermes-plugins <plugin> …`. Everything after the plugin's name is the plugin's to read. */
@@ -22,7 +22,8 @@ export async function runSubcommand(
   }
   const [command] = choice.manifest.commands;
   if (!choice.manifest.cli && command) {
-    const line = invocation.suggest(`run /${command.name}`);
+    const named = invocation.all("plugin").map((word) => ` --plugin ${shellWord(word)}`);
+    const line = invocation.suggest(`run /${command.name}${named.join("")}`);
     throw new PluginError("usage", `${name} has no subcommands; try: ${line}`);
   }
   const options = { home: invocation.home, plugins: [await choice.load()] };

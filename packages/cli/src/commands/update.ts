@@ -71,7 +71,7 @@ async function update(invocation: Invocation, transaction: Transaction): Promise
         : `${manifest.name} ${version} is up to date${source}`,
     );
   }
-  tell(`Restart Hermes to load any changes: ${invocation.withProfile(RESTART)}`);
+  tell(`Restart Hermes to load any changes: ${invocation.withHome(RESTART)}`);
 }
 
 export async function run(invocation: Invocation): Promise<number> {

@@ -35,6 +35,12 @@ function removeIfEmpty(folder: string): void {
   }
 }
 
+/** A folder and those above it that do not exist, the deepest first. */
+function missingFolders(folder: string): string[] {
+  const isThere = existsSync(folder) || folder === dirname(folder);
+  return isThere ? [] : [folder, ...missingFolders(dirname(folder))];
+}
+
 /** Undoes the renames of a change that was not finished, and deletes the work folder. */
 function cleanUp(home: string): void {
   const journal = journalOf(home);
@@ -91,7 +97,7 @@ export async function inTransaction<T>(
   home: string,
   change: (transaction: Transaction) => Promise<T>,
 ): Promise<T> {
-  const isNew = !existsSync(home);
+  const created = missingFolders(home);
   const work = async (): Promise<T> => {
     interruption();
     cleanUp(home);
@@ -107,6 +113,6 @@ export async function inTransaction<T>(
     return await withLock(join(home, INSTALL_LOCK), work, { timeoutMs: LOCK_WAIT_MS });
   } finally {
     removeIfEmpty(join(home, "node-plugins"));
-    if (isNew) removeIfEmpty(home);
+    for (const folder of created) removeIfEmpty(folder);
   }
 }

@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { succeeded } from "../hosts/support/process.ts";
+import { CliHome, cliPath, useFolders } from "./support.ts";
+
+const folder = useFolders();
+
+it.concurrent("gives up on a silent pipe, and leaves no folder of a new home", async () => {
+  const parent = folder();
+  const args = [cliPath, "add", "stop-ledger", "--home", join(parent.path, "a", "b")];
+  const env = { ...process.env, HERMES_BIN: join(parent.path, "no-hermes") };
+  const child = spawn(process.execPath, args, { env, stdio: ["pipe", "ignore", "pipe"] });
+  const [messages, [code]] = await Promise.all([child.stderr.toArray(), once(child, "exit")]);
+  expect([code, messages.join("")]).toEqual([
+    1,
+    expect.stringMatching(/does not exist yet.*pass --yes/s),
+  ]);
+  expect(parent.snapshot()).toEqual({});
+});
+
+it.concurrent("advises after add, and says why a report may be incomplete", async () => {
+  const home = folder({ ".env": "TELEGRAM_BOT_TOKEN=1:x\n" });
+  const { stderr } = succeeded(await home.cli(["add", "--yes", "stop-ledger"]), "add");
+  expect(stderr).toContain("command_menu.max_commands: 100");
+  expect(stderr).toContain(`HERMES_HOME='${home.path}' hermes gateway restart`);
+
+  const report = async () => succeeded(await home.cli(["run", "/stop-log", "--json"]), "run");
+  expect((await report()).stderr).toBe("");
+  const status = { version: 1, node: { trouble: "Node was not found" }, plugins: {} };
+  home.write("node-plugins/status/gateway.json", JSON.stringify(status));
+  expect((await report()).stderr).toMatch(/missed events: Hermes had no Node.*doctor stop-ledger/);
+  home.write("config.yaml", "plugins: {enabled: []}");
+  const disabled = await report();
+  expect(disabled.stderr).toContain("it is not enabled");
+  expect(JSON.parse(disabled.stdout).row_count).toBe(0);
+});
+
+it("says that a mistyped home does not exist", async () => {
+  const home = new CliHome(join(folder().path, "typo"));
+  const { stderr } = await home.cli(["run", "/stop-log", "--plugin", "stop-ledger"]);
+  expect(stderr).toContain("There is no home at");
+});
+
+it("claims no removal or restart when only data is purged", async () => {
+  const home = folder({ "plugin-data/stop-ledger/stops.jsonl": "" });
+  expect(await home.cli(["remove", "stop-ledger", "--purge", "--yes"])).toMatchObject({
+    stdout: expect.stringContaining("Purged the data of stop-ledger"),
+    stderr: "",
+  });
+});
