@@ -89,6 +89,9 @@ importers:
       ai:
         specifier: ^6.0.347
         version: 6.0.347(zod@4.6.7)
+      esbuild:
+        specifier: ^0.27.7
+        version: 0.27.7
       node-telegram-bot-api:
         specifier: ^2.1.0
         version: 2.1.0

@@ -12,7 +12,12 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["packages/*/test/**/*.test.ts", "tests/**/*.test.ts"],
+    include: [
+      "packages/*/test/**/*.test.ts",
+      "packages/cli/templates/*/test/*.test.ts",
+      "docs/examples/*/test/*.test.ts",
+      "tests/**/*.test.ts",
+    ],
     exclude: ["**/node_modules/**", "tests/hosts/**", "tests/packaging/**"],
     testTimeout: 60_000,
     hookTimeout: 120_000,

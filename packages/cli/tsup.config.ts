@@ -1,3 +1,6 @@
 import { packageBuild } from "../../tooling/tsup.ts";
 
-export default packageBuild({ entry: ["src/bin.ts", "src/inspector.ts"], dts: false });
+export default packageBuild({
+  entry: ["src/bin.ts", "src/inspector.ts", "src/recorder.ts"],
+  dts: false,
+});

@@ -82,6 +82,23 @@ it("packs one plugin, with its types, for a project of one's own", async () => {
   expect((await asUser(own.path, [process.execPath, "use.mjs"])).stdout).toBe("stop-ledger\n");
 });
 
+it("exports a plugin that runs on its own", async () => {
+  const [home, target] = [folder(), folder()];
+  await cli("export", "stop-ledger", join(target.path, "plugins/stop-ledger"), "--home", home.path);
+  expect((await cli("run", "/stop-log", "--home", target.path)).stdout).toContain("Stopped turns");
+});
+
+it("scaffolds a plugin that installs, passes its test and builds", async () => {
+  await cli("new", "tool-guard", "--kind", "plugin");
+  const made = join(project.path, "tool-guard");
+  for (const step of [["install", "--prefer-offline"], ["test"], ["run", "build"]]) {
+    await asUser(made, ["npm", ...step], env);
+  }
+  const home = folder();
+  await cli("add", made, "--yes", "--home", home.path);
+  expect((await cli("run", "/tool-guard", "--home", home.path)).stdout).toContain("Tool calls: 0");
+});
+
 it("made no request for the scope in all that, though one would have been seen", async () => {
   expect(registry.requests).toEqual([]);
   await expect(asUser(project.path, ["npm", "view", "@hermes/absent"], env)).rejects.toThrow("404");

@@ -43,6 +43,11 @@ export async function copyRepository(folder: string): Promise<void> {
     .filter((name) => name && existsSync(join(repository, name)))) {
     cpSync(join(repository, file), join(folder, file));
   }
+  await commitAll(folder);
+}
+
+/** Makes `folder` a git repository with one commit. */
+export async function commitAll(folder: string): Promise<void> {
   const git = [
     "git",
     "-c",

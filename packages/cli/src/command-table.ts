@@ -105,6 +105,26 @@ export const COMMANDS: Record<string, BuiltIn> = {
     },
     load: () => import("./commands/telegram.ts"),
   },
+  new: {
+    operands: "<name>",
+    count: [1, 1],
+    summary: "Scaffold a package in ./<name>, with a test, a README and a build",
+    options: { kind: { value: "ledger|plugin", help: "What it is (default: ledger)" } },
+    load: () => import("./commands/new.ts"),
+  },
+  record: {
+    operands: "[hook or hook.field…]",
+    count: [0, Infinity],
+    summary: "Save your Hermes' hook calls for replay; alone, show what is being recorded",
+    options: {
+      plugin: { ...plugin, help: "Record the hooks and fields that this plugin reads; repeatable" },
+      text: { help: "Keep what was said, word for word, instead of masking it" },
+      hours: { value: "HOURS", help: "Stop by itself after this long (default: 24)" },
+      stop: { help: "Stop now; the recordings stay" },
+      yes,
+    },
+    load: () => import("./commands/record.ts"),
+  },
   pack: {
     operands: "<name>…",
     count: [1, Infinity],
@@ -112,9 +132,15 @@ export const COMMANDS: Record<string, BuiltIn> = {
     options: { out: { value: "DIR", help: "Where they go (default: here)" } },
     load: () => import("./commands/pack.ts"),
   },
+  export: {
+    operands: "<name or folder> <dir>",
+    count: [2, 2],
+    summary: 'Write a plugin with its libraries, for "hermes plugins install" and the catalog',
+    load: () => import("./commands/export.ts"),
+  },
 };
 
-const RESERVED = ["help", "version", "report", "telegram", "new", "export", "record"];
+const RESERVED = ["help", "version", "report"];
 
 /** No plugin may have such a name, because its subcommands could not be reached. */
 export function isReserved(name: string): boolean {

@@ -1,4 +1,5 @@
-import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { describeIssues, PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
 import type * as z from "zod";
 
@@ -55,5 +56,20 @@ export function isTaken(path: string): boolean {
   } catch (error) {
     if (isAbsence(error)) return false;
     throw storageError("read", path, error);
+  }
+}
+
+/** Writes texts by their paths below `folder`. A plugin names some of those, so none may lead out. */
+export function writeFiles(folder: string, files: Iterable<readonly [string, string]>): void {
+  for (const [path, text] of files) {
+    const file = join(folder, path);
+    if (relative(folder, file).startsWith("..")) {
+      throw new PluginError(
+        "invalid_plugin",
+        `the plugin names a file outside its folder: ${path}`,
+      );
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
   }
 }

@@ -1,11 +1,11 @@
-import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { realpathSync } from "node:fs";
+import { join, relative } from "node:path";
 import { generatePluginFolder } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
 import satisfies from "semver/functions/satisfies.js";
 import { isReserved } from "../command-table.ts";
-import { isTaken } from "../files.ts";
+import { isTaken, writeFiles } from "../files.ts";
 import { inspect } from "../inspect.ts";
 import { entryOf, SDK } from "../packages/manifest.ts";
 import type { Fetched } from "../packages/sources.ts";
@@ -113,13 +113,6 @@ export function planFolder(
   const module = join(realpathSync(home), "node-plugins", relative(staged.folder, entry));
   const options = { manifest, packageName, version, entry: relative(folder, module), knownHooks };
   const draft = pluginFolder(transaction.work, manifest.name);
-  for (const [path, text] of generatePluginFolder(options)) {
-    const file = join(draft, path);
-    if (relative(draft, file).startsWith("..")) {
-      throw new PluginError("invalid_plugin", `${manifest.name} names a file outside its folder`);
-    }
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
-  }
+  writeFiles(draft, generatePluginFolder(options));
   transaction.replace(pluginFolder(home, manifest.name), draft);
 }

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { cp, mkdir, mkdtemp, rm, stat, writeFile } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { cp, mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
@@ -29,7 +29,7 @@ function catalogRange(folder: string, name: string, catalog: string): string | u
 }
 
 /** What npm can install, for a range in pnpm's `workspace:` or `catalog:` form. */
-function publishedRange(folder: string, name: string, range: string): string {
+export function publishedRange(folder: string, name: string, range: string): string {
   const [, protocol, rest = ""] = /^(workspace|catalog):(.*)$/.exec(range) ?? [];
   if (!protocol) return range;
   if (protocol === "workspace" && !/^[*^~]$/.test(rest)) return rest;
@@ -68,8 +68,15 @@ export function tarballName({ name, version }: PackageManifest, suffix = ""): st
   return `${name.replace("@", "").replace("/", "-")}-${version}${suffix}.tgz`;
 }
 
-/** Packs the files that npm would publish into the folder `into`, without running any script. */
-export async function packFolder(source: PackageFolder, into: string): Promise<string> {
+/**
+ * Packs the files that npm would publish, and those below `extra`, into the folder `into`. No
+ * script is run.
+ */
+export async function packFolder(
+  source: PackageFolder,
+  into: string,
+  extra?: string,
+): Promise<string> {
   const { folder, manifest } = source;
   const { bundleDependencies: _a, bundledDependencies: _b, ...unbundled } = manifest;
   const tree = { path: folder, package: unbundled, isProjectRoot: true, edgesOut: new Map() };
@@ -80,6 +87,11 @@ export async function packFolder(source: PackageFolder, into: string): Promise<s
   try {
     for (const path of files.filter((each) => each !== "package.json")) {
       await cp(join(folder, path), join(copy, "package", path));
+    }
+    if (extra) {
+      await cp(extra, join(copy, "package"), { recursive: true });
+      const added = await readdir(extra, { recursive: true });
+      files.push(...added.filter((path) => statSync(join(extra, path)).isFile()));
     }
     await mkdir(join(copy, "package"), { recursive: true });
     await writeFile(join(copy, "package", "package.json"), published);

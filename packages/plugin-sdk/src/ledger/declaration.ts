@@ -5,7 +5,7 @@ import type { Awaitable } from "../plugin.ts";
 import { isPeriod } from "./calendar.ts";
 import type { RowOf, RowShape } from "./fields.ts";
 import type { Format } from "./formats.ts";
-import type { Measure, Picker, Value } from "./measures.ts";
+import type { KeysOf, Measure, Picker, Value } from "./measures.ts";
 import type { Window } from "./window.ts";
 
 /** How a summary's table is made. A grouping can override each of these. */
@@ -38,6 +38,8 @@ export type RecentColumn<Row> =
   | Picker<Row, Value | undefined>
   | { value: Picker<Row, number | null | undefined>; format: Format };
 
+type RecentColumns<Row> = Readonly<Record<string, RecentColumn<Row>>>;
+
 /** Fixed words, or words that depend on how many of the window's rows pass `count`. */
 export type Sentence<Row> =
   string | { count(row: Row): unknown; text(count: number): string | undefined };
@@ -65,8 +67,8 @@ export interface Views<Row> extends TableOptions<Row> {
   summary: Readonly<Record<string, Measure<Row>>>;
   /** Table options for `days`, `weeks` and `months`, which are always newest first. */
   periods?: Omit<TableOptions<Row>, "order">;
-  /** The columns of `recent`, after `when`. */
-  recent: Readonly<Record<string, RecentColumn<Row>>>;
+  /** The columns of `recent`, after `when`: by heading, or a list in which a field heads itself. */
+  recent: RecentColumns<Row> | readonly (KeysOf<Row, Value | undefined> | RecentColumns<Row>)[];
   /** For a `recent` list that has rows. */
   recentTitle?: string;
   recentLeftAligned?: number;
@@ -99,6 +101,14 @@ const RESERVED_WORDS = ["all", "day", "recent", "clear", "session", "help", "tod
 
 export function isGrouping<Row>(group: GroupBy<Row> | Grouping<Row>): group is Grouping<Row> {
   return typeof group === "object";
+}
+
+/** Each column of `recent` with its heading. */
+export function recentColumns<Row>(recent: Views<Row>["recent"]): [string, RecentColumn<Row>][] {
+  const parts: readonly unknown[] = Array.isArray(recent) ? recent : [recent];
+  return parts.flatMap((part) =>
+    Object.entries((typeof part === "string" ? { [part]: part } : part) as RecentColumns<Row>),
+  );
 }
 
 /** The heading of a grouping word's column. */
@@ -143,7 +153,7 @@ export function checkDeclaration(declaration: LedgerDeclaration<RowShape>): void
   for (const [name, measure] of Object.entries(summary)) {
     check(typeof measure === "function", `summary.${name} must be a measure, such as count()`);
   }
-  for (const [name, column] of Object.entries(recent)) {
+  for (const [name, column] of recentColumns(recent)) {
     check(name !== "when", "recent starts with when already; take it out");
     checkPicker(typeof column === "object" ? column.value : column, `recent.${name}`);
   }

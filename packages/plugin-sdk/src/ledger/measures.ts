@@ -10,7 +10,7 @@ export interface Cell {
   text: string;
 }
 
-type KeysOf<Row, T> = { [K in keyof Row]: Row[K] extends T ? K : never }[keyof Row];
+export type KeysOf<Row, T> = { [K in keyof Row]: Row[K] extends T ? K : never }[keyof Row];
 
 /** A field's name, or a function of the row and of the label that it is grouped under. */
 export type Picker<Row, T> = KeysOf<Row, T> | ((row: Row, label: string) => T);
@@ -187,11 +187,26 @@ export function percentile<Row>(
   );
 }
 
-/** The number of different non-empty values. A row for which `pick` gives `true` counts by itself. */
+type Identity = string | number | true | null | undefined;
+
+function combination<Row>(names: readonly KeysOf<Row, Identity>[]): (row: Row) => Identity {
+  return (row) => {
+    const values = names.map((name) => row[name]);
+    const last = values.at(-1);
+    return last || last === 0 ? JSON.stringify(values) : true;
+  };
+}
+
+/**
+ * The number of different non-empty values. A row for which `pick` gives `true` counts by itself.
+ * A list of fields, such as `["session", "turn"]`, counts their combinations, and a row whose last
+ * one is empty counts by itself.
+ */
 export function distinct<Row>(
-  pick: Picker<NoInfer<Row>, string | number | true | null | undefined>,
+  pick: Picker<NoInfer<Row>, Identity> | readonly KeysOf<NoInfer<Row>, Identity>[],
 ): Measure<Row> {
-  const read = picker(pick);
+  const read: (row: Row, label: string) => Identity =
+    typeof pick === "object" ? combination<Row>(pick) : picker<Row, Identity>(pick);
   return (): Tally<Row, { seen: Set<string | number>; alone: number }> => {
     const state = { seen: new Set<string | number>(), alone: 0 };
     return {

@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { systemErrorCode } from "../errors.ts";
 
@@ -30,7 +30,11 @@ function identity(): { machine: string; start: string } {
     machine: [
       hostname().slice(0, 40),
       orEmpty(() => readFileSync("/proc/sys/kernel/random/boot_id", "latin1")).slice(0, 8),
-      orEmpty(() => readlinkSync("/proc/self/ns/pid")),
+      // Containers can share a host name, but each has a root file system of its own.
+      orEmpty(() => {
+        const { dev, ino } = statSync("/");
+        return `${dev}x${ino}`;
+      }),
     ]
       .join("")
       .replace(/[^a-z0-9]/gi, ""),

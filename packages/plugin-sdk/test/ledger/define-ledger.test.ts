@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
+import interimLedger from "../../../../docs/examples/interim-ledger/src/index.ts";
 import { definePlugin } from "../../src/index.ts";
 import {
   combine,
@@ -12,7 +13,6 @@ import {
   withLedger,
 } from "../../src/ledger/index.ts";
 import editLedger from "./examples/edit-ledger.ts";
-import interimLedger from "./examples/interim-ledger.ts";
 import waitLedger from "./examples/wait-ledger.ts";
 import { hostFor, storedRows, tableIn } from "./python-parity.ts";
 import { declaration, line, NOW, plugin, setUp } from "./support.ts";

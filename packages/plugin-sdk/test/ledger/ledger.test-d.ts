@@ -1,7 +1,7 @@
 import { expectTypeOf } from "vitest";
 import { count, defineLedger, field, sum } from "../../src/ledger/index.ts";
 import "./examples/edit-ledger.ts";
-import "./examples/interim-ledger.ts";
+import "../../../../docs/examples/interim-ledger/src/index.ts";
 import "./examples/wait-ledger.ts";
 
 const base = {

@@ -1,4 +1,4 @@
-import type { RecentColumn, Views } from "../declaration.ts";
+import { type RecentColumn, recentColumns, type Views } from "../declaration.ts";
 import { formats, type Unit } from "../formats.ts";
 import { type Cell, cellOf, picker } from "../measures.ts";
 import type { Fold } from "./report.ts";
@@ -29,7 +29,7 @@ export function recentFold<Row extends { ts: number }>(
     },
     async finish() {
       const when: RecentColumn<Row> = { value: (row) => row.ts, format: formats.age };
-      const columns = [["when", when] as const, ...Object.entries(views.recent)];
+      const columns = [["when", when] as const, ...recentColumns(views.recent)];
       const oldest = rowCount % limit;
       const rows = [...ring.slice(oldest), ...ring.slice(0, oldest)]
         .reverse()

@@ -11,11 +11,6 @@ import {
 
 const STREAM = ["session_id", "turn_id", "surface", "model", "provider", "iteration"] as const;
 
-// A message without a turn id counts as a turn of its own.
-const turns = distinct<{ session: string; turn: string }>(
-  (row) => !row.turn || row.session + row.turn,
-);
-
 export default defineLedger({
   name: "interim-ledger",
   description: "Records how much the agent says between tool calls",
@@ -45,20 +40,13 @@ export default defineLedger({
       }),
     },
   },
-  session: "session",
   groups: { models: "model", providers: "provider", surfaces: "surface" },
   summary: {
     messages: count(),
-    turns,
-    "per turn": ratio(count(), turns),
+    turns: distinct(["session", "turn"]),
+    "per turn": ratio(count(), distinct(["session", "turn"])),
     "median chars": median("chars", formats.whole),
     last: latest(),
   },
-  recent: {
-    model: "model",
-    surface: "surface",
-    step: "iteration",
-    chars: "chars",
-    streamed: "streamed",
-  },
+  recent: ["model", "surface", { step: "iteration" }, "chars", "streamed"],
 });

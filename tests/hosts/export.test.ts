@@ -1,0 +1,69 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, it } from "vitest";
+import { useFolders } from "../cli/support.ts";
+import { asUser, commitAll, pluginNames } from "../packaging/support.ts";
+import { builds, needs, useHermes } from "./support/index.ts";
+import { succeeded } from "./support/process.ts";
+
+const folder = useFolders();
+const exported = folder();
+const repositoryOf = (name: string): string => join(exported.path, name);
+const SAFE = { name: "security scan", ok: true, detail: "safe" };
+
+beforeAll(async () => {
+  for (const name of pluginNames) {
+    succeeded(await exported.cli(["export", name, repositoryOf(name)]), "export");
+    await commitAll(repositoryOf(name));
+  }
+});
+
+describe.each(builds)("Hermes $version", (build) => {
+  const hermes = useHermes(build, { start: false });
+  const validate = async (path: string) =>
+    JSON.parse((await hermes.run(["plugins", "validate", path, "--json"])).stdout);
+
+  it("finds every export valid, and safe to install without --force", async (context) => {
+    needs(context, build, "plugins validate");
+    for (const name of pluginNames) {
+      const report = await validate(repositoryOf(name));
+      expect(report, name).toMatchObject({ ok: true, checks: expect.arrayContaining([SAFE]) });
+    }
+    const flawed = folder();
+    cpSync(repositoryOf("stop-ledger"), flawed.path, { recursive: true });
+    flawed.write("README.md", "A hidden\u200bcharacter.");
+    expect((await validate(flawed.path)).checks).not.toContainEqual(SAFE);
+  });
+
+  it("installs and enables every export from its repository", async (context) => {
+    if (build.managesPackages) {
+      const reason = `Hermes ${build.version} downloads a Python in "plugins install"`;
+      console.warn(`SKIPPED "${context.task.name}": ${reason}`);
+      context.skip(reason);
+    }
+    for (const name of pluginNames) {
+      const url = pathToFileURL(repositoryOf(name)).href;
+      succeeded(await hermes.run(["plugins", "install", url, "--enable"]), name);
+    }
+    expect(hermes.home.config().plugins).toMatchObject({ enabled: pluginNames });
+  });
+
+  it("runs exported and added plugins in one Node process", async () => {
+    for (const name of build.managesPackages ? pluginNames : []) {
+      await asUser(hermes.home.path, ["git", "clone", "-q", repositoryOf(name), `plugins/${name}`]);
+      hermes.home.enable(name);
+    }
+    succeeded(await hermes.home.cli(["add", "--yes", "--replace", "error-ledger"]), "add");
+    await hermes.gateway.start();
+    const chat = hermes.telegram.dm();
+    hermes.model.when("hello", "Hello to you.");
+    await chat.ask("hello", /Hello to you/);
+    await chat.ask("/errors", /errors/i);
+    await chat.ask("/stop-log", /Stopped turns/);
+    expect(hermes.home.rows("plugin-data/usage-ledger/usage.jsonl")).not.toEqual([]);
+    expect(hermes.gateway.nodeProcesses()).toHaveLength(1);
+    const report = (await hermes.home.cli(["doctor"])).stdout;
+    expect(report.match(/ok +loads/g), report).toHaveLength(pluginNames.length);
+  });
+});
