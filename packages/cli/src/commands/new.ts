@@ -66,7 +66,7 @@ export async function run(invocation: Invocation): Promise<number> {
   }
   print(`Created the ${kind} ${packageName} in ${folder}`);
   const steps = isInside
-    ? ["cd ..", "pnpm install", `pnpm exec vitest run packages/${name}`, "pnpm exec changeset"]
+    ? ["cd ..", "pnpm install", `pnpm exec vitest run packages/${name}`, "pnpm exec changeset", "npm run docs"]
     : [
         `cd ${name}`,
         "npm install",
@@ -75,5 +75,6 @@ export async function run(invocation: Invocation): Promise<number> {
         `${PROGRAM} add ${shellWord(folder)}`,
       ];
   tell([`Edit ${name}/src/index.ts, then:`, ...steps].join("\n  "));
+  if (isInside) tell("CONTRIBUTING.md lists the other places that name each plugin.");
   return 0;
 }

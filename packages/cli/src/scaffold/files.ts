@@ -105,6 +105,8 @@ export default defineConfig({
 `,
 };
 
+const CREDIT = "## Credit\n\nWritten for Hermes Plugins.\n";
+
 const INSIDE_FILES = {
   "tsconfig.json": '{ "extends": "../../tsconfig.base.json", "include": ["src"] }\n',
   "tsup.config.ts":
@@ -114,13 +116,15 @@ const INSIDE_FILES = {
 /** A new package's files, by path. */
 export function scaffoldFiles(scaffold: Scaffold): [string, string][] {
   const { kind, sdkTarball } = scaffold;
-  const develop = sdkTarball ? `\n${template("develop.md", scaffold)}` : "";
+  const ending = sdkTarball ? template("develop.md", scaffold) : CREDIT;
   return Object.entries({
     "package.json": packageJson(scaffold),
     "src/index.ts": template(`${kind}/src/index.ts`, scaffold),
     "test/index.test.ts": template(`${kind}/test/index.test.ts`, scaffold),
-    "README.md": template(`${kind}/README.md`, scaffold) + develop,
-    LICENSE: template("licence.txt", scaffold),
+    "README.md": `${template(`${kind}/README.md`, scaffold)}\n${ending}`,
+    LICENSE: sdkTarball
+      ? template("licence.txt", scaffold)
+      : readFileSync(join(ownPackage().folder, "LICENSE"), "utf8"),
     ...(sdkTarball ? OUTSIDE_FILES : INSIDE_FILES),
   });
 }

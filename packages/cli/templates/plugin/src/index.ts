@@ -4,7 +4,7 @@ import * as z from "zod";
 export default definePlugin({
   name: "my-plugin",
   description: "Counts tool calls, and blocks the tools that you list",
-  privacy: { stores: ["The number of tool calls, in state.json."] },
+  privacy: { stores: ["The number of tool calls, in plugin-state.json."] },
   settings: z.object({
     blocked_tools: z.array(z.string()).default([]).describe("Tools that the agent may not call"),
   }),
