@@ -66,7 +66,13 @@ export async function run(invocation: Invocation): Promise<number> {
   }
   print(`Created the ${kind} ${packageName} in ${folder}`);
   const steps = isInside
-    ? ["cd ..", "pnpm install", `pnpm exec vitest run packages/${name}`, "pnpm exec changeset", "npm run docs"]
+    ? [
+        "cd ..",
+        "pnpm install",
+        `pnpm exec vitest run packages/${name}`,
+        "pnpm exec changeset",
+        "npm run docs",
+      ]
     : [
         `cd ${name}`,
         "npm install",
