@@ -2,10 +2,10 @@ import type { Answer } from "./answers.ts";
 import type { Settings } from "./settings.ts";
 
 /**
- * `yes` is plain agreement. `choice` is an option picked where nothing on offer was a plain yes.
+ * `yes` is plain agreement. `picked` is one option of several, which agrees only to what it names.
  * Everything else is `none`: a refusal, no answer, or words that code cannot be sure about.
  */
-export type Consent = "yes" | "choice" | "none";
+export type Consent = "yes" | { picked: string } | "none";
 
 type Words = Pick<Settings, "yes_choice" | "no_choice" | "no_words">;
 
@@ -22,6 +22,9 @@ const NO = list(`no, n, nope, nah, not, never, none, neither, nothing, dont, won
   nie, nej, hayır, iptal, tidak, jangan, không, нет, не, ні, отмена, отменить, позже, لا, לא, नहीं,
   ไม่, 아니, 아뇨, 않, 안 함, 안 해, 안 돼, 안함, 안해, 안돼, 하지 마, 하지마, 말기, 말아, 취소, 보류, 중단, 나중, いいえ,
   ない, ません, やめ, 中止, キャンセル, 後で, 不, 否, 别, 別, 取消, 稍后, 👎, ❌, 🛑, 🚫`);
+
+const CONDITIONS = list(`but, if, unless, after, before, first, once, when, until, only, except,
+  instead`);
 
 // Words in these scripts, and emoji, are not set apart by spaces.
 const UNSPACED =
@@ -45,11 +48,15 @@ function isRefusal(text: string, words: Words): boolean {
   );
 }
 
-/** A choice may go on after its yes: "Yes, deploy to production". */
-function opensWithYes(choice: string, words: Words): boolean {
+/** Whether `text` opens with the whole words of `start`. */
+export function opensWith(text: string, start: string): boolean {
+  return spaced(text).startsWith(spaced(start));
+}
+
+/** "Yes, after a backup" is not agreement to run the call now. */
+function isConditional(choice: string, words: Words): boolean {
   const said = spaced(choice);
-  const opens = [words.yes_choice, ...YES].some((word) => said.startsWith(spaced(word)));
-  return opens && !isRefusal(choice, words);
+  return said !== spaced(words.yes_choice) && CONDITIONS.some((word) => said.includes(` ${word} `));
 }
 
 /** Typed text must be agreement and nothing more: "yes, if the tests pass" is a condition. */
@@ -67,21 +74,22 @@ function isOnlyYes(typed: string, words: Words): boolean {
 }
 
 function consentIn(given: string, choices: string[], words: Words): Consent {
-  if (isRefusal(given, words)) return "none";
-  const index = choices.findIndex((choice) => choice.toLowerCase() === given.toLowerCase());
-  if (index < 0) return isOnlyYes(given, words) ? "yes" : "none";
-  if (opensWithYes(given, words)) return "yes";
-  if (choices.some((choice) => opensWithYes(choice, words))) return "none";
-  // Turning down the recommendation may be a refusal in words that we do not know, unless a
-  // refusal that we do know was on offer and was passed over.
-  return index === 0 || choices.some((choice) => isRefusal(choice, words)) ? "choice" : "none";
+  if (isRefusal(given, words) || isConditional(given, words)) return "none";
+  const wasOffered = choices.some((choice) => choice.toLowerCase() === given.toLowerCase());
+  if (!wasOffered) return isOnlyYes(given, words) ? "yes" : "none";
+  // A choice may go on after its yes: "Yes, deploy to production".
+  const agrees = [words.yes_choice, ...YES].some((word) => opensWith(given, word));
+  return agrees ? "yes" : { picked: given };
 }
 
-/** What one `clarify` call amounts to. Every question in it must have been answered in favour. */
+/**
+ * What one `clarify` call amounts to. Nothing tells which of its questions was about the call, so
+ * all of them must agree to it.
+ */
 export function consentOf(answers: readonly Answer[], words: Words): Consent {
   const each = answers.flatMap(({ given, choices }): Consent[] =>
     given.length === 0 ? ["none"] : given.map((text) => consentIn(text, choices, words)),
   );
-  if (each.length === 0 || each.includes("none")) return "none";
-  return each.includes("yes") ? "yes" : "choice";
+  const [other = "yes", ...more] = each.filter((consent) => consent !== "yes");
+  return each.length === 0 || more.length > 0 ? "none" : other;
 }

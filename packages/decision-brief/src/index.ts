@@ -20,7 +20,7 @@ const plugin = definePlugin({
     sends: ["Nothing of its own. It adds lines to the questions that the agent asks you."],
     stores: [
       "One row per question: time, hashed session, platform, outcome, number of choices, whether the first was taken, and the wait. No question or answer.",
-      "In memory, for the turn: the start of your request, the names of files read and searches made, and any held call, to show in the question.",
+      "In memory, for the turn: the start of your request, the names of files read and searches made, and any held call, to show in the question; and the option that you picked.",
     ],
   },
   settings,

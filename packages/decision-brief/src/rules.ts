@@ -15,6 +15,8 @@ export interface GatedCall {
   /** How the call is shown to the user. */
   summary: string;
   why: string | undefined;
+  /** What makes it a call to ask about: the text that the pattern found, or else the tool's name. */
+  action: string;
 }
 
 function rulesIn({ require_for }: Settings): Rule[] {
@@ -31,6 +33,16 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+function foundBy({ pattern }: Rule, texts: string[]): string | undefined {
+  if (!pattern) return undefined;
+  try {
+    const wanted = new RegExp(pattern, "i");
+    return texts.map((text) => wanted.exec(text)?.[0]).find(Boolean);
+  } catch {
+    return undefined;
+  }
+}
+
 export function gatedCall(
   settings: Settings,
   tool: string,
@@ -40,14 +52,15 @@ export function gatedCall(
   if (!rule) return undefined;
   // How long a command may take is no part of what the user agrees to.
   const { timeout: _timeout, ...meant } = args;
-  const shown = stringsIn(rule.argument ? meant[rule.argument] : meant).join(" ");
-  const details = excerpt(shown, LONGEST_SHOWN);
+  const texts = stringsIn(rule.argument ? meant[rule.argument] : meant);
+  const details = excerpt(texts.join(" "), LONGEST_SHOWN);
   return {
     fingerprint: createHash("sha256")
       .update(JSON.stringify([tool, meant], withSortedKeys))
       .digest("hex"),
     summary: details ? `${tool}: ${details}` : tool,
     why: rule.why || undefined,
+    action: foundBy(rule, texts) ?? tool,
   };
 }
 

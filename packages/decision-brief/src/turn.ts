@@ -1,5 +1,5 @@
 import { RecentMap } from "@hermes/plugin-sdk/turns";
-import type { Consent } from "./consent.ts";
+import { type Consent, opensWith } from "./consent.ts";
 import type { Fact } from "./evidence.ts";
 import type { GatedCall } from "./rules.ts";
 
@@ -24,7 +24,6 @@ export class Turn {
   /** Calls that were held and have not run since. */
   held: GatedCall[] = [];
   wasAsked = false;
-  #needsPlainYes = false;
   #grants: Grant[] = [];
   #waiting: readonly string[] | undefined;
 
@@ -47,15 +46,9 @@ export class Turn {
     const fingerprints = this.#waiting ?? [];
     this.#waiting = undefined;
     this.wasAsked = true;
-    if (consent === "none" || (consent === "choice" && this.#needsPlainYes)) {
-      // An option picked in some later question must not undo a refusal.
-      this.#needsPlainYes = true;
-      this.#grants = [];
-      return;
-    }
-    // Plain agreements add up. A picked option stands only until the next brief.
-    const earlier = this.#grants.filter((grant) => grant.consent === "yes");
-    this.#grants = [...earlier, { consent, fingerprints, requestId, spent: false }];
+    // Plain agreements add up. Any other answer may be a change of mind, in words unknown to us.
+    this.#grants = this.#grants.filter((grant) => consent === "yes" && grant.consent === "yes");
+    if (consent !== "none") this.#grants.push({ consent, fingerprints, requestId, spent: false });
   }
 
   /** The question never reached the user, so it changes nothing. */
@@ -78,8 +71,12 @@ export class Turn {
 
 function covers(grant: Grant, call: GatedCall, requestId: string | undefined): boolean {
   if (grant.spent) return false;
-  // A call written in the same response as the question cannot reflect the option picked.
-  if (grant.consent === "choice" && requestId && requestId === grant.requestId) return false;
+  if (grant.consent !== "yes") {
+    // "Golden hour" or "Run the tests" is an answer, but no agreement to a deploy.
+    if (!opensWith(grant.consent.picked, call.action)) return false;
+    // A call written in the same response as the question cannot reflect the option picked.
+    if (requestId && requestId === grant.requestId) return false;
+  }
   return grant.fingerprints.length === 0 || grant.fingerprints.includes(call.fingerprint);
 }
 

@@ -24,12 +24,11 @@ describe("what counts as agreement", () => {
   it.each([
     [YES_NO, "Go ahead"],
     [["Wait", "Yes, deploy to production"], "Yes, deploy to production"],
-    [["Blue-green", "Rolling"], "Blue-green"],
-    [["Staging", "Production", "Cancel"], "Production"],
+    [["Remain on v1", "Deploy now"], "Deploy now"],
     [YES_NO, "ok, go ahead please!"],
     [null, "Yes"],
     [null, "네"],
-    [["Staging", "Production"], ["Staging"]],
+    [["Deploy", "Announce"], ["Deploy"]],
   ])("offered %j, %j releases a call", async (choices, answer) => {
     for (const result of [form(choices, answer), flat(choices, answer)]) {
       const host = start({ require_for });
@@ -44,6 +43,13 @@ describe("what counts as agreement", () => {
     [["No (Recommended)", "Yes"], "No"],
     [["Run the tests first", "Go ahead"], "Run the tests first"],
     [["Deploy", "Remain on v1"], "Remain on v1"],
+    [["Golden hour", "Night"], "Golden hour"],
+    [["Run the tests", "Deploy now"], "Run the tests"],
+    [["Deploy", "Dry run", "Cancel"], "Dry run"],
+    [["Migrate", "Deploy"], "Migrate"],
+    [["Deployment plan", "Deploy"], "Deployment plan"],
+    [["Yes, after a backup", "No"], "Yes, after a backup"],
+    [["Confirm with Sam first", "Deploy"], "Confirm with Sam first"],
     [["Telepítés", "Mégsem"], "Mégsem"],
     [["배포하지 않음", "배포"], "배포하지 않음"],
     [["不要", "部署"], "不要"],
@@ -77,6 +83,12 @@ describe("what counts as agreement", () => {
     flat(YES_NO, "[user did not respond within 60m]"),
     flat(YES_NO, "[oneshot mode: no user available. Pick the best option from ['Go ahead']]"),
     { error: "Clarify tool is not available in this execution context." },
+    {
+      responses: [
+        ...form(["Run the tests", "Deploy"], "Run the tests").responses,
+        ...yes.responses,
+      ],
+    },
     { responses: [] },
     "Go ahead",
   ])("%j releases nothing", async (result) => {
@@ -121,7 +133,7 @@ describe("what an answer covers", () => {
   it("two calls for two agreements, but one for two picked options", async () => {
     for (const [result, expected] of [
       [yes, [true, true, false]],
-      [form(["A", "B"], "A"), [true, false, false]],
+      [form(["Deploy", "B"], "Deploy"), [true, false, false]],
     ] as const) {
       const host = start({ require_for });
       await brief(host, result);
@@ -162,7 +174,9 @@ describe("what an answer covers", () => {
 
   it("no call that was written before the option was picked", async () => {
     const host = start({ require_for });
-    await brief(host, form(["Staging", "Production"], "Staging"), { api_request_id: "r1" });
+    await brief(host, form(["Deploy to staging", "Deploy to production"], "Deploy to staging"), {
+      api_request_id: "r1",
+    });
     expect(await runs(host, "deploy production", { api_request_id: "r1" })).toBe(false);
     expect(await runs(host, "deploy staging", { api_request_id: "r2" })).toBe(true);
   });
@@ -176,6 +190,23 @@ describe("what an answer covers", () => {
     expect(await runs(host)).toBe(false);
     await brief(host, yes);
     expect(await runs(host)).toBe(true);
+  });
+
+  it("no held call for an option that does not name it, which also takes back a yes", async () => {
+    const host = start({ require_for });
+    await runs(host);
+    await brief(host, yes);
+    await brief(host, form(["Remain on v1", "Deploy"], "Remain on v1"));
+    expect(await runs(host)).toBe(false);
+  });
+
+  it("a whole tool for an option that opens with its name", async () => {
+    const host = start({ require_for });
+    await brief(host, form(["Publish 1.2", "Cancel"], "Publish 1.2"));
+    expect([await runs(host), await runs(host, "", { tool_name: "publish" })]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   it("nothing while a question is open, unless that question fails to be asked", async () => {
