@@ -50,7 +50,7 @@ export default definePlugin({
   privacy: {
     stores: [
       "The emojis and message ids of up to 20 recent reactions in each chat.",
-      "Message ids, user ids and times for the last 200 turns of up to 256 chats, and none of their text.",
+      "Message ids, user ids, times and command names for the last 200 turns of up to 256 chats, and none of their text.",
       "In memory only: the first 60 characters of recent requests.",
     ],
     sends: ["Your reactions and those 60 characters, to the agent, with your next message."],

@@ -2,7 +2,7 @@ import { type Delivery, inlineText } from "@hermes/plugin-sdk";
 import { catchUp } from "./follow.ts";
 import { proceed, watchExpiry } from "./question.ts";
 import { discountPremature, heedVerdict } from "./reactions.ts";
-import { isDelivered, isOpen, moveTo } from "./repair.ts";
+import { isDelivered, isOpen, isUnsent, moveTo } from "./repair.ts";
 import { showDiff } from "./reports.ts";
 import type { Ctx } from "./settings.ts";
 import { notify, withdrawMessages } from "./speak.ts";
@@ -60,7 +60,7 @@ export function resumeWork(ctx: Ctx): Promise<void> {
         });
         const text = `A restart interrupted the draft of repair ${id}. Your answer is kept. To draft again: /feedback retry ${id}`;
         await notify(ctx, repair, text);
-      } else if (!isDelivered(repair) && !repair.printed_in && !repair.write) {
+      } else if (isUnsent(repair) && !repair.write) {
         await showDiff(ctx, "send", repair);
       }
     }

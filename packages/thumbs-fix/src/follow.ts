@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { errorMessage, inlineText, type Skill } from "@hermes/plugin-sdk";
 import { applyEdits, missingEdits } from "./edits.ts";
 import { memoryOf } from "./memory.ts";
@@ -25,6 +26,29 @@ async function showsEffect(ctx: Ctx, repair: Repair, write: Write, skill: Skill)
   return missing === (write.kind === "apply" ? 0 : repair.edits.length);
 }
 
+/** Sets aside a change made while a write is staged, which may replace the whole file. */
+async function keepOvertaking(ctx: Ctx, repair: Repair, content: string): Promise<string> {
+  const kept = await keep(ctx, repair, content);
+  await changeRepair(ctx, repair.id, ({ write }) => {
+    if (write) write.overtaken = sha256(content);
+  });
+  return kept;
+}
+
+/**
+ * For just before the host runs a `/skills` command. The host's whole gateway may be waiting, so
+ * this asks nothing of the host and does without the work lock.
+ */
+export async function keepBeforeApproval(ctx: Ctx): Promise<void> {
+  for (const repair of (await readRepairs(ctx)).filter(isStaged)) {
+    const { path = "", write } = repair;
+    const content = await readFile(path, "utf8").catch(() => undefined);
+    if (content === undefined || sha256(content) === write?.before) continue;
+    const target = await readSnapshot(ctx, write?.after);
+    if (!sameText(content, target ?? "")) await keepOvertaking(ctx, repair, content);
+  }
+}
+
 /** Finds out what became of a write that was staged or cut short. Returns any news. */
 async function followWrite(ctx: Ctx, repair: Repair, write: Write): Promise<string | undefined> {
   const { id } = repair;
@@ -36,18 +60,26 @@ async function followWrite(ctx: Ctx, repair: Repair, write: Write): Promise<stri
   const changed = skill !== undefined && sha256(skill.content) !== write.before;
   if (changed && target !== undefined && sameText(skill.content, target)) {
     if (skill.content !== target) await correctFile(skill, target);
-    return commit(ctx, repair, write.kind, { path: skill.path, content: target });
+    const news = await commit(ctx, repair, write.kind, { path: skill.path, content: target });
+    if (!write.overtaken) return news;
+    const kept = inlineText(snapshotPath(ctx, write.overtaken), 1000);
+    return `${news}\n\nThe write replaced a change that was made while it was staged. That version is kept in ${kept}.`;
   }
-  if (changed && !pending && (await showsEffect(ctx, repair, write, skill)))
-    return commit(ctx, repair, write.kind, skill);
+  if (changed && !pending && (await showsEffect(ctx, repair, write, skill))) {
+    // The rest may be someone's own edit or a loose match by the host, so it is not rolled back.
+    const kept =
+      target &&
+      ` The version with this change alone is kept in ${await keep(ctx, repair, target)}.`;
+    return `${await commit(ctx, repair, write.kind, skill)}\n\nThe skill has changed in other ways too, by another edit or by the host.${kept ?? ""}`;
+  }
 
   const warned = (): Promise<Repair> =>
     changeRepair(ctx, id, (each) => {
-      each.write = { ...write, warned: true };
+      if (each.write) each.write.warned = true;
     });
   if (pending) {
     if (!changed) return undefined;
-    const kept = await keep(ctx, repair, skill.content);
+    const kept = await keepOvertaking(ctx, repair, skill.content);
     if (write.warned) return undefined;
     await warned();
     return `${label} has changed while a write for repair ${id} is staged, and approving that write may overwrite the change. The changed version is kept in ${kept}. To be safe: ${inlineText(`/skills reject ${write.pending_id}`)}`;

@@ -9,7 +9,7 @@ import {
 import { takeAnswer } from "./answer.ts";
 import { feedback } from "./commands.ts";
 import { noteDelivery, resumeWork } from "./delivery.ts";
-import { catchUpIfNeeded } from "./follow.ts";
+import { catchUpIfNeeded, keepBeforeApproval } from "./follow.ts";
 import { importPythonData } from "./python-import.ts";
 import { noteReaction } from "./reactions.ts";
 import { settings } from "./settings.ts";
@@ -28,9 +28,9 @@ export default definePlugin({
   privacy: {
     stores: [
       "Your answer to its question, the edit, and copies of the skill before and after: for open repairs, the last 200 applied and the last 100 others.",
-      "Message ids, user ids, times and skill names for the last 200 turns of up to 256 chats, and none of their text.",
+      "Message ids, user ids, times, and the names of skills and commands, for the last 200 turns of up to 256 chats, and none of their text.",
       "Its own messages to you, until they are delivered.",
-      "In memory only: your last 100 requests, for /feedback try.",
+      "In memory only: the last 100 requests and those behind the last 100 repairs, for /feedback try. With share_exchange, their replies too.",
     ],
     sends: [
       "The skill and your answer, to your own model, once for each draft. With share_exchange, also the request and the bad reply.",
@@ -77,9 +77,11 @@ export default definePlugin({
       ],
       async decide(event, ctx) {
         const origin = await turnsOf(ctx).noteMessage(event, ctx);
-        if (event.event?.command === "skills")
+        if (event.event?.command === "skills") {
           for (const seconds of SKILLS_COMMAND_SECONDS)
             ctx.after(seconds, () => catchUpIfNeeded(ctx));
+          await keepBeforeApproval(ctx);
+        }
         const taken = await takeAnswer(ctx, event.event ?? {}, origin);
         return taken ? { action: "skip", reason: "an answer to thumbs-fix" } : undefined;
       },

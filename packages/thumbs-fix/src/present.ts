@@ -47,6 +47,13 @@ export async function present(
     ...quoted(diff, voice, "diff"),
     approvalHint(repair, reactions),
   ]);
+  if (voice !== "send" && !change && repair.diff) {
+    // A look from a terminal leaves the same diff in the chat as good as it was.
+    await changeRepair(ctx, repair.id, (each) => {
+      each.printed_in = chatKey(ctx.origin);
+    });
+    return messages;
+  }
   await withdrawMessages(ctx, repair);
   const shown = await changeRepair(ctx, repair.id, (each) => {
     Object.assign(each, change);

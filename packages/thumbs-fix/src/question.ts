@@ -107,6 +107,9 @@ export async function resume(
   const advanced = await changeRepair(ctx, repair.id, (each) => {
     // The journal of a write that was cut short belongs to the draft that is being replaced.
     Object.assign(each, change, { write: undefined });
+    // Another skill's diff must not be shown under this one's name.
+    if (each.skill !== repair.skill)
+      Object.assign(each, { edits: [], before: undefined, after: undefined });
     advance(ctx, each);
   });
   return proceed(ctx, voice, advanced);

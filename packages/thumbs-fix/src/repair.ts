@@ -16,6 +16,8 @@ const write = z.object({
   pending_id: z.string().optional(),
   /** The user has been told that it was cut short, or that the skill changed while it was staged. */
   warned: z.boolean().optional(),
+  /** What someone else made of the skill while the write was staged. It is among `kept`. */
+  overtaken: digest.optional(),
 });
 
 const repair = z.object({
@@ -109,6 +111,11 @@ export function isStaged(each: Repair): boolean {
 /** Whether every part of the current diff has reached the chat. */
 export function isDelivered({ diff }: Repair): boolean {
   return !!diff && diff.every((ids) => ids !== null);
+}
+
+/** Whether a diff is still owed to the chat. */
+export function isUnsent(each: Repair): boolean {
+  return each.state === "awaiting-approval" && (each.diff ? !isDelivered(each) : !each.printed_in);
 }
 
 export function inChat(each: Repair, origin: Origin): boolean {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { openState, PluginError, perLoad, withLock, writeFileAtomically } from "@hermes/plugin-sdk";
-import { type Book, book, isAsking, isDelivered, isOpen, isStaged, type Repair } from "./repair.ts";
+import { type Book, book, isAsking, isOpen, isStaged, isUnsent, type Repair } from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 
 const MOST_APPLIED = 200;
@@ -41,7 +41,7 @@ function hasUnfinishedWork({ repairs }: Book): boolean {
       isAsking(each) ||
       (each.write && (isStaged(each) || !each.write.warned)) ||
       (each.state === "drafting" && !each.error) ||
-      (each.state === "awaiting-approval" && !isDelivered(each) && !each.printed_in),
+      isUnsent(each),
   );
 }
 

@@ -148,7 +148,8 @@ export async function writeSkill(
   }
   const kept = await keep(ctx, repair, content);
   await correctFile(skill, kind === "undo" ? target : skill.content);
-  if (kind === "undo") return commit(ctx, repair, kind, done);
+  if (kind === "undo")
+    return `${await commit(ctx, repair, kind, done)} What the host wrote differed from that, so I corrected it. Its version is kept in ${kept}.`;
   await abandon(ctx, repair, "the host wrote something else");
   return `What the host wrote to ${skillLabel(repair)} differed from the diff that you approved, so I rolled it back. Its version is kept in ${kept}. To draft again: /feedback retry ${repair.id}`;
 }

@@ -45,6 +45,23 @@ describe("/feedback", () => {
     expect(await host.command("/feedback approve 1")).toContain("Applied");
   });
 
+  it("show in a terminal leaves the chat's diff open to a thumbs-up", async () => {
+    const { host, chat } = setUp();
+    const diff = await chat.propose(MONDAY);
+    expect(await host.command("/feedback show 1")).toContain("on Monday");
+    await chat.react(diff, "👍");
+    expect(readSkill(host)).toContain("on Monday");
+  });
+
+  it("shows no diff of one skill under the name of another", async () => {
+    const { host, chat } = setUp();
+    writeSkill(host, PLAN.replace("name: plan", "name: other"), "other");
+    await chat.propose(MONDAY);
+    host.answerWith({ edits: [] });
+    await chat.feedback("skill other");
+    expect(await chat.feedback("show 1")).toContain("nothing to show");
+  });
+
   it("try answers the failed request with the edited skill, and stores neither", async () => {
     const { host, chat } = setUp();
     await chat.react(await chat.ask("plan my private week"), "👎");

@@ -146,6 +146,25 @@ describe("a staged write", () => {
     expect(await chat.feedback("history")).toContain("applied");
   });
 
+  it("keeps an edit that was made just before the approval, and says that it was replaced", async () => {
+    const { host, chat, skills } = await staged(crlf(PLAN));
+    writeSkill(host, crlf(`${PLAN}Mine.\n`));
+    await chat.say("/skills approve p1");
+    await skills.approve();
+    await host.advance(1);
+    expect(chat.last).toContain("replaced a change");
+    expect([readSkill(host), keptFile(chat.last)]).toEqual([crlf(FIXED), crlf(`${PLAN}Mine.\n`)]);
+  });
+
+  it("says so when the result is more than the diff, and gives the exact version", async () => {
+    const { chat, skills } = await staged();
+    skills.distort = (content) => content.replace("five", "5");
+    await skills.approve();
+    await chat.ask();
+    expect(chat.last).toContain("changed in other ways too");
+    expect(keptFile(chat.last)).toBe(FIXED);
+  });
+
   it("warns once, and keeps a copy, when it could overwrite a newer edit", async () => {
     const { host, chat } = await staged(crlf(PLAN));
     writeSkill(host, crlf(`${PLAN}Mine.\n`));
@@ -170,6 +189,16 @@ describe("undo", () => {
     expect(await chat.feedback("undo")).toContain("Undid repair 1");
     expect(readSkill(host)).toBe(PLAN.replace("Start", "Begin").replace("12", "24"));
     expect(await chat.feedback("undo 1")).toContain("is undone");
+  });
+
+  it("names the copy of an edit that crossed it", async () => {
+    const { host, chat, skills } = onHermes();
+    await chat.repair(MONDAY);
+    skills.distort = (content) => `${content}Mine.\n`;
+    expect([keptFile(await chat.feedback("undo")), readSkill(host)]).toEqual([
+      `${PLAN}Mine.\n`,
+      PLAN,
+    ]);
   });
 
   it("refuses a conflict unless forced, and then keeps the later version", async () => {
