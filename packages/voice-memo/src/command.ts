@@ -78,7 +78,11 @@ async function discard(ctx: MemoContext, id: number, style: Style): Promise<stri
   return `Discarded memo ${id}.${outcome}`;
 }
 
-async function answer(args: string, ctx: MemoContext, style: Style): Promise<string[]> {
+async function answer(
+  args: string,
+  ctx: MemoContext & CommandExtras,
+  style: Style,
+): Promise<string[]> {
   const [, verb, number] =
     (args.trim() || "list").toLowerCase().match(/^(\w{1,10})(?:\s+#?(\d{1,9}))?$/) ?? [];
   if (verb === "help") return [USAGE];
@@ -87,9 +91,16 @@ async function answer(args: string, ctx: MemoContext, style: Style): Promise<str
   if (!isValid) throw new PluginError("usage", `Use one of these:\n${USAGE}`);
 
   // A chat sees its own memos; the terminal sees all.
-  const memos = (await ctx.state.read()).memos.filter(
-    (memo) => !addressOf(ctx.origin) || isFromChat(memo, ctx.origin),
-  );
+  const all = (await ctx.state.read()).memos;
+  const isUnplaced = !addressOf(ctx.origin);
+  const isTerminal = isUnplaced && ctx.format !== "chat";
+  const memos = all.filter((memo) => isTerminal || isFromChat(memo, ctx.origin));
+  if (isUnplaced && memos.length === 0 && all.length > 0) {
+    throw new PluginError(
+      "usage",
+      'The host does not say which chat this is, so no memo is shown. In a terminal: `hermes-plugins run "/memo list"`',
+    );
+  }
   const chosen = number === undefined ? memos : memos.filter(({ id }) => id === Number(number));
   const last = chosen.at(-1);
   if (!last && number !== undefined) {

@@ -76,8 +76,10 @@ function sortSpoken(ctx: MemoContext, transcripts: string[], caption: string): S
   const presets = activePresets(ctx.settings.presets);
   const parts: string[] = recognise(caption, "typed", presets) ? [caption] : [];
   const captioned = parts.length > 0;
-  for (const transcript of transcripts) {
-    if (parts.length === 0 || recognise(transcript, "spoken", presets)) parts.push(transcript);
+  for (const [index, transcript] of transcripts.entries()) {
+    // The first recording belongs to its caption, even if it says the trigger again.
+    const opens = index === 0 ? !captioned : recognise(transcript, "spoken", presets);
+    if (opens) parts.push(transcript);
     else parts[parts.length - 1] += `\n\n${transcript}`;
   }
   if (!captioned && caption !== "") parts[parts.length - 1] += `\n\n${caption}`;

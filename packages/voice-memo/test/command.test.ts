@@ -120,3 +120,12 @@ describe("settings", () => {
     expect(() => open(settings)).toThrow(message);
   });
 });
+
+it("shows a chat that the host cannot name no memo of another, and a terminal all", async () => {
+  const chat = open({}, { origin: {} });
+  const event = { text: "memo: the safe's code", message_type: "text", message_id: "1" };
+  await chat.host.decide("pre_gateway_dispatch", { mid_turn: true, event }, { origin: ORIGIN });
+  for (const line of ["/memo list", "/memo show 1", "/memo discard 1"])
+    expect(await chat.host.command(line, { format: "chat" })).toContain("which chat this is");
+  expect(await chat.host.command("/memo show 1", { format: "text" })).toContain("the safe's code");
+});

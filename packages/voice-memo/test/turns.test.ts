@@ -227,6 +227,20 @@ describe("memos sent mid-turn", () => {
     expect(chat.notes()).toEqual([expect.stringContaining("Memo, one.")]);
   });
 
+  it.each(["memo:", "memo: rent"])(
+    "are one memo when the caption is %s and the trigger is spoken too",
+    async (text) => {
+      const chat = open();
+      await chat.host.decide("pre_gateway_dispatch", {
+        mid_turn: true,
+        transcripts: ["Memo, call Sam."],
+        event: { ...voice, text, message_id: "1" },
+      });
+      expect(chat.notes()).toEqual([expect.stringContaining(`${text}\n\nMemo, call Sam.`)]);
+      expect(chat.sent()).toHaveLength(1);
+    },
+  );
+
   it("are caught later in the turn where the host does not show them", async () => {
     const chat = open();
     chat.host.answerWith(DRAFT, DRAFT);
