@@ -8,6 +8,7 @@ import { writeFileAtomically } from "../storage/atomic-write.ts";
 const SKILL_FILE = "SKILL.md";
 const LARGEST_SKILL_BYTES = 1024 * 1024;
 const DEEPEST_CATEGORY = 3;
+const SKILL_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
 
 /** Reads a SKILL.md exactly: a BOM stays, and bytes that are not UTF-8 are refused, not replaced. */
 export async function readSkillFile(path: string): Promise<string> {
@@ -62,7 +63,12 @@ export function folderSkills(
   async function view(name: string): Promise<Skill | undefined> {
     if (Object.hasOwn(shipped, name))
       return { name, path: "", content: shipped[name] ?? "", readOnly: true };
-    const path = (await findSkillFiles(root)).find((each) => nameOf(each) === name);
+    // A skill outside any category is found without listing all the others.
+    const direct = join(root, name, SKILL_FILE);
+    const path =
+      SKILL_NAME.test(name) && existsSync(direct)
+        ? direct
+        : (await findSkillFiles(root)).find((each) => nameOf(each) === name);
     return path === undefined
       ? undefined
       : { name, path, content: await readSkillFile(path), readOnly: false };
@@ -83,7 +89,7 @@ export function folderSkills(
     view,
     list: async () => [...(await findSkillFiles(root)).map(nameOf), ...Object.keys(shipped)],
     async create(name, content) {
-      if (!/^[a-z0-9][a-z0-9._-]{0,63}$/.test(name)) {
+      if (!SKILL_NAME.test(name)) {
         throw new PluginError(
           "refused",
           "a skill's name is up to 64 lower-case letters, digits, dots and hyphens",
