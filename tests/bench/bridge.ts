@@ -91,7 +91,7 @@ export async function turn(): Promise<void> {
     hermes.model.when(/ping/, "pong ".repeat(40));
     return async () => {
       // The gateway's own work after a reply must not fall into the other side's turn.
-      await sleep(150);
+      await sleep(300);
       const start = performance.now();
       await hermes.telegram.dm().ask("ping", /pong/);
       return (performance.now() - start) / 1000;

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Listener, listen, readFields, sendJson, type Upload, urlOf } from "./http.ts";
 import { Conversation } from "./telegram-conversation.ts";
 import { decoded, methods } from "./telegram-methods.ts";
@@ -29,6 +30,8 @@ const OPT_IN_UPDATES = ["message_reaction", "message_reaction_count", "chat_memb
  * long polls return empty first gives the bot's event loop that time, however slow the machine is.
  */
 const SETTLING_POLLS = 2;
+/** Hermes counts a chat as busy for a moment after its reply, and can lose a command sent then. */
+const READING_TIME_MS = 200;
 
 interface Fault {
   method: string;
@@ -60,6 +63,7 @@ export class TelegramMock {
   #nextUpdateId = 1;
   #faults: Fault[] = [];
   #emptyPollsDue = 0;
+  #lastReplyAtMs = Number.NEGATIVE_INFINITY;
   #wakePoll?: (error?: TelegramError) => void;
 
   static async start(): Promise<TelegramMock> {
@@ -189,6 +193,7 @@ export class TelegramMock {
     if (method === "getUpdates") return this.#poll(params, response);
     const handler = methods[method];
     if (!handler) throw new TelegramError(404, "Not Found: method not found");
+    if (method === "sendMessage") this.#lastReplyAtMs = performance.now();
     return handler(this, params);
   }
 
@@ -217,6 +222,7 @@ export class TelegramMock {
     }
     if (waitMs > 0 && this.#emptyPollsDue > 0 && this.#updates.length > 0) {
       this.#emptyPollsDue -= 1;
+      await sleep(Math.max(0, this.#lastReplyAtMs + READING_TIME_MS - performance.now()));
       return [];
     }
     return this.#updates.slice(0, Number(params.limit ?? 100));
