@@ -56,6 +56,20 @@ it("runs every plugin by --plugin, with no install", async () => {
   expect(stdout).toMatch(/telegram +2 /);
 });
 
+it("writes a report page, with its script and its chart library", async () => {
+  const home = folder();
+  await cli(
+    "report",
+    "--html",
+    join(home.path, "report.html"),
+    "--plugin",
+    "stop-ledger",
+    "--home",
+    home.path,
+  );
+  expect(home.read("report.html")).toMatch(/var uPlot[\s\S]*radiogroup/);
+});
+
 it("packs one plugin, with its types, for a project of one's own", async () => {
   const own = folder({
     "package.json": "{}",

@@ -43,8 +43,10 @@ export function locatePlugin(word: string, home: string): string {
 }
 
 /** The plugins named by `--plugin`, or else the installed ones. */
-export async function choosePlugins(invocation: Invocation): Promise<Choice[]> {
-  const { home } = invocation;
+export async function choosePlugins(
+  invocation: Invocation,
+  home = invocation.home,
+): Promise<Choice[]> {
   if (!invocation.has("plugin")) {
     return installedPlugins(home).map(({ manifest, module, name }) => ({
       manifest,

@@ -24,6 +24,8 @@ export const plugin: Option = {
 };
 
 const yes: Option = { short: "y", help: "Ask nothing" };
+const now: Option = { value: "SECONDS", help: "Take this epoch time as the present" };
+const tz: Option = { value: "ZONE", help: "Show times in this IANA time zone" };
 
 export const COMMANDS: Record<string, BuiltIn> = {
   add: {
@@ -70,11 +72,25 @@ export const COMMANDS: Record<string, BuiltIn> = {
     options: {
       json: { help: "Print JSON" },
       csv: { help: "Print CSV" },
-      now: { value: "SECONDS", help: "Take this epoch time as the present" },
-      tz: { value: "ZONE", help: "Show times in this IANA time zone" },
+      now,
+      tz,
       plugin,
     },
     load: () => import("./commands/run.ts"),
+  },
+  report: {
+    operands: "[7d|today|2026-06|all] [days|weeks|months]",
+    count: [0, Infinity],
+    summary: "Show all ledgers at once, against the previous period",
+    options: {
+      html: { value: "FILE", help: "Write a self-contained page with charts" },
+      json: { help: "Print JSON" },
+      "all-profiles": { help: "Cover every profile of the home" },
+      now,
+      tz,
+      plugin,
+    },
+    load: () => import("./commands/report.ts"),
   },
   replay: {
     operands: "<file>…",
@@ -140,7 +156,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
   },
 };
 
-const RESERVED = ["help", "version", "report"];
+const RESERVED = ["help", "version"];
 
 /** No plugin may have such a name, because its subcommands could not be reached. */
 export function isReserved(name: string): boolean {

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
 import { defaultHome } from "@hermes/plugin-sdk/host";
-import { readSmallFile } from "./files.ts";
+import { namesIn, readSmallFile } from "./files.ts";
 
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 
@@ -29,6 +29,25 @@ function profileHome(root: string, profile: string): string {
     );
   }
   return home;
+}
+
+export interface Profile {
+  name: string;
+  home: string;
+}
+
+export function profileOf(home: string): Profile {
+  return { name: basename(dirname(home)) === "profiles" ? basename(home) : "default", home };
+}
+
+/** The default profile and every named one, from the home of any of them. */
+export function allProfiles(home: string): Profile[] {
+  const root = basename(dirname(home)) === "profiles" ? dirname(dirname(home)) : home;
+  const named = namesIn(join(root, "profiles"))
+    .filter((name) => PROFILE_NAME.test(name) && name !== "default")
+    .map((name) => ({ name, home: join(root, "profiles", name) }))
+    .filter((each) => statSync(each.home, { throwIfNoEntry: false })?.isDirectory());
+  return [{ name: "default", home: root }, ...named];
 }
 
 /** Picks the home as Hermes does, which follows `hermes profile use` unless told otherwise. */

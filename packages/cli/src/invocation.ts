@@ -78,8 +78,8 @@ export class Invocation {
   }
 
   /** A command to suggest, which acts on the same home. */
-  suggest(words: string): string {
-    const home = this.has("home") || this.has("profile") ? ` --home ${shellWord(this.home)}` : "";
-    return `${PROGRAM}${home} ${words}`;
+  suggest(words: string, home?: string): string {
+    const isNamed = this.has("home") || this.has("profile") || (home && home !== this.home);
+    return `${PROGRAM}${isNamed ? ` --home ${shellWord(home ?? this.home)}` : ""} ${words}`;
   }
 }

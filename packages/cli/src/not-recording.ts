@@ -21,14 +21,14 @@ async function faultIn(home: string, name: string): Promise<string | undefined> 
 export async function whyIncomplete(
   invocation: Invocation,
   name: string,
+  home = invocation.home,
 ): Promise<string | undefined> {
-  const { home } = invocation;
   if (!isTaken(home)) return `There is no home at ${home}; check --home and HERMES_HOME.`;
   // With --plugin, the home need not be one of Hermes.
   if (invocation.has("plugin") || !isTaken(pluginFolder(home, name))) return undefined;
   const fault = await faultIn(home, name).catch(() => "its configuration or status cannot be read");
   return (
     fault &&
-    `${name} may have missed events: ${fault}. See: ${invocation.suggest(`doctor ${name}`)}`
+    `${name} may have missed events: ${fault}. See: ${invocation.suggest(`doctor ${name}`, home)}`
   );
 }

@@ -1,3 +1,4 @@
+export { parseArguments } from "./arguments.ts";
 export { Calendar, type Period } from "./calendar.ts";
 export type {
   Grouping,
@@ -38,9 +39,10 @@ export {
   type Value,
 } from "./measures.ts";
 export { compareCodePoints, counted } from "./numbers.ts";
-export { reportJson } from "./render/exports.ts";
+export { jsonText, reportJson } from "./render/exports.ts";
 export { renderReport } from "./render/render.ts";
 export { tableLines } from "./render/table.ts";
+export type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
 export { parseWindow, type Window } from "./window.ts";

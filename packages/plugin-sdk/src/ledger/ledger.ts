@@ -8,6 +8,13 @@ import { ledgerCommand } from "./command.ts";
 import { checkDeclaration, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
 import type { RowInput, RowOf, RowShape } from "./fields.ts";
 import { picker } from "./measures.ts";
+import {
+  type Outcome,
+  type PooledQuery,
+  type PooledReport,
+  type PooledSource,
+  poolOutcomes,
+} from "./report/pool.ts";
 import { recentFold } from "./report/recent.ts";
 import type { Query, ReadOptions, Report, Warning } from "./report/report.ts";
 import { type Reader, type Source, scanRows } from "./report/scan.ts";
@@ -36,10 +43,18 @@ export interface LedgerData<Row = StoredRow> {
   readonly fields: readonly string[];
   /** Its own grouping words, the default first. */
   readonly groups: readonly string[];
+  /** Those that its command takes as an argument. */
+  readonly listedGroups: readonly string[];
   readonly hooks: readonly HookName[];
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
   /** Answers several queries in one pass over the files. */
   queryAll(ctx: BaseContext, queries: readonly Query[], options?: ReadOptions): Promise<Report[]>;
+  /** `queryAll` over the rows of several homes together, so that medians stay true. */
+  queryPooled(
+    sources: readonly PooledSource[],
+    queries: readonly PooledQuery[],
+    options?: ReadOptions,
+  ): Promise<PooledReport[]>;
   /** Shows `visit` each row of a window in the order of writing, in constant memory. */
   scan(
     ctx: BaseContext,
@@ -65,13 +80,8 @@ export interface Ledger<Shape extends RowShape> extends LedgerData<RowOf<Shape>>
 
 interface Request extends Reader {
   timeZone: string | undefined;
-}
-
-interface Outcome {
-  skipped: number;
-  warnings: Warning[];
-  /** Called for summaries alone, so a footer may itself scan the ledger. */
-  footer(): Promise<readonly string[]>;
+  /** True for summaries alone, so a footer may itself scan the ledger. */
+  hasFooter?: boolean;
 }
 
 /** A ledger on its own, for a plugin that does more than record. Attach it with `withLedger`. */
@@ -85,6 +95,9 @@ export function createLedger<Shape extends RowShape>(
   const codec = new RowCodec(declaration.row);
   const sessionOf = views.session === undefined ? undefined : picker(views.session);
   const groups = Object.keys(views.groups);
+  const listedGroups = Object.entries(views.groups)
+    .filter(([, group]) => !(isGrouping(group) && group.unlisted))
+    .map(([word]) => word);
   const writerOf = perLoad((ctx) => new Writer(new LedgerFiles(ctx.dataDir, file)));
 
   const sourceOf = (ctx: BaseContext): Source => ({
@@ -101,11 +114,19 @@ export function createLedger<Shape extends RowShape>(
     if (!sessionOf && requests.some(({ window }) => window.session)) {
       throw new PluginError("usage", `/${command} records no sessions; choose another window`);
     }
-    const prepared = await Promise.all(requests.map(({ window }) => views.prepare?.(ctx, window)));
-    const readers = requests.map(({ window, add }, index): Reader => {
+    // Requests with the same window see the same rows, so they share one preparation.
+    const windows = [...new Set(requests.map(({ window }) => window))];
+    const prepared = await Promise.all(windows.map((window) => views.prepare?.(ctx, window)));
+    const readers = windows.map((window, index): Reader => {
       const preparation = prepared[index];
-      if (!preparation?.each) return { window, add };
-      return { window, add: (row) => void (preparation.each?.(row) === false || add(row)) };
+      const own = requests.filter((request) => request.window === window);
+      if (own.length === 1 && !preparation?.each) return own[0] as Reader;
+      return {
+        window,
+        add(row) {
+          if (preparation?.each?.(row) !== false) for (const { add } of own) add(row);
+        },
+      };
     });
     const writer = writerOf(ctx);
     let unwritten = 0;
@@ -117,18 +138,28 @@ export function createLedger<Shape extends RowShape>(
       if (!(await withinTime(flushed, FLUSH_PATIENCE_MS, () => false))) unwritten = writer.waiting;
     }
     const scan = await scanRows(sourceOf(ctx), readers, options);
-    return requests.map(({ window, timeZone }, index) => ({
+    const footers = await Promise.all(
+      windows.map((window, index) =>
+        requests.some((each) => each.window === window && each.hasFooter)
+          ? prepared[index]?.footer?.()
+          : [],
+      ),
+    );
+    return requests.map(({ window, timeZone }) => ({
       skipped: scan.skipped,
+      oldest: scan.oldest,
       warnings: findWarnings(ctx, { hooks, writer, unwritten, scan, window, timeZone }),
-      footer: async () => (await prepared[index]?.footer?.()) ?? [],
+      footer: footers[windows.indexOf(window)] ?? [],
     }));
   }
 
-  async function queryAll(
-    ctx: BaseContext,
-    queries: readonly Query[],
+  async function queryPooled(
+    sources: readonly PooledSource[],
+    queries: readonly PooledQuery[],
     options?: ReadOptions,
-  ): Promise<Report[]> {
+  ): Promise<PooledReport[]> {
+    const ctx = sources[0]?.ctx;
+    if (!ctx) throw new PluginError("usage", `/${command} was given no home to read`);
     const now = ctx.now();
     const plans = queries.map((query) => {
       const { window = lastHours(24, now), timeZone = ctx.timeZone, recent, total } = query;
@@ -137,19 +168,33 @@ export function createLedger<Shape extends RowShape>(
         group === undefined
           ? recentFold(views, Math.max(1, Math.trunc(recent ?? 1)), now)
           : summaryFold(views, { word: group, now, timeZone, total });
-      return { window, timeZone, group, ...fold };
+      const hasFooter = group !== undefined && !query.bare;
+      return { window, timeZone, group, hasFooter, notBefore: query.notBefore, ...fold };
     });
-    const outcomes = await read(ctx, plans, options);
-    const footers = await Promise.all(
-      outcomes.map(({ footer }, index) => (plans[index]?.group === undefined ? [] : footer())),
-    );
-    const reports: Report[] = [];
+    const outcomes: Outcome[][] = [];
+    for (const [index, source] of sources.entries()) {
+      const requests = plans.map((plan) => {
+        const from = plan.notBefore?.[source.name] ?? 0;
+        return from > (plan.window.from ?? 0)
+          ? { ...plan, window: { ...plan.window, from } }
+          : plan;
+      });
+      const tell = options?.onProgress;
+      const onProgress = tell && ((part: number) => tell((index + part) / sources.length));
+      outcomes.push(await read(source.ctx, requests, { ...options, onProgress }));
+      for (const plan of plans) await plan.endSource?.();
+    }
+    const reports: PooledReport[] = [];
     for (const [index, { window, timeZone, group, finish }] of plans.entries()) {
-      const { skipped, warnings } = outcomes[index] as Outcome;
+      const { footer, ...outcome } = poolOutcomes(
+        sources,
+        outcomes.map((each) => each[index] as Outcome),
+      );
       const table = await finish();
       const isList = group === undefined;
       reports.push({
         ...table,
+        ...outcome,
         ledger: ctx.name,
         title: (isList && table.rowCount > 0 && views.recentTitle) || title,
         view: isList ? "recent" : "summary",
@@ -157,13 +202,16 @@ export function createLedger<Shape extends RowShape>(
         window,
         now,
         timeZone,
-        footer: isList ? [] : [...table.footer, ...(footers[index] ?? [])],
-        skipped,
-        warnings,
+        footer: isList ? [] : [...table.footer, ...footer],
       });
     }
     return reports;
   }
+
+  const queryAll: LedgerData["queryAll"] = async (ctx, queries, options) => {
+    const reports = await queryPooled([{ name: "", ctx }], queries, options);
+    return reports.map(({ oldest: _, ...report }) => report);
+  };
 
   const ledger: Ledger<Shape> = {
     version: LEDGER_VERSION,
@@ -173,9 +221,11 @@ export function createLedger<Shape extends RowShape>(
     file,
     fields: Object.keys(declaration.row),
     groups,
+    listedGroups,
     hooks,
     flush: (ctx) => writerOf(ctx).flush(ctx),
     queryAll,
+    queryPooled,
     query: async (ctx, query = {}, options) => (await queryAll(ctx, [query], options))[0] as Report,
     async scan(ctx, window, visit, options) {
       const request = { window, timeZone: ctx.timeZone, add: visit as Reader["add"] };
@@ -197,10 +247,7 @@ export function createLedger<Shape extends RowShape>(
       return deleted;
     },
     slashCommand(description = `${title}, from the local ledger`) {
-      const listed = Object.entries(views.groups)
-        .filter(([, group]) => !(isGrouping(group) && group.unlisted))
-        .map(([word]) => word);
-      const words = [...listed, "days", "weeks", "months"];
+      const words = [...listedGroups, "days", "weeks", "months"];
       const vocabulary = { command, groups: words, hasSessions: sessionOf !== undefined };
       return ledgerCommand(ledger as unknown as LedgerData, vocabulary, description);
     },

@@ -71,5 +71,7 @@ export interface Report extends Table {
 /** Builds one table from a window's rows. */
 export interface Fold<Row> {
   add(row: Row): void;
+  /** The next rows come from another home, so they revise none of those so far. */
+  endSource?(): Promise<void>;
   finish(): Promise<Table>;
 }

@@ -26,6 +26,8 @@ export interface ScanResult {
   droppedUntil: number | undefined;
   /** The latest session has rows in the oldest file kept, so it may have lost some. */
   sessionIsOldest: boolean;
+  /** The time of the oldest dated row kept, in any window. Infinity if there is none. */
+  oldest: number;
 }
 
 function touches(part: Part, { from = 0, to = Number.POSITIVE_INFINITY }: Window): boolean {
@@ -66,6 +68,7 @@ export async function scanRows(
     let file = "";
     let isOldestPart = false;
     let sessionIsOldest = false;
+    let oldest = Number.POSITIVE_INFINITY;
     const visit = (row: unknown): void => {
       if (!codec.check(row)) {
         skipped++;
@@ -73,6 +76,7 @@ export async function scanRows(
         return;
       }
       const { ts } = row;
+      if (ts < oldest && ts > 0) oldest = ts;
       for (const reader of bounded) {
         if (ts < reader.from || ts >= reader.to) continue;
         if (reader.bySession && (!session || sessionOf?.(row, "") !== session)) continue;
@@ -84,6 +88,10 @@ export async function scanRows(
     const parts = snapshot.parts.filter((part) =>
       readers.some(({ window }) => touches(part, window)),
     );
+    for (const part of snapshot.parts) {
+      const contents = part === "live" || parts.includes(part) ? undefined : part.contents;
+      if (contents) oldest = Math.min(oldest, contents.least || contents.greatest || oldest);
+    }
     const sizes = parts.map((part) => (onProgress ? snapshot.bytesOf(part) : 0));
     const allBytes = sizes.reduce((a, b) => a + b, 1);
     let readBytes = 0;
@@ -100,7 +108,7 @@ export async function scanRows(
     }
     advance(allBytes);
     const { droppedUntil, damaged } = snapshot;
-    return { skipped, firstSkipped, damaged: [...damaged], droppedUntil, sessionIsOldest };
+    return { skipped, firstSkipped, damaged: [...damaged], droppedUntil, sessionIsOldest, oldest };
   } finally {
     snapshot.close();
   }

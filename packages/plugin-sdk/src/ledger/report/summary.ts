@@ -58,7 +58,12 @@ function revising<Row>(
 ): Fold<Row> {
   const keyOf = picker(key);
   const held = new Map<string, Row>();
+  async function endSource(): Promise<void> {
+    await inTurns(held.values(), next.add);
+    held.clear();
+  }
   return {
+    endSource,
     add(row) {
       const id = keyOf(row, "");
       if (!id) {
@@ -71,7 +76,7 @@ function revising<Row>(
       held.set(id, merged ?? row);
     },
     async finish() {
-      await inTurns(held.values(), next.add);
+      await endSource();
       return next.finish();
     },
   };

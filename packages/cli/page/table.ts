@@ -1,0 +1,59 @@
+import type { PageCell, PageTable } from "../src/report/page-types.ts";
+import { element, notes, numberOf, textOf } from "./dom.ts";
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** A table that sorts by any heading. Figures with no data stay last either way. */
+export function sortableTable(table: PageTable, name: string): HTMLElement {
+  const isText = table.columns.map(({ unit }) => unit === "text" || unit === "date");
+  const classOf = (at: number): Record<string, string> => ({
+    class: table.columns[at]?.unit === "text" ? "name" : isText[at] ? "date" : "figure",
+  });
+  const line = (row: PageCell[]): HTMLElement =>
+    element(
+      "tr",
+      {},
+      ...row.map((cell, at) =>
+        at === 0
+          ? element("th", { scope: "row", ...classOf(at) }, element("bdi", {}, textOf(cell)))
+          : element("td", classOf(at), element("bdi", {}, textOf(cell))),
+      ),
+    );
+  const body = element("tbody", {}, ...table.rows.map(line));
+
+  function sortBy(at: number, heading: HTMLElement): void {
+    const was = heading.getAttribute("aria-sort");
+    const ascends = was ? was === "descending" : isText[at];
+    for (const each of headings) each.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", ascends ? "ascending" : "descending");
+    const sign = ascends ? 1 : -1;
+    const sorted = [...table.rows].sort((a, b) => {
+      if (isText[at]) return sign * collator.compare(textOf(a[at]), textOf(b[at]));
+      const [one, other] = [numberOf(a[at]), numberOf(b[at])];
+      return one === null || other === null
+        ? Number(one === null) - Number(other === null)
+        : sign * (one - other);
+    });
+    body.replaceChildren(...sorted.map(line));
+  }
+
+  const headings = table.columns.map((column, at): HTMLElement => {
+    const button = element("button", { type: "button" }, column.name);
+    const heading = element("th", { scope: "col", ...classOf(at) }, button);
+    button.addEventListener("click", () => sortBy(at, heading));
+    return heading;
+  });
+  const grid = element(
+    "table",
+    { "aria-label": name },
+    element("thead", {}, element("tr", {}, ...headings)),
+    body,
+    table.total && element("tfoot", {}, line(table.total)),
+  );
+  const scroller = element(
+    "div",
+    { class: "scroller", tabindex: "0", role: "group", "aria-label": name },
+    grid,
+  );
+  return element("div", {}, scroller, notes(table.cut ? [table.cut] : []));
+}

@@ -1,0 +1,126 @@
+import { errorMessage } from "@hermes/plugin-sdk";
+import type { Period, PooledQuery, PooledReport } from "@hermes/plugin-sdk/ledger";
+import { joinModels, joinQueries, type ModelTable, readingOrder } from "./models.ts";
+import type { Failure, OpenLedger } from "./sources.ts";
+import { type Clock, fittingPeriod, type Span } from "./windows.ts";
+
+/** One ledger over one window. */
+export interface LedgerView {
+  ledger: OpenLedger;
+  summary: PooledReport;
+  /** Its other groupings. Only the page asks for them. */
+  others: PooledReport[];
+  /** Missing if there is no previous period, or if rows of it were deleted. */
+  previous: PooledReport | undefined;
+  periods: PooledReport;
+}
+
+export interface Notice extends Failure {
+  code: string;
+}
+
+/** Everything known about one window. */
+export interface Overview {
+  span: Span;
+  period: Period;
+  /** Where a chart of it starts and ends. */
+  extent: [number, number];
+  ledgers: LedgerView[];
+  models: ModelTable;
+  warnings: Notice[];
+}
+
+export interface Gathering {
+  ledgers: readonly OpenLedger[];
+  failures: readonly Failure[];
+  spans: readonly Span[];
+  clock: Clock;
+  withAllGroups: boolean;
+  onProgress(ledger: string, fraction: number): void;
+}
+
+/** A span's reports by ledger name, then by the key of their query. */
+export type Answers = Map<string, Map<string, PooledReport>>;
+
+function periodsFor({ window, period }: Span, now: number): Period[] {
+  if (period) return [period];
+  // How far back an open window reaches is known only after the pass.
+  if (window.from === undefined) return ["days", "months"];
+  return [fittingPeriod(window.from, Math.min(window.to ?? now, now))];
+}
+
+function queriesFor({ data }: OpenLedger, span: Span, job: Gathering): [string, PooledQuery][] {
+  const { window, previous } = span;
+  const others = job.withAllGroups
+    ? data.listedGroups.filter((word) => word !== data.groups[0])
+    : [];
+  const queries: [string, PooledQuery][] = [["summary", { window }]];
+  if (previous) queries.push(["previous", { window: previous }]);
+  for (const group of [...others, ...periodsFor(span, job.clock.now)]) {
+    queries.push([`by ${group}`, { window, group }]);
+  }
+  return queries;
+}
+
+function overviewOf(span: Span, answers: Answers, job: Gathering, failures: Failure[]): Overview {
+  const { now } = job.clock;
+  const starts = [...answers.values()].flatMap((each) =>
+    Object.values(each.get("summary")?.oldest ?? {}),
+  );
+  const from = span.window.from ?? Math.min(now, ...starts);
+  const to = Math.min(span.window.to ?? now, now);
+  const choices = periodsFor(span, now);
+  const period = choices.find((each) => each === fittingPeriod(from, to)) ?? (choices[0] as Period);
+  const warnings: Notice[] = failures.map((failure) => ({ ...failure, code: "left_out" }));
+  const ledgers = job.ledgers.flatMap((ledger): LedgerView[] => {
+    const reports = answers.get(ledger.name);
+    const [summary, periods] = [reports?.get("summary"), reports?.get(`by ${period}`)];
+    if (!reports || !summary || !periods) return [];
+    warnings.push(...summary.warnings.map((warning) => ({ ledger: ledger.name, ...warning })));
+    for (const { doubt } of ledger.sources) {
+      if (doubt) warnings.push({ ledger: ledger.name, code: "missed_events", message: doubt });
+    }
+    let previous = reports.get("previous");
+    if (previous?.warnings.some(({ code }) => code === "history_dropped")) {
+      previous = undefined;
+      const message = "Not compared: the previous period reaches past what was kept.";
+      warnings.push({ ledger: ledger.name, code: "not_compared", message });
+    }
+    const others = ledger.data.listedGroups.flatMap((word) => reports.get(`by ${word}`) ?? []);
+    return [{ ledger, summary, others, previous, periods }];
+  });
+  return { span, period, extent: [from, to], ledgers, models: joinModels(answers, job), warnings };
+}
+
+/** Reads each ledger once, and gives an overview for each span. */
+export async function gather(given: Gathering): Promise<Overview[]> {
+  const job = { ...given, ledgers: readingOrder(given.ledgers) };
+  const failures = [...job.failures];
+  const parts = job.spans.map((span) => ({ span, answers: new Map() as Answers }));
+  for (const [position, ledger] of job.ledgers.entries()) {
+    const { name, data, sources } = ledger;
+    const asked = parts.flatMap(({ span, answers }) =>
+      [
+        ...queriesFor(ledger, span, job),
+        ...joinQueries(ledger, span.window, answers, job.ledgers),
+      ].map(([key, query]) => ({
+        answers,
+        key,
+        query: { ...query, total: true, bare: key !== "summary" },
+      })),
+    );
+    try {
+      const reports = await data.queryPooled(
+        sources,
+        asked.map(({ query }) => query),
+        { onProgress: (part) => job.onProgress(name, (position + part) / job.ledgers.length) },
+      );
+      for (const [index, { answers, key }] of asked.entries()) {
+        answers.set(name, (answers.get(name) ?? new Map()).set(key, reports[index]));
+      }
+    } catch (error) {
+      failures.push({ ledger: name, message: `Left out: ${errorMessage(error)}` });
+    }
+  }
+  return parts.map(({ span, answers }) => overviewOf(span, answers, job, failures));
+}

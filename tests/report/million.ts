@@ -1,0 +1,29 @@
+// Measures the page for a million calls over a year: pnpm exec tsx tests/report/million.ts [models]
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Home } from "../hosts/support/home.ts";
+import { succeeded } from "../hosts/support/process.ts";
+import { CLOCK, call, DAY, NOW, plugins, writeRows } from "./sample.ts";
+
+const ROWS = 1_000_000;
+const models = Number(process.argv[2] ?? 20_000);
+const home = new Home(mkdtempSync(join(tmpdir(), "report-million-")));
+try {
+  const rows = Array.from({ length: ROWS }, (_, at) =>
+    call(NOW - Math.ceil(365 * DAY * (1 - at / ROWS)), `model-${at % models}`, {
+      task: `task-${at % 500}`,
+    }),
+  );
+  writeRows(home, "usage-ledger", rows);
+  const file = join(home.path, "report.html");
+  const started = performance.now();
+  succeeded(
+    await home.cli(["report", "--html", file, ...CLOCK, ...plugins("usage-ledger")]),
+    "report",
+  );
+  const seconds = Math.round((performance.now() - started) / 1000);
+  console.log(`${ROWS} rows, ${models} models: ${statSync(file).size} bytes in ${seconds} s`);
+} finally {
+  rmSync(home.path, { recursive: true });
+}
