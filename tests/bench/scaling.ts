@@ -55,6 +55,8 @@ const mentions: Workload = async (count, cleanUp) => {
     await watch.step();
     for (const run of watch.runs.slice(before)) await watch.answer(run);
   }
+  // Without this, half of a small run's replies would never be looked for, and it would seem cheap.
+  await watch.step();
   return watch.runs.length;
 };
 

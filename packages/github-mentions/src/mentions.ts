@@ -6,10 +6,15 @@ import type { MarkdownIt, Token } from "markdown-it";
 const LONGEST_MARKDOWN = 65_536;
 /** Stands for something that is not prose. It ends a word without joining its neighbours. */
 const GAP = "\ufffc";
+/** Stands for an `@` in code or a link, which a summary shows and a search must not find. */
+const QUIET_AT = "\ufffb";
 const NOT_PROSE = /^(a|blockquote|code|kbd|pre|q|samp|script|style|textarea|tt)$/;
+/** In a sentence and never closed, these are words: "the <script> tag", "Box<A>". */
+const MAY_BE_A_WORD = /^<(a>|(kbd|q|samp|script|style|textarea)\b)/i;
 const HTML_PIECE =
   /<!--[\s\S]*?(?:-->|$)|<(\/?)([a-z][a-z0-9]*)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^<>"'])*>/gi;
-const ADDRESS = /(?<![\w\p{Script=Latin}@`-])@([\w-]+)/gu;
+// After a slash it is part of a path, unless the slash only separates two mentions.
+const ADDRESS = /(?<![\w\p{Script=Latin}@`-])(?:(?<!\/)|(?<=@[\w-]{1,39}\/))@([\w-]+)/gu;
 const CONTINUES = /^(?:[\p{Script=Latin}@`]|[/.][\w-])/u;
 
 let parser: MarkdownIt | undefined;
@@ -26,33 +31,62 @@ export async function loadMarkdownParser(): Promise<void> {
   parser ??= configure((await import("markdown-it")).default);
 }
 
+function quieted(text: string): string {
+  return text.replaceAll("@", QUIET_AT);
+}
+
+/** Markdown is not parsed in an HTML block, but a fence, quote or code span there still means one. */
+function withQuietMarkdown(html: string): string {
+  let fence: string | undefined;
+  return html.replace(/^.+$/gm, (line) => {
+    const mark = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1];
+    const isCode = fence !== undefined || mark !== undefined;
+    if (fence === undefined) fence = mark;
+    else if (mark?.startsWith(fence)) fence = undefined;
+    return isCode || /^\s*>/.test(line) ? quieted(line) : line.replace(/`[^`]+`/g, quieted);
+  });
+}
+
 /** Gathers the author's own words, block by block. */
 class Prose {
   readonly blocks: string[] = [];
   #text = "";
-  #markdownDepth = 0;
+  #quoteDepth = 0;
+  #linkDepth = 0;
   readonly #openTags = new Map<string, number>();
+  readonly #closedSomewhere: Set<string>;
+
+  constructor(markdown: string) {
+    this.#closedSomewhere = new Set(markdown.toLowerCase().match(/(?<=<\/)[a-z]+/g));
+  }
 
   read(token: Token): void {
     const { type, content, nesting, children } = token;
-    if (/^(blockquote|link)_/.test(type)) {
-      this.#markdownDepth += nesting;
-      this.#text += GAP;
-    } else if (type === "inline" || type === "html_block") {
-      if (type === "html_block") this.#readHtml(content);
+    if (type === "inline" || type === "html_block") {
+      if (type === "html_block") this.#readHtml(withQuietMarkdown(content));
       for (const child of children ?? []) this.read(child);
       this.blocks.push(this.#text);
       this.#text = "";
-    } else if (type === "html_inline") this.#readHtml(content);
+    } else if (type.startsWith("blockquote_")) this.#quoteDepth += nesting;
+    else if (type === "html_inline") this.#readHtml(this.#isWord(content) ? GAP : content);
     else if (type === "text") this.#add(content);
-    else if (type === "text_special") this.#add(content === "@" ? GAP : content);
+    else if (type === "text_special") this.#add(quieted(content));
     else if (type.endsWith("break")) this.#add(" ");
-    else if (type === "code_inline") this.#add(`\`${content.replaceAll("@", GAP)}\`${GAP}`);
-    else if (type === "image") this.#add(GAP);
+    else if (type === "code_inline") this.#add(`${GAP}\`${quieted(content)}\`${GAP}`);
+    else {
+      if (type.startsWith("link_")) this.#linkDepth += nesting;
+      this.#add(GAP);
+    }
+  }
+
+  #isWord(tag: string): boolean {
+    const name = /\w+/.exec(tag)?.[0].toLowerCase() ?? "";
+    return MAY_BE_A_WORD.test(tag) && !this.#closedSomewhere.has(name);
   }
 
   #add(text: string): void {
-    if (this.#markdownDepth === 0 && this.#openTags.size === 0) this.#text += text;
+    if (this.#quoteDepth > 0 || this.#openTags.size > 0) return;
+    this.#text += this.#linkDepth > 0 ? quieted(text) : text;
   }
 
   #readHtml(html: string): void {
@@ -75,14 +109,15 @@ export function addressedParagraph(markdown: string, login: string): string | un
   const wanted = login.replace(/^@/, "").toLowerCase();
   if (wanted === "" || !markdown.includes("@")) return undefined;
   parser ??= configure(createRequire(import.meta.url)("markdown-it"));
-  const prose = new Prose();
-  for (const token of parser.parse(markdown.slice(0, LONGEST_MARKDOWN), {})) prose.read(token);
+  const text = markdown.slice(0, LONGEST_MARKDOWN);
+  const prose = new Prose(text);
+  for (const token of parser.parse(text, {})) prose.read(token);
   for (const block of prose.blocks) {
     for (const { 0: mention, 1: name, index } of block.matchAll(ADDRESS)) {
       const end = index + mention.length;
       if (name?.toLowerCase() !== wanted || CONTINUES.test(block.slice(end, end + 2))) continue;
       const rest = block.slice(end).replace(/^[,:]/, "");
-      return (block.slice(0, index) + rest).replaceAll(GAP, "").trim();
+      return (block.slice(0, index) + rest).replaceAll(GAP, "").replaceAll(QUIET_AT, "@").trim();
     }
   }
   return undefined;

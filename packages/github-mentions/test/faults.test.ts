@@ -2,6 +2,12 @@ import { afterEach, expect, it, vi } from "vitest";
 import { Records } from "../src/store/records.ts";
 import { Bench, BOT, jsonReply, POST_KINDS, type Run, refusedConnection } from "./support/bench.ts";
 
+// Kills fall between whole writes here, so the thread pool's round trips would only cost time.
+vi.mock("../../plugin-sdk/src/storage/atomic-write.ts", async () => {
+  const { writeFileSync } = await import("node:fs");
+  return { writeFileAtomically: async (file: string, text: string) => writeFileSync(file, text) };
+});
+
 afterEach(() => vi.restoreAllMocks());
 
 function seeded(seed: number): () => number {

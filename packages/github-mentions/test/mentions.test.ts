@@ -25,6 +25,12 @@ describe("mentionsUser", () => {
     "line<br>@bot",
     "请@bot看一下",
     "@bot-two and @bot",
+    "The <script setup> block is never run. @bot fix it",
+    "Drop the inline <style> tag.\n\n@bot",
+    "Make Queue<Q> and Box<A> generic, @bot",
+    "**@bot**please",
+    "<details>\n```\nlog\n```\n@bot look\n</details>",
+    "<div>\n> quoted\n@bot look\n</div>",
   ])("is true for %j", (text) => expect(mentionsUser(text, "bot")).toBe(true));
 
   it.each([
@@ -65,6 +71,15 @@ describe("mentionsUser", () => {
     '<a href="x">@bot</a>',
     '<img alt="@bot">',
     '<div title="a > @bot">x</div>',
+    "a <q>@bot</q> b",
+    'see <a href="x">@bot',
+    "@**bot**",
+    "packages/@bot",
+    "<p>https://example.com/@bot</p>",
+    "<details><summary>Log</summary>\n```\n@bot deploy\n```\n</details>",
+    "<details>\n~~~\n@bot deploy",
+    "<details>\nrun `ask @bot now`\n</details>",
+    "<details>\n> @bot deploy\n</details>",
   ])("is false for %j", (text) => expect(mentionsUser(text, "bot")).toBe(false));
 
   it("takes a managed user's login, with or without the @", () => {
@@ -98,6 +113,10 @@ describe("mentionsUser", () => {
   it.each(["[", "> ", "<!--", "<a ", '<a "', "*a", "`", "@"])("survives 65,000 of %j", (piece) => {
     expect(mentionsUser(`@bot\n\n${piece.repeat(65_000)}`, "bot")).toBe(true);
   });
+
+  it.each(["`a``", "\n```a", "a/", "\n "])("survives an HTML block full of %j", (piece) => {
+    expect(mentionsUser(`<div>@bot ${piece.repeat(30_000)}`, "bot")).toBe(true);
+  });
 });
 
 describe("a request's summary", () => {
@@ -105,6 +124,12 @@ describe("a request's summary", () => {
     expect(addressedParagraph("Hello.\n\n@bot, fix `a.ts`\nplease", "bot")).toBe(
       "fix `a.ts` please",
     );
+  });
+
+  it("keeps file names, links and code", () => {
+    const rest = "fix main.py and `@types/node`, see https://example.com/a and the guide";
+    const text = `@bot ${rest.replace("the guide", "[the **guide**](https://example.com)")}`;
+    expect(addressedParagraph(text, "bot")).toBe(rest);
   });
 
   it("is cut at a word, and never inside a character", () => {

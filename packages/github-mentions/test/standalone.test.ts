@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { doctor } from "../src/commands/doctor.ts";
+import { SECRET_REFERENCE } from "../src/settings.ts";
 import { runStandalone } from "../src/standalone/command-line.ts";
 import { readConfigFile } from "../src/standalone/config-file.ts";
 import { Bench, BOT, scratchFolder } from "./support/bench.ts";
@@ -158,6 +159,14 @@ describe("doctor", () => {
     const bench = new Bench();
     const { healthy, lines } = await examine(bench, `echo ${BOT}`);
     expect([healthy, lines.length, bench.runs, bench.stored()]).toEqual([true, 4, [], ""]);
+  });
+
+  it("finds a Hermes that takes the variable's name for the secret", async () => {
+    const bench = new Bench();
+    bench.listenerSecret = SECRET_REFERENCE;
+    const { healthy, lines } = await examine(bench, `echo ${BOT}`);
+    const advice = expect.stringMatching(/^PROBLEM .+ name as the secret; .+ --inline-secret/);
+    expect([healthy, lines.slice(1, 3), bench.runs]).toEqual([false, [advice, advice], []]);
   });
 
   it("finds a wrong secret, and a gh that is logged in only through a stripped variable", async () => {

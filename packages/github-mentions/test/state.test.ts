@@ -16,7 +16,7 @@ import { explain } from "../src/commands/explain.ts";
 import { takeFlock, takeLocks } from "../src/store/locks.ts";
 import { pythonKey, workIdFor } from "../src/store/python-state.ts";
 import { dryRun, runWatcher } from "../src/watcher/watcher.ts";
-import { Bench, BOT, scratchFolder } from "./support/bench.ts";
+import { accounts, Bench, BOT, scratchFolder } from "./support/bench.ts";
 
 const ASK = `@${BOT} please look`;
 const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
@@ -78,10 +78,52 @@ describe("the Python plugin's state", () => {
     expect(bench.runs[0]).toEqual({
       id: sha256(`${pending.key}github-mention-work`),
       route: "github-mention-work-discord",
-      payload,
+      payload: expect.objectContaining(payload),
     });
     expect(await explain(bench.setup, edited.url)).toContain("the Python plugin took it");
     expect(readFileSync(bench.setup.pythonStateFile, "utf8")).toBe(text);
+  });
+
+  function pendingIn(bench: Bench, url: string, body = ASK) {
+    const entry = { author: "alice", repo: "acme/app", url, body, issue_number: "1" };
+    return { [pythonKey(url, body)]: { ...entry, changed_at: iso(bench.time) } };
+  }
+
+  it("does not take the reply to a finished request for a queued one's", async () => {
+    const bench = new Bench();
+    const done = bench.github.post("issue_comment", ASK);
+    bench.time += 600;
+    const { url } = bench.github.write(done.thread, "issue_comment", ASK);
+    const seen = { [pythonKey(done.url, ASK)]: { "github-mention-work": iso(done.createdAt) } };
+    writePythonState(bench, { seen, pending: pendingIn(bench, url) });
+    bench.github.write(done.thread, "issue_comment", "The first is done", { author: accounts.bot });
+    await bench.step();
+    expect(bench.started).toEqual([url]);
+  });
+
+  it("does not repeat a queued request that alone can have caused a reply", async () => {
+    const bench = new Bench();
+    const { url, thread } = bench.github.post("issue_comment", ASK);
+    writePythonState(bench, { pending: pendingIn(bench, url) });
+    bench.github.write(thread, "issue_comment", "Done", { author: accounts.bot });
+    await bench.step();
+    expect([bench.runs, (await bench.status()).counts.answered]).toEqual([[], 1]);
+  });
+
+  it("has a queued request fenced and fitted to our prompt, even if its thread is unreadable", async () => {
+    const bench = new Bench();
+    const url = "https://github.example/acme/app/issues/1#issuecomment-2";
+    writePythonState(bench, { pending: pendingIn(bench, url, `${ASK} @file:notes.txt`) });
+    await bench.step();
+    expect(bench.runs.map(({ payload }) => payload)).toMatchObject([
+      {
+        body: expect.stringMatching(/^<<<UNTRUSTED .+\n.+ @\u200bfile:notes.txt\n<<<END /),
+        thread_title: expect.stringMatching(/^<<<UNTRUSTED /),
+        reply_marker: expect.stringMatching(/^<!-- hermes-request:/),
+        api_url: bench.github.apiUrl,
+        context: "",
+      },
+    ]);
   });
 
   it("is read again if the Python watcher has run in between", async () => {

@@ -64,6 +64,19 @@ describe("who starts work", () => {
     expect(bench.runs).toEqual([]);
   });
 
+  it.each([
+    ["no list of edits", { nodes: null, totalCount: 0 }, 1],
+    ["an edit that it hides", { nodes: [null], totalCount: 1 }, 0],
+  ])("a review whose history has %s is judged, not failed", async (_, userContentEdits, runs) => {
+    const bench = await Bench.started();
+    bench.github.post("review", ASK);
+    bench.github.intercept = ({ body }) =>
+      body.includes("query History")
+        ? jsonReply(200, { data: { node: { userContentEdits } } })
+        : undefined;
+    expect([await bench.step(), bench.runs.length]).toEqual([[], runs]);
+  });
+
   it("a renamed author does, and whoever takes the old login does not", async () => {
     const bench = await Bench.started();
     const [renamed, squatter] = [
@@ -167,6 +180,17 @@ describe("other people's text", () => {
     expect(review_comment_id).toBe(String(parent.id));
     expect(context).toMatch(/Opening[\s\S]+let total = 0[\s\S]+Earlier answer/);
     expect(context).not.toContain("order");
+  });
+
+  it("has the comments before it as context, even if it opens a page", async () => {
+    const bench = await Bench.started();
+    const thread = bench.github.open("Issue");
+    for (let count = 1; count <= 100; count++)
+      bench.github.write(thread, "issue_comment", `Note ${count}`);
+    await bench.steps(2, 600);
+    bench.github.write(thread, "issue_comment", ASK);
+    await bench.step();
+    expect(bench.runs[0]?.payload.context).toMatch(/Note 96\n[\s\S]+Note 100\n/);
   });
 
   it("pings nobody in a notice or a copy", async () => {

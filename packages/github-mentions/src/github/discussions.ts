@@ -45,8 +45,8 @@ interface Connection<T> {
 
 function connection<T>(node: z.ZodType<T>): z.ZodType<Connection<T>> {
   const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() });
-  return z.object({ pageInfo, nodes: z.array(node.nullable()) }).transform((page) => ({
-    nodes: page.nodes.filter((each) => each !== null),
+  return z.object({ pageInfo, nodes: z.array(node.nullable()).nullable() }).transform((page) => ({
+    nodes: page.nodes?.filter((each) => each !== null) ?? [],
     after: (page.pageInfo.hasNextPage && page.pageInfo.endCursor) || undefined,
   }));
 }

@@ -11,6 +11,8 @@ import {
   type Thread,
 } from "./post.ts";
 
+const SHORT_PAGE = 20;
+
 export const restAccount = z.object({ id: z.number(), login: z.string() });
 
 const restPost = z.object({
@@ -88,13 +90,17 @@ async function openIssue(github: GitHub, subject: Subject): Promise<Thread> {
       const inline = post.kind === "review_comment";
       const list = listsOf(found)[inline ? 1 : 0];
       if (!list || (!inline && issue.comments === 0)) return [];
-      const page = inline ? 1 : Math.ceil(issue.comments / 100);
-      const posts =
-        fetched.get(list.kind) ??
-        toPosts(
-          list.kind,
-          await github.request(`GET ${list.path}`, restPost.array(), { per_page: 100, page }),
-        );
+      const known = fetched.get(list.kind);
+      if (known) return known;
+      const last = inline ? 1 : Math.ceil(issue.comments / 100);
+      // The last page may hold little but the request itself.
+      const isShort = last > 1 && issue.comments - (last - 1) * 100 < SHORT_PAGE;
+      const posts: Post[] = [];
+      for (const page of isShort ? [last - 1, last] : [last]) {
+        const parameters = { per_page: 100, page };
+        const items = await github.request(`GET ${list.path}`, restPost.array(), parameters);
+        posts.push(...toPosts(list.kind, items));
+      }
       fetched.set(list.kind, posts);
       return posts;
     },

@@ -25,7 +25,9 @@ const historyReply = z.object({
     publishedAt: moment.nullish(),
     lastEditedAt: moment.nullish(),
     editor: actor,
-    userContentEdits: z.object({ totalCount: z.int(), nodes: z.array(revision) }).nullish(),
+    userContentEdits: z
+      .object({ totalCount: z.int(), nodes: z.array(revision.nullable()).nullish() })
+      .nullish(),
   }),
 });
 
@@ -42,7 +44,8 @@ export interface History {
 /** REST names only a post's first author, whoever has edited it since. */
 export async function readHistory(github: GitHub, nodeId: string): Promise<History> {
   const { node } = await github.query(HISTORY, { id: nodeId }, historyReply);
-  const { nodes = [], totalCount = 0 } = node.userContentEdits ?? {};
+  const { nodes: listed, totalCount = 0 } = node.userContentEdits ?? {};
+  const nodes = listed?.filter((each) => each !== null) ?? [];
   return {
     publishedAt: node.publishedAt ?? undefined,
     lastEditedAt: node.lastEditedAt ?? undefined,

@@ -4,7 +4,8 @@ import { moment, repoName, type Subject, subjectOfLink } from "../github/post.ts
 import { readText } from "../read-text.ts";
 import { NOTICE_ROUTE, WORK_ROUTE } from "../settings.ts";
 import type { Setup } from "../setup.ts";
-import { excerpt, sha256 } from "../text.ts";
+import { excerpt, markUntrusted, sha256 } from "../text.ts";
+import { replyMarker } from "../watcher/wording.ts";
 import type { Request } from "./schemas.ts";
 import { checkOwner, type Store } from "./store.ts";
 
@@ -83,7 +84,16 @@ export async function importPythonState(setup: Setup, store: Store): Promise<Set
   };
   for (const [id, entry] of Object.entries(state.pending)) {
     if (state.seen[id]?.[WORK_ROUTE]) continue;
-    const { _work_route: route, ...payload } = entry;
+    const { _work_route: route, ...fields } = entry;
+    // It may meet our prompt, which names three more fields and trusts whatever is not fenced.
+    const payload = {
+      ...fields,
+      body: markUntrusted(`request by ${entry.author}`, String(entry.body ?? "")),
+      thread_title: markUntrusted("thread title", excerpt(String(entry.thread_title ?? ""), 256)),
+      api_url: settings.api_url,
+      context: "",
+      reply_marker: replyMarker(id),
+    };
     const { discord_chat_id: chat, notice } = entry;
     const announced = !notice || state.seen[id]?.[NOTICE_ROUTE];
     await add(id, {

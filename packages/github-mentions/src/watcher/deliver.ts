@@ -74,9 +74,12 @@ export class Courier {
         const reply = await replies.find(id, request, true);
         if (reply) return await markAnswered(session, id, request, reply);
       } catch (error) {
-        if (failedWith(error, "gone")) return this.#failed(id, request, errorMessage(error));
-        await session.change(id, request, { due_at: setup.now() + 30 });
-        throw error;
+        if (!failedWith(error, "gone")) {
+          await session.change(id, request, { due_at: setup.now() + 30 });
+          throw error;
+        }
+        // What the Python plugin queued has most likely never been sent, and it would have sent it.
+        if (request.node_id) return this.#failed(id, request, errorMessage(error));
       }
     }
     const sending = await session.change(id, request, { sent_at: setup.now() });

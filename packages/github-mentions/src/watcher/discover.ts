@@ -43,8 +43,10 @@ async function markChanged(session: Session, item: z.output<typeof notification>
   // A notification can come long after its comment.
   const reach = Math.max(start, cursor - DAY);
   const id = sha256(item.id);
+  // Polls overlap, so most notifications are known. Only the worker writes a thread's record.
+  const known = await session.store.threads.get(id);
+  if (known && known.notified_at >= item.updated_at) return;
   const record = await session.store.threads.update(id, (old) => {
-    if (old && old.notified_at >= item.updated_at) return undefined;
     const unfinished = old?.due_at !== undefined || old?.error !== undefined;
     return {
       ...old,

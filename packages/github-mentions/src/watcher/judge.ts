@@ -95,7 +95,7 @@ export async function judge(
   if (history) {
     const stranger = history.editors.find((editor) => !approvalOf(session, editor));
     if (stranger) return refuse(`it was edited by @${stranger.login}, who is not approved`);
-    if (!history.complete) return refuse("it has over 100 edits, so not every editor is known");
+    if (!history.complete) return refuse("GitHub does not list all of its edits (100 at most)");
     // Correcting a typo in an old request does not make it new.
     const first = history.revisions.find(({ body }) => mentionsUser(body, bot));
     askedAt = Math.max(askedAt, history.publishedAt ?? 0, first?.at ?? history.lastEditedAt ?? 0);

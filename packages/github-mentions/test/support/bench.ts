@@ -55,6 +55,7 @@ export class Bench {
   readonly knownIds = new Map<string, number>();
   destination: Address | undefined = { platform: "telegram", chat_id: "7" };
   chatIsDown = false;
+  listenerSecret = SECRET;
   /** Stands between the watcher and the listener. `accept` lets the request arrive. */
   listener = (accept: () => Response, _run: Run): Response => accept();
   setup: Setup;
@@ -161,7 +162,7 @@ export class Bench {
     const signed = `${headers.get("x-webhook-timestamp")}.${body}`;
     if (
       headers.get("x-webhook-signature-v2") !==
-      createHmac("sha256", SECRET).update(signed).digest("hex")
+      createHmac("sha256", this.listenerSecret).update(signed).digest("hex")
     ) {
       return jsonReply(401, { error: "Invalid signature" });
     }
