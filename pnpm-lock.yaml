@@ -208,6 +208,18 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/host-openclaw:
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
+  packages/host-pi:
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
   packages/host-telegram:
     dependencies:
       marked:

@@ -1,3 +1,4 @@
+import { startTiming } from "@hermes/plugin-sdk/host";
 import { type Progress, stopOnAbort, type Turns } from "./progress.ts";
 import {
   type CallOptions,
@@ -9,7 +10,6 @@ import {
   type Prompt,
   providerName,
   type StreamPart,
-  startTiming,
   type WrappedModel,
 } from "./provider.ts";
 

@@ -1,4 +1,5 @@
 import { isRecord, PluginError } from "@hermes/plugin-sdk";
+import { failureReason } from "@hermes/plugin-sdk/host";
 import { APICallError, wrapLanguageModel } from "ai";
 
 // Derived from `ai` itself, so that they fit whichever major version is installed.
@@ -61,40 +62,8 @@ export function describeEnding({ usage, finishReason }: Ending): Record<string, 
   return { usage: toUsage(usage), finish_reason: finishReason.unified.replaceAll("-", "_") };
 }
 
-/** Starts a stopwatch whose readings are `started_at`, `ended_at` and `api_duration`. */
-export function startTiming(): { started_at: number; read(): Record<string, number> } {
-  const started_at = Date.now() / 1000;
-  const startedMs = performance.now();
-  return {
-    started_at,
-    read() {
-      const api_duration = (performance.now() - startedMs) / 1000;
-      return { started_at, ended_at: started_at + api_duration, api_duration };
-    },
-  };
-}
-
 export function isTimeout(error: unknown): boolean {
   return isRecord(error) && error.name === "TimeoutError";
-}
-
-const REASONS: Record<number, string> = {
-  401: "auth",
-  402: "billing",
-  403: "auth",
-  404: "model_not_found",
-  408: "timeout",
-  413: "payload_too_large",
-  429: "rate_limit",
-  503: "overloaded",
-  504: "timeout",
-  529: "overloaded",
-};
-
-function reasonFor(status: number | undefined, message: string): string {
-  if (/context.(length|window)|prompt is too long/i.test(message)) return "context_overflow";
-  if (status === undefined) return "unknown";
-  return REASONS[status] ?? (status >= 500 ? "server_error" : "unknown");
 }
 
 export interface Failure {
@@ -113,6 +82,6 @@ export function describeFailure(error: unknown): Failure {
     error: { type: typeof name === "string" ? name : undefined, message },
     status_code: call?.statusCode,
     retryable: call?.isRetryable,
-    reason: isTimeout(error) ? "timeout" : reasonFor(call?.statusCode, message),
+    reason: isTimeout(error) ? "timeout" : failureReason(call?.statusCode, message),
   };
 }

@@ -1,6 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { PluginError } from "@hermes/plugin-sdk";
-import type { Caller, Dispatcher, HostModelRequest } from "@hermes/plugin-sdk/host";
+import {
+  type Caller,
+  type Dispatcher,
+  type HostModelRequest,
+  startTiming,
+} from "@hermes/plugin-sdk/host";
 import {
   type CallOptions,
   checkModel,
@@ -8,7 +13,6 @@ import {
   describeFailure,
   type ProviderModel,
   providerName,
-  startTiming,
   textOf,
 } from "./provider.ts";
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { Origin } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import type { Plugin } from "../plugin.ts";
 import { asPlugin, parseSettings } from "./check-plugin.ts";
@@ -6,8 +7,8 @@ import { type CommandCall, type CommandResult, parseCommandLine } from "./comman
 import type { HostDeclaration } from "./declaration.ts";
 import { defaultHome } from "./default-home.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { type FolderSkills, folderSkills } from "./folder-skills.ts";
-import type { Host, HostServices } from "./host.ts";
+import { type FolderSkills, folderSkills, type SkillLocation } from "./folder-skills.ts";
+import type { Caller, Host, HostServices } from "./host.ts";
 import { listSkills, type SkillSummary, viewSkill } from "./skill-view.ts";
 import { Turn, type TurnOptions } from "./turn.ts";
 
@@ -28,6 +29,22 @@ export interface CommandSummary {
   argumentHint?: string | undefined;
 }
 
+export interface EmbeddedServices extends HostServices {
+  /** Finds one of the host's own skills, so that the folder's service can read and edit it too. */
+  locateSkill?(name: string, origin: Origin): Promise<SkillLocation | undefined>;
+}
+
+/** The plugins' slash commands, for a host that must register them before it starts. */
+export function commandsOf(plugins: readonly Plugin[]): CommandSummary[] {
+  return plugins.flatMap((plugin) =>
+    Object.entries(plugin.commands ?? {}).map(([name, { description, argumentHint }]) => ({
+      name,
+      description,
+      argumentHint,
+    })),
+  );
+}
+
 const open = new Set<EmbeddedHost>();
 
 function closeAll(): void {
@@ -35,7 +52,7 @@ function closeAll(): void {
 }
 
 /** Checks everything first, so that a mistake in the list leaves no plugin half started. */
-function checkPlugins({ plugins, settings = {} }: EmbedOptions): Plugin[] {
+export function checkPlugins({ plugins, settings = {} }: EmbedOptions): Plugin[] {
   if (!Array.isArray(plugins)) {
     throw new PluginError("usage", "plugins must be a list, such as { plugins: [streamSpeed] }");
   }
@@ -62,10 +79,15 @@ export class EmbeddedHost {
   /** The skills in `<home>/skills` and those that the plugins ship. */
   readonly skills: FolderSkills;
   readonly #shipped: (SkillSummary & { content: string })[];
+  readonly #skillsFor: (origin: Origin) => FolderSkills;
   #closing: Promise<void> | undefined;
 
   /** A host that declares `skills` and passes none lends the folder's. */
-  constructor(declaration: HostDeclaration, options: EmbedOptions, services: HostServices = {}) {
+  constructor(
+    declaration: HostDeclaration,
+    options: EmbedOptions,
+    { locateSkill, ...services }: EmbeddedServices = {},
+  ) {
     const plugins = checkPlugins(options);
     const { settings, secrets = process.env, timeZone, clock, log, onProblem } = options;
     const { name, hooks, features } = declaration;
@@ -76,11 +98,15 @@ export class EmbeddedHost {
         name: `${plugin.name}:${skill}`,
       })),
     );
-    this.skills = folderSkills(
-      this.home,
-      Object.fromEntries(this.#shipped.map((skill) => [skill.name, skill.content])),
-    );
-    const skills = declaration.services.includes("skills") ? this.skills : undefined;
+    const shipped = Object.fromEntries(this.#shipped.map((skill) => [skill.name, skill.content]));
+    this.skills = folderSkills(this.home, shipped);
+    this.#skillsFor = (origin) =>
+      locateSkill
+        ? folderSkills(this.home, shipped, (skill) => locateSkill(skill, origin))
+        : this.skills;
+    const skills = declaration.services.includes("skills")
+      ? ({ origin }: Caller) => this.#skillsFor(origin)
+      : undefined;
     this.dispatcher = new Dispatcher({
       ...{ name, hooks, features, timeZone, clock, log, onProblem },
       home: this.home,
@@ -100,13 +126,7 @@ export class EmbeddedHost {
 
   /** The plugins' slash commands, for a menu. */
   get commands(): CommandSummary[] {
-    return this.dispatcher.plugins.flatMap((plugin) =>
-      Object.entries(plugin.commands ?? {}).map(([name, { description, argumentHint }]) => ({
-        name,
-        description,
-        argumentHint,
-      })),
-    );
+    return commandsOf(this.dispatcher.plugins);
   }
 
   /** Fires `pre_command` and runs the line. Resolves to `undefined` if no plugin has the command. */
@@ -145,8 +165,8 @@ export class EmbeddedHost {
   }
 
   /** The result of a `skill_view` call. */
-  viewSkill(args: unknown): Promise<Record<string, unknown>> {
-    return viewSkill(this.skills, this.home, args);
+  viewSkill(args: unknown, origin: Origin = {}): Promise<Record<string, unknown>> {
+    return viewSkill(this.#skillsFor(origin), this.home, args);
   }
 
   /** The plugins' prompt sections, and with `skills` a list for a model that has `skill_view`. */

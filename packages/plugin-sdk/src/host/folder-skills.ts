@@ -44,6 +44,8 @@ function checkHeader(name: string, content: string): void {
   );
 }
 
+export type SkillLocation = Pick<Skill, "path" | "readOnly">;
+
 export interface FolderSkills extends Skills {
   /** The names of all skills, shipped ones too. */
   list(): Promise<string[]>;
@@ -51,11 +53,12 @@ export interface FolderSkills extends Skills {
 
 /**
  * A skills service over `<home>/skills/[<category>/]<name>/SKILL.md`, for hosts that have none.
- * `shipped` gives read-only skills by name.
+ * `shipped` gives read-only skills by name. `locate` finds a host's own, which come before the folder's.
  */
 export function folderSkills(
   home: string,
   shipped: Readonly<Record<string, string>> = {},
+  locate?: (name: string) => Promise<SkillLocation | undefined>,
 ): FolderSkills {
   const root = join(home, "skills");
   const nameOf = (path: string): string => basename(dirname(path));
@@ -63,6 +66,14 @@ export function folderSkills(
   async function view(name: string): Promise<Skill | undefined> {
     if (Object.hasOwn(shipped, name))
       return { name, path: "", content: shipped[name] ?? "", readOnly: true };
+    const own = await locate?.(name);
+    if (own)
+      return {
+        name,
+        path: own.path,
+        readOnly: own.readOnly,
+        content: await readSkillFile(own.path),
+      };
     // A skill outside any category is found without listing all the others.
     const direct = join(root, name, SKILL_FILE);
     const path =

@@ -15,8 +15,20 @@ export type { HostDeclaration } from "./declaration.ts";
 export { defaultHome } from "./default-home.ts";
 export { disclose } from "./disclosure.ts";
 export { Dispatcher, type Payload, type Shortfall } from "./dispatcher.ts";
-export { type CommandSummary, EmbeddedHost, type EmbedOptions } from "./embedded-host.ts";
-export { type FolderSkills, folderSkills, readSkillFile } from "./folder-skills.ts";
+export {
+  type CommandSummary,
+  checkPlugins,
+  commandsOf,
+  EmbeddedHost,
+  type EmbeddedServices,
+  type EmbedOptions,
+} from "./embedded-host.ts";
+export {
+  type FolderSkills,
+  folderSkills,
+  readSkillFile,
+  type SkillLocation,
+} from "./folder-skills.ts";
 export type {
   Call,
   Caller,
@@ -32,6 +44,17 @@ export {
   type PluginManifest,
   type SettingManifest,
 } from "./manifest.ts";
+export {
+  failureReason,
+  type ModelAnswer,
+  ModelCall,
+  type ModelCallFacts,
+  type ModelFailure,
+  makeSideCall,
+  type SideCall,
+  startTiming,
+  type TokenCounts,
+} from "./model-call.ts";
 export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
 export type { LoadOptions } from "./running-plugin.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";

@@ -20,6 +20,8 @@ export interface TurnOptions {
   approve?:
     | ((request: ApprovalRequest) => Promise<"once" | "deny" | "timeout" | "cancelled">)
     | undefined;
+  /** Where `approve` asks. Default: `gateway`, a chat. */
+  approvalSurface?: "gateway" | "cli";
 }
 
 /** A tool call that the plugins let through. Report its end once. */
@@ -28,6 +30,8 @@ export interface ToolCall {
   args: Record<string, unknown>;
   succeeded(result: unknown): void;
   failed(error: unknown): void;
+  /** It waited for a person for an unknown time, so no duration is reported. */
+  waited(): void;
 }
 
 function asJson(result: unknown): string | undefined {
@@ -44,15 +48,20 @@ export class Turn {
   readonly origin: TurnOptions["origin"];
   readonly #dispatcher: Dispatcher;
   readonly #approve: TurnOptions["approve"];
+  readonly #approvalSurface: string;
   readonly #common: Record<string, unknown>;
   #message: string | undefined;
   #outcome: "completed" | "interrupted" | "failed" | undefined;
 
-  constructor(dispatcher: Dispatcher, { origin, model, approve }: TurnOptions) {
+  constructor(
+    dispatcher: Dispatcher,
+    { origin, model, approve, approvalSurface = "gateway" }: TurnOptions,
+  ) {
     const { session_id, session_key, platform } = origin;
     this.origin = origin;
     this.#dispatcher = dispatcher;
     this.#approve = approve;
+    this.#approvalSurface = approvalSurface;
     const ids = { session_id, task_id: session_id, turn_id: this.id, session_key };
     this.#common = { ...ids, model, platform, surface: platform };
   }
@@ -113,12 +122,13 @@ export class Turn {
       refusal = await this.#ask({ tool: tool_name, args, message: verdict.message }, tool_call_id);
     }
     if (this.#outcome === "interrupted") refusal ??= "The turn was stopped.";
-    const startedMs = performance.now();
+    let startedMs: number | undefined = performance.now();
     const report = (status: string, result: unknown, details: object = {}): void =>
       this.emit("post_tool_call", {
         ...{ tool_name, tool_call_id, args, status, ...details },
         result: asJson(result),
-        duration_ms: Math.round(performance.now() - startedMs),
+        duration_ms:
+          startedMs === undefined ? undefined : Math.round(performance.now() - startedMs),
       });
     const fail = (status: string, error_message: string, error_type?: string): void => {
       const stopped = this.#outcome === "interrupted";
@@ -131,6 +141,9 @@ export class Turn {
     }
     return {
       args,
+      waited() {
+        startedMs = undefined;
+      },
       succeeded(result) {
         // Hermes' tools report a failure in their result.
         const error_message = isRecord(result) ? result.error : undefined;
@@ -146,10 +159,20 @@ export class Turn {
   async finish(reply: string): Promise<string> {
     if (this.ended) return reply;
     const text = (await this.#decide("transform_llm_output", { response_text: reply })) ?? reply;
-    if (this.ended) return text;
-    this.emit("post_llm_call", { user_message: this.#message, assistant_response: text });
-    this.#end("completed", "text_response");
+    this.complete(text);
     return text;
+  }
+
+  /** `finish` without `transform_llm_output`, for a host whose reply cannot be replaced. */
+  complete(reply: string | undefined): void {
+    if (this.ended) return;
+    this.emit("post_llm_call", { user_message: this.#message, assistant_response: reply });
+    this.#end("completed", "text_response");
+  }
+
+  /** Reports as a `skill_view` call that the host loaded a skill in its own way. */
+  sawSkill(name: string): void {
+    this.emit("post_tool_call", { tool_name: "skill_view", args: { name }, status: "ok" });
   }
 
   /** Ends the turn because someone stopped it. The defaults are those of Hermes' `/stop`. */
@@ -186,7 +209,7 @@ export class Turn {
     if (!this.#approve) return `${request.message} (This needs approval, and nobody can be asked.)`;
     const pattern_key = `plugin_rule:${request.tool}`;
     const fields = {
-      ...{ tool_call_id, pattern_key, pattern_keys: [pattern_key], surface: "gateway" },
+      ...{ tool_call_id, pattern_key, pattern_keys: [pattern_key], surface: this.#approvalSurface },
       command: request.tool,
       description: request.message,
     };

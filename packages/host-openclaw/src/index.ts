@@ -1,0 +1,3 @@
+export { declaration } from "./declaration.ts";
+export type { OpenClawApi } from "./openclaw-api.ts";
+export { createPlugin, type OpenClawOptions, type OpenClawPlugin } from "./plugin.ts";
