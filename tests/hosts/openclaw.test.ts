@@ -7,6 +7,7 @@ describe("real OpenClaw", () => {
   if (process.env.HERMES_TEST_OPENCLAW === "1") {
     describeAgent({ host: "openclaw", create: "createPlugin", declaration, start: startOpenClaw });
   } else {
-    it("runs the plugins", ({ skip }) => skip("NOT RUN: OpenClaw is large; set HERMES_TEST_OPENCLAW=1 to install and run it"));
+    it("runs the plugins", ({ skip }) =>
+      skip("NOT RUN: OpenClaw is large; set HERMES_TEST_OPENCLAW=1 to install and run it"));
   }
 });

@@ -3,4 +3,5 @@ import { describe } from "vitest";
 import { describeAgent } from "./support/agent-suite.ts";
 import { startPi } from "./support/pi.ts";
 
-describe("real Pi", () => describeAgent({ host: "pi", create: "createExtension", declaration, start: startPi }));
+describe("real Pi", () =>
+  describeAgent({ host: "pi", create: "createExtension", declaration, start: startPi }));

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../workspace.mjs";
 import { hookReference } from "./hook-reference.ts";
+import { withHostTable } from "./host-table.ts";
 import type { LoadedPackage } from "./packages.ts";
 import { withDeclaration } from "./readme.ts";
 
@@ -21,5 +22,10 @@ export function sourcePages(packages: LoadedPackage[]): Page[] {
     const file = join(folder, "README.md");
     return plugin && existsSync(file) ? { file, text: withDeclaration(textOf(file), plugin) } : [];
   });
-  return [{ file: join(root, "docs", "hooks.md"), text: hookReference(hosts) }, ...readmes];
+  const table = join(root, "docs", "hosts.md");
+  return [
+    { file: join(root, "docs", "hooks.md"), text: hookReference(hosts) },
+    { file: table, text: withHostTable(textOf(table), packages) },
+    ...readmes,
+  ];
 }

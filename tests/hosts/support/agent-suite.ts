@@ -26,7 +26,10 @@ export type StartAgent = (folder: string, secrets?: Record<string, string>) => P
 export function writeSkill(folder: string): string {
   const path = join(folder, "skills", "minutes", "SKILL.md");
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, "---\nname: minutes\ndescription: Write minutes.\n---\n\nWrite every date as MM/DD/YYYY.\n");
+  writeFileSync(
+    path,
+    "---\nname: minutes\ndescription: Write minutes.\n---\n\nWrite every date as MM/DD/YYYY.\n",
+  );
   return path;
 }
 
@@ -37,7 +40,9 @@ async function play({ model, say }: Agent, message: string, ...steps: Reply[]) {
   let modelInput: string | undefined;
   model.on("turn", ({ messages, tools }) => {
     if (tools.length === 0) return undefined;
-    const at = messages.findLastIndex(({ role, text }) => role === "user" && text.includes(message));
+    const at = messages.findLastIndex(
+      ({ role, text }) => role === "user" && text.includes(message),
+    );
     modelInput = messages[at]?.text;
     return steps[messages.slice(at).filter(({ role }) => role === "tool").length];
   });
@@ -76,8 +81,12 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
   describe("the example, with more ledgers", () => {
     let agent: Agent;
     const rows = (file: string) =>
-      read(join(agent.home, "plugin-data", file)).split("\n").slice(0, -1).map((line) => JSON.parse(line));
-    const rowsOf = (file: string, count = 1) => waitFor(() => rows(file).length >= count && rows(file), `${count} rows in ${file}`, 30_000);
+      read(join(agent.home, "plugin-data", file))
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => JSON.parse(line));
+    const rowsOf = (file: string, count = 1) =>
+      waitFor(() => rows(file).length >= count && rows(file), `${count} rows in ${file}`, 30_000);
 
     beforeAll(async () => {
       const names = MORE.map((_, index) => `more${index}, `).join("");
@@ -91,16 +100,24 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
 
     it("records a stream and its usage, and answers /speed and /spend", async () => {
       const usage = { promptTokens: 500, cachedTokens: 100, completionTokens: 7 };
-      const { reply } = await play(agent, "greet me", { text: "Hello from the mock.", chunkDelayMs: 30, usage });
+      const { reply } = await play(agent, "greet me", {
+        text: "Hello from the mock.",
+        chunkDelayMs: 30,
+        usage,
+      });
       expect(reply).toBe("Hello from the mock.");
-      expect(await rowsOf("stream-speed/streams.jsonl")).toMatchObject([{ model: "mock-model", chars: 20 }]);
+      expect(await rowsOf("stream-speed/streams.jsonl")).toMatchObject([
+        { model: "mock-model", chars: 20 },
+      ]);
       expect(await agent.command("/speed")).toMatch(/mock-model +1 +0 /);
       expect(await agent.command("/spend")).toMatch(/mock-model +1 +400 +7 +100 /);
     });
 
     it("records a provider's error, and answers /errors", async () => {
       await play(agent, "fail now", { error: { status: 400 } });
-      expect(await rowsOf("error-ledger/errors.jsonl")).toMatchObject([{ provider: "mock", model: "mock-model", status: 400 }]);
+      expect(await rowsOf("error-ledger/errors.jsonl")).toMatchObject([
+        { provider: "mock", model: "mock-model", status: 400 },
+      ]);
       expect(await agent.command("/errors")).toMatch(/mock-model +1 /);
     });
 
@@ -113,7 +130,9 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
 
     it("repairs the agent's own skill through /feedback bad, and undoes that", async () => {
       const before = read(agent.skill);
-      await play(agent, "write the minutes", callTool("read", { path: agent.skill }), { text: "Minutes of 03/04/2026." });
+      await play(agent, "write the minutes", callTool("read", { path: agent.skill }), {
+        text: "Minutes of 03/04/2026.",
+      });
       answerSideCalls(agent, '{"edits":[{"old_string":"MM/DD/YYYY","new_string":"DD/MM/YYYY"}]}');
       expect(await agent.command("/feedback bad the day comes first")).toContain("DD/MM/YYYY");
       expect(read(agent.skill)).toBe(before);
@@ -125,7 +144,9 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
 
     it("offers the home's skills through skill_view", async () => {
       expect(await agent.command("/feedback demo")).toContain("Created the sample skill");
-      await play(agent, "the weekly report", callTool("skill_view", { name: "weekly-report" }), { text: "Done." });
+      await play(agent, "the weekly report", callTool("skill_view", { name: "weekly-report" }), {
+        text: "Done.",
+      });
       const { messages, system } = agent.model.requests.at(-1);
       expect(system).toContain("- weekly-report: ");
       expect(messages.findLast(({ role }) => role === "tool").text).toContain("MM/DD/YYYY");
@@ -155,10 +176,20 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
           ...agent,
           async turn({ message, toolInput: content, reply: text, usage, ending }) {
             const path = join(agent.workspace, `tool-${++turns}.txt`);
-            const tokens = { promptTokens: usage.inputTokens, completionTokens: usage.outputTokens };
-            const last = { reply: { text, usage: tokens }, stop: { text, hang: true as const }, error: { error: { status: 400 } } }[ending];
+            const tokens = {
+              promptTokens: usage.inputTokens,
+              completionTokens: usage.outputTokens,
+            };
+            const last = {
+              reply: { text, usage: tokens },
+              stop: { text, hang: true as const },
+              error: { error: { status: 400 } },
+            }[ending];
             const first = content === undefined ? [] : [callTool("write", { path, content })];
-            return { ...(await play(agent, message, ...first, last)), toolInput: read(path) || undefined };
+            return {
+              ...(await play(agent, message, ...first, last)),
+              toolInput: read(path) || undefined,
+            };
           },
         };
       },

@@ -22,8 +22,16 @@ export const startPi: StartAgent = async (folder, secrets = {}) => {
   const providers = { mock: { ...mock, models: [{ id: model.name }] } };
   writeFileSync(join(own, "models.json"), JSON.stringify({ providers }));
   const skill = writeSkill(own);
-  const env = { ...confined(agent, root, [model.port]), ...secrets, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: own };
-  succeeded(await run(agent.node.path, [agent.bin, "install", folder], { cwd: root, env }), "pi install");
+  const env = {
+    ...confined(agent, root, [model.port]),
+    ...secrets,
+    PI_OFFLINE: "1",
+    PI_CODING_AGENT_DIR: own,
+  };
+  succeeded(
+    await run(agent.node.path, [agent.bin, "install", folder], { cwd: root, env }),
+    "pi install",
+  );
   const args = [agent.bin, "--mode", "rpc", "--provider", "mock", "--model", model.name];
   const child = spawn(agent.node.path, args, { cwd: root, env });
   const ended = once(child, "close");
@@ -40,7 +48,8 @@ export const startPi: StartAgent = async (folder, secrets = {}) => {
     return async (type: string) => {
       const arrived = (): boolean => {
         const fault = events.find((event) => event.type === "extension_error");
-        if (fault || child.exitCode !== null) throw new Error(`Pi failed: ${JSON.stringify(fault)}\n${errors}`);
+        if (fault || child.exitCode !== null)
+          throw new Error(`Pi failed: ${JSON.stringify(fault)}\n${errors}`);
         return events.slice(from).some((event) => event.type === type);
       };
       await waitFor(arrived, () => `Pi's ${type}\n${errors}${JSON.stringify(events.slice(from))}`);
@@ -69,7 +78,9 @@ export const startPi: StartAgent = async (folder, secrets = {}) => {
         await request({ type: "abort" })("response");
       }
       const seen = await until("agent_settled");
-      const last = seen.findLast((event) => event.type === "message_end" && event.message.role === "assistant");
+      const last = seen.findLast(
+        (event) => event.type === "message_end" && event.message.role === "assistant",
+      );
       return last.message.content.map((part) => part.text ?? "").join("");
     },
     async command(message) {
