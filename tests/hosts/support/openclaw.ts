@@ -116,6 +116,8 @@ export const startOpenClaw: StartAgent = async (folder, env = {}) => {
       }
       return (await chat.waitForMessage()).text;
     },
-    command: async (line) => (await chat.ask(line)).text,
+    // A Telegram command ends at a hyphen.
+    command: async (line) =>
+      (await chat.ask(line.replace(/^\S+/, (name) => name.replaceAll("-", "_")))).text,
   };
 };
