@@ -53,7 +53,7 @@ export interface FolderSkills extends Skills {
 
 /**
  * A skills service over `<home>/skills/[<category>/]<name>/SKILL.md`, for hosts that have none.
- * `shipped` gives read-only skills by name. `locate` finds a host's own, which come before the folder's.
+ * `shipped` gives read-only skills by name. `locate` finds a host's own, which take precedence.
  */
 export function folderSkills(
   home: string,
