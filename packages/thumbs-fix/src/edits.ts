@@ -3,6 +3,8 @@ import type { Edit } from "./repair.ts";
 const BOM = "\ufeff";
 /** Characters around an edit that help to find it again, most first. */
 const CONTEXTS = [200, 40, 8, 0];
+/** A shorter text, with none of its surroundings left, may be another sentence's. */
+const SELF_EVIDENT_CHARS = 30;
 
 /** A replacement in a skill's plain text. */
 export interface Span {
@@ -128,6 +130,8 @@ function findMade(plain: string, made: Made): Span | undefined {
     ] as const) {
       const from = Math.max(0, at - left);
       const part = result.slice(from, at + new_string.length + right);
+      const isBare = part === new_string && part !== result;
+      if (isBare && part.length < SELF_EVIDENT_CHARS) continue;
       const place = onlyPlace(result, part) === undefined ? undefined : onlyPlace(plain, part);
       if (place === undefined) continue;
       const start = place + at - from;

@@ -201,6 +201,15 @@ describe("undo", () => {
     ]);
   });
 
+  it("leaves alone the same few words in a sentence that it never touched", async () => {
+    const { host, chat } = onHermes();
+    await chat.repair(CLOCK);
+    const rewritten = `${PLAN.replace(/^3\. .*\n/m, "")}Support is a 24-hour service.\n`;
+    writeSkill(host, rewritten);
+    expect(await chat.feedback("undo 1")).toContain("Nothing was changed");
+    expect(readSkill(host)).toBe(rewritten);
+  });
+
   it("refuses a conflict unless forced, and then keeps the later version", async () => {
     const { host, chat } = setUp();
     await chat.repair(MONDAY);
