@@ -18,7 +18,7 @@ export default defineConfig({
       "docs/examples/*/test/*.test.ts",
       "tests/**/*.test.ts",
     ],
-    exclude: ["**/node_modules/**", "tests/hosts/**", "tests/packaging/**"],
+    exclude: ["**/node_modules/**", "tests/faults/**", "tests/hosts/**", "tests/packaging/**"],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },

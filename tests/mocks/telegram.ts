@@ -42,7 +42,7 @@ interface Fault {
 
 /** The Telegram Bot API on loopback. Tests act as people through `dm()` and `group()`. */
 export class TelegramMock {
-  readonly token = "4242:mock";
+  token = "4242:mock";
   readonly bot: User = { id: 4242, is_bot: true, first_name: "Hermes", username: "mock_bot" };
   /** Every call that the bot made, polls included. */
   readonly calls: Call[] = [];

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 
 const STATUS_VERSION = 1;
+const LARGEST_STATUS_BYTES = 1024 * 1024;
 const ROLES = ["gateway", "cli"] as const;
 
 export interface PluginStatus {
@@ -35,6 +36,8 @@ export interface BridgeStatus {
     trouble: string | null;
     last_failure: { at: number; message: string } | null;
   };
+  /** The latest step of the wall clock against the monotonic one, if over a minute. */
+  clock_jump?: { seconds: number } | null;
   plugins: Record<string, PluginStatus>;
 }
 
@@ -42,9 +45,9 @@ export interface BridgeStatus {
 export function readBridgeStatus(home: string): BridgeStatus[] {
   return ROLES.flatMap((role): BridgeStatus[] => {
     try {
-      const status = JSON.parse(
-        readFileSync(join(home, "node-plugins", "status", `${role}.json`), "utf8"),
-      );
+      const file = join(home, "node-plugins", "status", `${role}.json`);
+      if (statSync(file).size > LARGEST_STATUS_BYTES) return [];
+      const status = JSON.parse(readFileSync(file, "utf8"));
       return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
     } catch {
       return [];

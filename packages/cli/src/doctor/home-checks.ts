@@ -69,6 +69,21 @@ function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {
   ];
 }
 
+function checkClock({ clock_jump }: BridgeStatus): Finding[] {
+  if (!clock_jump) return [];
+  const minutes = Math.round(Math.abs(clock_jump.seconds) / 60).toLocaleString("en");
+  const change =
+    clock_jump.seconds < 0
+      ? `went back by ${minutes} min`
+      : `went forward by ${minutes} min, or the machine slept`;
+  return [
+    note(
+      `while Hermes ran, the clock ${change}`,
+      'rows keep the time that the clock showed; "all" counts every one',
+    ),
+  ];
+}
+
 function checkIsolation(config: Record<string, unknown>): Finding[] {
   if (pluginsSection(config).isolation !== "host") return [];
   return [
@@ -102,6 +117,7 @@ export function checkHome(
     ...attempt(() => checkSpace(home)),
     ...attempt(() => checkIsolation(config)),
     ...statuses.flatMap((status) => attempt(() => checkBridge(status))),
+    ...statuses.flatMap((status) => attempt(() => checkClock(status))),
     ...attempt(() => checkLock(lock)),
     ...(wasCutShort
       ? [problem("an add, update or remove was cut short", invocation.suggest("update"))]

@@ -47,7 +47,7 @@ def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awai
             "at": time.time(),
             "monotonic": time.monotonic(),
             "origin": source,
-            "dropped": member.dropped + member.unconfirmed,
+            "dropped": member.losses.dropped + member.losses.unconfirmed,
         }
         call = Call(member, frame, context)
         try:

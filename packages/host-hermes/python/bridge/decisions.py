@@ -116,7 +116,8 @@ class Decider:
         return call
 
     def _acknowledge(self, call: Call | None, counted: bool) -> None:
-        if call:
+        # Otherwise these would pile up for as long as Node is down.
+        if call and call.was_sent:
             self._hub.post({"t": "counted", "id": call.id, "counted": counted})
 
     def _conclude(self, call: Call | None, kwargs: Json) -> object:

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import cast
 
 from . import hermes
+from .backlog import MOST_WAITING_EVENTS, Losses, is_too_heavy
 from .declaration import Json
 from .member import Member
 from .node_process import start_thread
 from .session import Call, Event, Session, logger
 from .status import StatusFile
 
-MOST_QUEUED_EVENTS = 20_000
 _BATCH_EVENTS = 500
 _DRAIN_SECONDS = 0.05
 # The writer polls for this long after an event, which is cheaper for Hermes than waking it.
@@ -52,10 +52,14 @@ class Hub:
 
     def __init__(self, home: Path) -> None:
         self.queue: deque[Event | Call | Posted] = deque()
+        # How long the queue may get. It is 0 while the queue holds too many bytes.
+        self.room = MOST_WAITING_EVENTS
         self.asleep = True
         self.claims: deque[tuple[str, object]] = deque(maxlen=16)
         self._members: dict[str, Member] = {}
         self._served = self._members
+        self._losses: dict[str, Losses] = {}
+        self._weighed: object = None
         self._call_ids = itertools.count(1)
         self._lock = threading.RLock()
         self._wake = threading.Event()
@@ -72,6 +76,7 @@ class Hub:
 
     def join(self, member: Member) -> None:
         with self._lock:
+            member.losses = self._losses.setdefault(member.name, member.losses)
             self._members = self._members | {member.name: member}
         if member.has_unfinished_work():
             self.wake()
@@ -139,9 +144,14 @@ class Hub:
 
     def _drain(self) -> None:
         self._retire_if_outdated()
-        while self.queue and (session := self._session or self._start()):
+        while count := min(len(self.queue), _BATCH_EVENTS):
+            # After the count, so that the session knows every plugin in this batch.
+            self._retire_if_outdated()
+            session = self._session or self._start()
+            if session is None:
+                return
             events: list[Event] = []
-            for _ in range(min(len(self.queue), _BATCH_EVENTS)):
+            for _ in range(min(len(self.queue), count)):
                 item = self.queue.popleft()
                 if isinstance(item, tuple):
                     events.append(item)
@@ -156,6 +166,7 @@ class Hub:
             if session is not self._session:
                 # It died while this batch was being added.
                 session.end(self._trouble or "Node stopped")
+        self.room = MOST_WAITING_EVENTS
 
     def _add(self, session: Session, item: Call | Posted) -> None:
         if not isinstance(item, list):
@@ -170,9 +181,6 @@ class Hub:
             session.add_frame(frame)
 
     def _start(self) -> Session | None:
-        if not self._members:
-            self._fail_queued_calls("the plugin was unloaded")
-            self.queue.clear()
         # Leftover acknowledgements and pings are no reason to start a process.
         while (
             self.queue
@@ -183,21 +191,35 @@ class Hub:
         if not self.queue:
             return None
         if time.monotonic() >= self._retry_at:
+            served = self._members
+            # A plugin that is being reloaded or was unloaded still gets its last events.
+            known = {event[0].name: event[0] for event in self._queued_events()} | served
+            if not known:
+                self._keep_only_events("the plugin was unloaded")
+                return None
             try:
-                members = {name: each for name, each in self._members.items() if not each.set_aside}
-                session = Session(members or self._members, self.post, self._on_exit)
+                members = {name: each for name, each in known.items() if not each.set_aside}
+                session = Session(members or known, self.post, self._on_exit)
             except Exception as error:
                 self._note_failure(f"Node did not start: {error}")
             else:
-                self._session, self._trouble, self._served = session, None, self._members
+                self._session, self._trouble, self._served = session, None, served
                 self._starts += 1
                 session.begin()
                 return session
-        self._fail_queued_calls(self._trouble or "Node is restarting")
+        self._keep_only_events(self._trouble or "Node is restarting")
         return None
 
-    def _fail_queued_calls(self, cause: str) -> None:
-        for item in self.queue.copy():
+    def _queued_events(self) -> list[Event]:
+        return [item for item in self.queue.copy() if isinstance(item, tuple)]
+
+    def _keep_only_events(self, cause: str) -> None:
+        """Fails the queued calls and forgets the control frames, which no later Node could use."""
+        if all(isinstance(item, tuple) for item in self.queue.copy()):
+            return
+        items = [self.queue.popleft() for _ in range(len(self.queue))]
+        self.queue.extendleft([item for item in reversed(items) if isinstance(item, tuple)])
+        for item in items:
             if not isinstance(item, tuple | list):
                 item.finish(failure=cause)
 
@@ -205,7 +227,10 @@ class Hub:
         session = self._session
         if session is None:
             return
-        if self._served is self._members and not self._code_changed(session):
+        is_done_with_leavers = not self.queue and session.members.keys() - self._members.keys()
+        if self._served is self._members and not (
+            is_done_with_leavers or self._code_changed(session)
+        ):
             return
         with self._lock:
             self._session = None
@@ -258,13 +283,23 @@ class Hub:
         session = self._session
         if session:
             silent = session.silent_seconds()
-            if silent is None and session.calls:
+            # A plugin can also spin in a timer, while Node owes nothing.
+            if silent is None and (session.calls or session.process.running_plugin()):
                 self.post({"t": "ping"}, session)
             elif silent and silent > _SILENCE_SECONDS:
                 session.process.kill(f"Node stopped answering for {_SILENCE_SECONDS} s")
         if hermes.gateway_loop(hermes.gateway()) and time.monotonic() >= self._retry_at:
             self._resume_unfinished_work(session)
+        self._limit_queued_bytes()
         self._record_status()
+
+    def _limit_queued_bytes(self) -> None:
+        """Weighing here, once a second, keeps that cost off Hermes' threads."""
+        events = self._queued_events()
+        ends = events and (events[0][3], events[-1][3])
+        if ends != self._weighed:
+            self._weighed = ends
+            self.room = 0 if is_too_heavy(event[4] for event in events) else MOST_WAITING_EVENTS
 
     def _resume_unfinished_work(self, session: Session | None) -> None:
         for name, member in self._members.items():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import hermes
+from .backlog import Losses
 from .declaration import DECLARATION_FILE, Json, read_declaration
 
 _STRIKES = 3
@@ -37,8 +38,7 @@ class Member:
         self.last_fired: dict[str, float] = {}
         self.errors = 0
         self.last_error: Json | None = None
-        self.dropped = 0
-        self.unconfirmed = 0
+        self.losses = Losses()
         self.set_aside: str | None = None
         self._strikes: deque[float] = deque(maxlen=_STRIKES)
         self._settings: Json | None = None
@@ -80,7 +80,11 @@ class Member:
 
     def note_error(self, where: str, message: str) -> None:
         self.errors += 1
-        self.last_error = {"at": time.time(), "where": where, "message": message[:_LONGEST_MESSAGE]}
+        self.last_error = {
+            "at": time.time(),
+            "where": str(where)[:_LONGEST_MESSAGE],
+            "message": str(message)[:_LONGEST_MESSAGE],
+        }
 
     def strike(self, cause: str) -> None:
         """Records that Node went down while this plugin's code was running."""

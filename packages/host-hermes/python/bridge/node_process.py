@@ -45,6 +45,30 @@ def _open_mark_file() -> IO[bytes] | None:
         return None
 
 
+# Waits for Hermes to go, gives Node 15 s to write what it holds, then ends it. A Node that spins
+# cannot notice by itself, and a thread of its own would take 12 MB.
+_GUARD = """read -r _; n=0
+while kill -0 "$0"; do
+  [ $((n += 1)) -gt 15 ] && kill -s KILL "$0"
+  sleep 1 && [ $n -le 15 ] || exit
+done"""
+
+
+def _start_guard(pid: int) -> subprocess.Popen[bytes] | None:
+    try:
+        return subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, str(pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={"PATH": os.pathsep.join([os.defpath, os.environ.get("PATH", "")])},
+            start_new_session=True,
+        )
+    except OSError:
+        return None
+
+
 class NodeProcess:
     def __init__(self, node: str, runtime: Path) -> None:
         self._mark = _open_mark_file()
@@ -62,6 +86,7 @@ class NodeProcess:
             start_new_session=True,
         )
         self.pid = self._child.pid
+        self._guard = _start_guard(self.pid) if os.name == "posix" else None
         self.started_at = time.monotonic()
         self.heard_at = self.started_at
         self._stdin = cast(IO[bytes], self._child.stdin)
@@ -78,6 +103,9 @@ class NodeProcess:
         def wait() -> None:
             # Not the end of stdout: a plugin's own child can keep that open.
             code = self._child.wait()
+            if self._guard:
+                with self._guard:
+                    self._guard.kill()
             for reader in readers:
                 reader.join(0.25)
             on_exit(self._cause(code), self._culprit(code))
@@ -101,6 +129,15 @@ class NodeProcess:
         except subprocess.TimeoutExpired:
             return False
         return True
+
+    def running_plugin(self) -> str:
+        """The plugin whose code is running at this moment, if any."""
+        if self._mark is None:
+            return ""
+        try:
+            return os.pread(self._mark.fileno(), _MARK_WIDTH, 0).decode("ascii", "replace").strip()
+        except (OSError, ValueError):
+            return ""
 
     def kill(self, because: str) -> None:
         self._killed_because = because
@@ -132,11 +169,10 @@ class NodeProcess:
         return f"Node {ending}" + "".join(f": {line.strip()[:200]}" for line in telling)
 
     def _culprit(self, code: int) -> str:
-        if self._mark is None:
-            return ""
-        with self._mark:
-            name = os.pread(self._mark.fileno(), _MARK_WIDTH, 0).decode("ascii", "replace")
+        name = self.running_plugin()
+        if self._mark:
+            self._mark.close()
         killed_from_outside = (
             code in (-signal.SIGKILL, -signal.SIGTERM) and not self._killed_because
         )
-        return "" if killed_from_outside else name.strip()
+        return "" if killed_from_outside else name

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import hermes, origin
 from .declaration import Json, Subscription
-from .hub import MOST_QUEUED_EVENTS, Hub
+from .hub import Hub
 from .member import Member
 from .payload import picker
 
@@ -43,8 +43,8 @@ def observer(
         try:
             if is_unbound and is_from_stranger(hook, kwargs):
                 return
-            if len(queue) >= MOST_QUEUED_EVENTS:
-                member.dropped += 1
+            if len(queue) >= hub.room:
+                member.losses.dropped += 1
                 return
             known = (is_unbound and origin.of_payload(hook, kwargs)) or (
                 kwargs.get("session_id"),
@@ -56,7 +56,7 @@ def observer(
             if hub.asleep:
                 hub.wake()
         except Exception as error:
-            member.dropped += 1
+            member.losses.dropped += 1
             member.note_error(hook, f"the event could not be read ({type(error).__name__})")
 
     def on_event(**kwargs: Any) -> None:

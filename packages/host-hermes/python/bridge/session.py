@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from contextvars import Context
 from dataclasses import dataclass, field
 
 from . import hermes, origin, services
+from .backlog import InFlight
 from .declaration import Json
 from .member import Member
 from .node_process import LARGEST_FRAME_BYTES, NodeProcess, start_thread
@@ -25,6 +27,9 @@ _LOG_LEVELS = {
     "error": logging.ERROR,
 }
 _KEPT_CONTEXTS = 256
+_FULL_FRAME_BYTES = 1024 * 1024
+# Each takes one of Hermes' threads.
+_MOST_REQUESTS = 64
 _scopes = itertools.count(1)
 
 # Member, hook, wall time, monotonic time, picked fields, context, and what is known of the origin:
@@ -43,6 +48,7 @@ class Call:
     on_ready: Callable[[], object] | None = None
     # The hub numbers calls, because each plugin has its own copy of this module.
     id: int = 0
+    was_sent: bool = False
     future: Future[object] = field(default_factory=Future)
 
     def finish(self, value: object = None, failure: str | None = None) -> None:
@@ -52,6 +58,24 @@ class Call:
                 self.future.set_result(value)
             else:
                 self.future.set_exception(RuntimeError(failure))
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+def _line(frame: Json) -> str:
+    line = to_json(frame)
+    if len(line) > LARGEST_FRAME_BYTES:
+        raise _TooLargeError
+    return line
+
+
+def _why_unsendable(error: Exception) -> str:
+    """Never the error's own message, which can quote the payload."""
+    if isinstance(error, _TooLargeError):
+        return "it is over 16 MB"
+    return f"it cannot be written as JSON ({type(error).__name__})"
 
 
 class Session:
@@ -68,7 +92,10 @@ class Session:
         # A decision timed out and Node has not answered since.
         self.stalled = False
         self._post = post
-        self._unconfirmed: deque[tuple[float, list[Member]]] = deque()
+        self._unacknowledged: deque[float] = deque()
+        self._in_flight = {name: InFlight(member.losses) for name, member in members.items()}
+        self._request_slots = {name: threading.Semaphore(_MOST_REQUESTS) for name in members}
+        self._ending = threading.Lock()
         self._writing_since: float | None = None
         self._contexts: dict[int, Context] = {}
         present = [member for member in members.values() if member.runtime.exists()]
@@ -98,14 +125,34 @@ class Session:
     def add_events(self, events: list[Event]) -> None:
         """An empty list is a ping."""
         lines: list[str] = []
-        senders: list[Member] = []
-        for member, hook, at, monotonic, payload, context, known in events:
-            member.last_fired[hook.removeprefix(STOP_SIGNAL)] = at
-            line = to_json(
+        senders: set[InFlight] = set()
+        size = 0
+        for event in events:
+            if size > _FULL_FRAME_BYTES:
+                self._end_frame(lines, senders)
+                self.flush()
+                lines, senders, size = [], set(), 0
+            member = event[0]
+            line = self._encode(event)
+            in_flight = self._in_flight.get(member.name)
+            if line and in_flight and not member.set_aside and in_flight.admit(len(line)):
+                lines.append(line)
+                senders.add(in_flight)
+                size += len(line)
+            else:
+                member.losses.dropped += 1
+        self._end_frame(lines, senders)
+
+    def _encode(self, event: Event) -> str | None:
+        member, hook, at, monotonic, payload, context, known = event
+        name = hook.removeprefix(STOP_SIGNAL)
+        member.last_fired[name] = at
+        try:
+            return _line(
                 {
                     "plugin": member.name,
-                    "hook": hook.removeprefix(STOP_SIGNAL),
-                    "stopSignal": hook.startswith(STOP_SIGNAL),
+                    "hook": name,
+                    "stopSignal": name != hook,
                     "at": at,
                     "monotonic": monotonic,
                     "payload": payload,
@@ -115,15 +162,19 @@ class Session:
                     "scope": self._keep(member, context),
                 }
             )
-            if member.set_aside or len(line) > LARGEST_FRAME_BYTES:
-                member.dropped += 1
-            else:
-                lines.append(line)
-                senders.append(member)
-        self._unconfirmed.append((time.monotonic(), senders))
+        except Exception as error:
+            member.note_error(name, f"an event was dropped: {_why_unsendable(error)}")
+            return None
+
+    def _end_frame(self, lines: list[str], senders: set[InFlight]) -> None:
+        for sender in senders:
+            sender.end_frame()
+        self._unacknowledged.append(time.monotonic())
         self._unsent.append(f'{{"t":"events","events":[{",".join(lines)}]}}')
 
     def add_call(self, call: Call) -> None:
+        # Before the check, so that a caller who gives up just now still tells Node.
+        call.was_sent = True
         if call.future.done():
             return
         extra = {
@@ -132,16 +183,23 @@ class Session:
             "plugin": call.member.name,
             "scope": self._keep(call.member, call.context),
         }
-        line = to_json(call.frame | extra)
-        if len(line) > LARGEST_FRAME_BYTES:
-            call.finish(failure="the event is over 16 MB")
+        try:
+            line = _line(call.frame | extra)
+        except Exception as error:
+            call.finish(failure=f"the event was not sent: {_why_unsendable(error)}")
             return
         self.calls[call.id] = call
         call.future.add_done_callback(lambda _: self.calls.pop(call.id, None))
         self._unsent.append(line)
 
     def add_frame(self, frame: Json) -> None:
-        self._unsent.append(to_json(frame))
+        try:
+            self._unsent.append(_line(frame))
+        except Exception as error:
+            # Only a service's answer can be large or odd.
+            message = f"Hermes' answer was not sent: {_why_unsendable(error)}"
+            refusal = {"code": "refused", "message": message}
+            self._unsent.append(to_json({"t": "result", "id": frame["id"], "error": refusal}))
 
     def flush(self) -> None:
         lines, self._unsent = self._unsent, []
@@ -153,16 +211,16 @@ class Session:
         """How long Node has owed an acknowledgement or left the pipe full, if it has."""
         owed_since = self._writing_since
         with contextlib.suppress(IndexError):
-            owed_since = self._unconfirmed[0][0]
+            owed_since = self._unacknowledged[0]
         if owed_since is None:
             return None
         return time.monotonic() - max(owed_since, self.process.heard_at)
 
     def end(self, cause: str) -> None:
         """Counts the events that may have been lost, and fails the calls that were waiting."""
-        while self._unconfirmed:
-            for member in self._unconfirmed.popleft()[1]:
-                member.unconfirmed += 1
+        with self._ending:
+            for in_flight in self._in_flight.values():
+                in_flight.write_off()
         for call in list(self.calls.values()):
             call.finish(failure=cause)
 
@@ -180,7 +238,7 @@ class Session:
         kind = frame["t"]
         if kind == "ack":
             self.stalled = False
-            self._unconfirmed.popleft()
+            self._unacknowledged.popleft()
         elif kind == "result" and (call := self.calls.get(frame["id"])):
             call.finish(frame.get("value"), frame.get("error", {}).get("message"))
         elif kind == "ready" and (call := self.calls.get(frame["id"])) and call.on_ready:
@@ -191,15 +249,35 @@ class Session:
             self._receive_about(member, frame)
 
     def _receive_about(self, member: Member, frame: Json) -> None:
-        if frame["t"] == "request":
-            context = self._contexts.get(frame.get("scope") or 0, member.context).copy()
-            start_thread(
-                "service", lambda: self._post(context.run(services.serve, member, frame), self)
-            )
+        if frame["t"] == "done":
+            with self._ending:
+                self._in_flight[member.name].confirm_frame()
+        elif frame["t"] == "request":
+            self._serve(member, frame)
         elif frame["t"] == "dropped":
-            member.dropped += 1
+            member.losses.dropped += 1
         elif frame["t"] == "problem":
             member.note_error(frame["where"], frame["message"])
             if frame.get("fatal"):
                 member.set_aside = frame["message"].removeprefix(f"{member.name}: ")
                 logger.error("%s did not load: %s", member.name, member.set_aside)
+
+    def _serve(self, member: Member, request: Json) -> None:
+        context = self._contexts.get(request.get("scope") or 0, member.context).copy()
+        slots = self._request_slots[member.name]
+        message = f"{_MOST_REQUESTS} requests are running already; wait for some to end"
+        busy = {
+            "t": "result",
+            "id": request["id"],
+            "error": {"code": "unavailable", "message": message},
+        }
+
+        def serve() -> None:
+            result = context.run(services.serve, member, request)
+            slots.release()
+            self._post(result, self)
+
+        if slots.acquire(blocking=False):
+            start_thread("service", serve)
+        else:
+            self._post(busy, self)

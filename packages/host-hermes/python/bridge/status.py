@@ -13,11 +13,14 @@ from .declaration import Json
 from .member import Member
 
 _VERSION = 1
+_LARGEST_FILE_BYTES = 1024 * 1024
+_CLOCK_JUMP_SECONDS = 60
 
 
 def _earlier_firings(file: Path) -> dict[str, Json]:
     try:
-        plugins = json.loads(file.read_text("utf-8"))["plugins"]
+        with file.open("rb") as stream:
+            plugins = json.loads(stream.read(_LARGEST_FILE_BYTES))["plugins"]
         return {name: dict(plugin["last_fired"]) for name, plugin in plugins.items()}
     except Exception:
         return {}
@@ -30,6 +33,8 @@ class StatusFile:
         self._earlier: dict[str, Json] | None = None
         self._written: Json | None = None
         self._role = "cli"
+        self._clock_offset = time.time() - time.monotonic()
+        self._clock_jump: Json | None = None
 
     def update(self, node: Json, members: Iterable[Member]) -> None:
         """Writes if anything changed. A full or read-only disk is left for `doctor` to find."""
@@ -39,21 +44,32 @@ class StatusFile:
             file = self._folder / f"{self._role}.json"
             if self._earlier is None:
                 self._earlier = _earlier_firings(file)
+                # Left by a kill. A living writer that loses its own tries again in a second.
+                for leftover in self._folder.glob(f"{self._role}.*.tmp"):
+                    leftover.unlink(missing_ok=True)
             plugins = {
                 member.name: {
                     "last_fired": self._earlier.get(member.name, {}) | member.last_fired,
                     "errors": member.errors,
                     "last_error": member.last_error,
-                    "dropped": member.dropped,
-                    "unconfirmed": member.unconfirmed,
+                    "dropped": member.losses.dropped,
+                    "unconfirmed": member.losses.unconfirmed,
                     "set_aside": member.set_aside,
                 }
                 for member in members
             }
-            status = {"role": self._role, "node": node, "plugins": plugins}
+            status: Json = {"role": self._role, "node": node, "plugins": plugins}
+            status["clock_jump"] = self._latest_clock_jump()
             if plugins and status != self._written:
                 self._write(file, status)
                 self._written = status
+
+    def _latest_clock_jump(self) -> Json | None:
+        offset = time.time() - time.monotonic()
+        if abs(offset - self._clock_offset) > _CLOCK_JUMP_SECONDS:
+            self._clock_jump = {"seconds": round(offset - self._clock_offset)}
+        self._clock_offset = offset
+        return self._clock_jump
 
     def _write(self, file: Path, status: Json) -> None:
         header = {

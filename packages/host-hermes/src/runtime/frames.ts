@@ -74,6 +74,8 @@ export type FromHermes =
 
 export type ToHermes =
   | { t: "ack" }
+  /** The plugin has handled its share of the oldest `events` frame that it had not yet. */
+  | { t: "done"; plugin: string }
   | Result
   | { t: "ready"; id: number }
   | { t: "request"; id: number; plugin: string; scope: unknown; method: string; params: object }

@@ -13,7 +13,11 @@ const exit = process.exit.bind(process);
 
 /** Python shows the end of stderr as the cause. */
 function die(message: string): never {
-  writeSync(STDERR, `${message}\n`);
+  try {
+    writeSync(STDERR, `${message}\n`);
+  } catch {
+    // Hermes has gone, and this process must still end.
+  }
   return exit(1);
 }
 
@@ -32,19 +36,19 @@ async function serve(): Promise<void> {
   capturePrinting(log);
   trackCallbacks();
 
-  const finish = async (): Promise<never> => {
+  const finish = async (fault?: string): Promise<never> => {
     if (server) await withinTime(server.close(), CLOSING_LIMIT_MS, () => undefined);
     // A plugin's open socket or timer must not keep the process alive.
-    return exit(0);
+    return fault ? die(fault) : exit(0);
   };
   // A service manager signals every process of the unit at once.
-  process.once("SIGTERM", finish);
+  process.once("SIGTERM", () => finish());
 
-  await pipe.listen((frame) => {
+  const fault = await pipe.listen((frame) => {
     if (frame.t === "hello") server = new Server(pipe, log, frame);
     else server?.receive(frame);
   });
-  await finish();
+  await finish(fault);
 }
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);

@@ -8,6 +8,8 @@ const STDOUT = 1;
 const FRAME_START = "\n\u001e";
 /** `node_process.py` has the same limit. */
 const LARGEST_FRAME_BYTES = 16 * 1024 * 1024;
+/** The largest event can share its line with a batch of others. */
+const LONGEST_INCOMING_LINE = 2 * LARGEST_FRAME_BYTES;
 
 function writeAll(bytes: Buffer): void {
   for (let written = 0; written < bytes.length; ) {
@@ -49,22 +51,36 @@ export class Pipe {
     });
   }
 
-  /** Hands each frame to `receive` until Hermes closes the pipe. */
-  async listen(receive: (frame: Exclude<FromHermes, Result>) => void): Promise<void> {
+  /**
+   * Hands each frame to `receive` until Hermes closes the pipe. After a bad frame the two sides
+   * are out of step, so it stops there and returns the fault.
+   */
+  async listen(
+    receive: (frame: Exclude<FromHermes, Result>) => void,
+    input: AsyncIterable<string> = process.stdin.setEncoding("utf8"),
+  ): Promise<string | undefined> {
     let unfinished = "";
-    for await (const chunk of process.stdin.setEncoding("utf8") as AsyncIterable<string>) {
-      const lines = chunk.split("\n");
-      lines[0] = unfinished + lines[0];
-      // What is left at the end is a frame that Hermes was killed in the middle of.
-      unfinished = lines.pop() ?? "";
-      for (const line of lines) {
-        const frame = JSON.parse(line) as FromHermes;
-        if (frame.t === "result") this.#requests.get(frame.id)?.(frame);
-        else receive(frame);
+    try {
+      for await (const chunk of input) {
+        const lines = chunk.split("\n");
+        lines[0] = unfinished + lines[0];
+        if (lines[0].length > LONGEST_INCOMING_LINE) return "error: a frame was over 32 MB";
+        // What is left at the end is a frame that Hermes was killed in the middle of.
+        unfinished = lines.pop() ?? "";
+        for (const line of lines) {
+          const frame = JSON.parse(line) as FromHermes;
+          if (frame.t === "result") this.#requests.get(frame.id)?.(frame);
+          else receive(frame);
+        }
       }
+      return undefined;
+    } catch {
+      // The parser's own message would quote the payload.
+      return "error: a frame could not be read; a plugin's child process may be reading stdin";
+    } finally {
+      this.#closed = true;
+      const error = { code: "unavailable", message: "Hermes has stopped" } as const;
+      for (const [id, settle] of this.#requests) settle({ t: "result", id, error });
     }
-    this.#closed = true;
-    const error = { code: "unavailable", message: "Hermes has stopped" } as const;
-    for (const [id, settle] of this.#requests) settle({ t: "result", id, error });
   }
 }

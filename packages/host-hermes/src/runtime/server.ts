@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorMessage, isPluginError, PluginError, type SentMessage } from "@hermes/plugin-sdk";
 import { type Call, Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
@@ -47,7 +48,8 @@ export class Server {
     switch (frame.t) {
       case "events":
         for (const event of frame.events) this.#deliver(event);
-        // After the handlers that can run at once, so that Hermes knows what a crash has cost.
+        for (const plugin of new Set(frame.events.map((event) => event.plugin)))
+          this.#confirm(plugin);
         setImmediate(() => this.#pipe.send({ t: "ack" }));
         break;
       case "call":
@@ -120,6 +122,20 @@ export class Server {
       if (stop) this.#dispatcher.emit("agent_loop_stopped", stop, call);
     };
     this.#loaded(plugin).then(emit, () => this.#pipe.send({ t: "dropped", plugin }));
+  }
+
+  /** Tells Hermes when the events so far are handled, so that it knows what a crash has cost. */
+  #confirm(plugin: string): void {
+    const confirmed = this.#loaded(plugin)
+      .then(() => this.#dispatcher.handled(plugin))
+      .catch(() => undefined)
+      // A ledger appends its rows on the next turn of the event loop.
+      .then(() => nextTurn())
+      .then(() => {
+        this.#running.delete(confirmed);
+        this.#pipe.send({ t: "done", plugin });
+      });
+    this.#running.add(confirmed);
   }
 
   #answer(frame: PipeCall): void {

@@ -10,6 +10,7 @@ import logging
 import os
 import sys
 import threading
+import time
 import types
 from pathlib import Path
 from types import SimpleNamespace
@@ -138,9 +139,10 @@ def load():
         module.register(Context())
 
 
-def reload():
+def reload(gap_seconds=0):
     while unloaders:
         unloaders.pop()()
+    time.sleep(gap_seconds)
     hooks.clear()
     load()
 
@@ -188,6 +190,28 @@ async def mid_turn(text, user_id="7", first=None, turn_ended=False):
     return adapter.outcomes
 
 
+def hub():
+    return next(iter(sys.modules["_node_bridge_protocol_1"].hubs.values()))
+
+
+def burst(name, count, per_second=None, padding=0, patient=False):
+    """Fires numbered events, and keeps how many it has fired in a file that outlives a kill."""
+    started = time.monotonic()
+    with open(home / "fired", "wb", buffering=0) as progress:
+        for number in range(count):
+            while patient and len(hub().queue) > 5000:
+                time.sleep(0.005)
+            if per_second and number % 20 == 0:
+                time.sleep(max(started + number / per_second - time.monotonic(), 0))
+            invoke("pre_command", {"command": f"{name}:{number}", "args_raw": "x" * padding})
+            os.pwrite(progress.fileno(), b"%12d" % (number + 1), 0)
+
+
+def backlog():
+    losses = {name: vars(each) for name, each in hub()._losses.items()}
+    return {"queued": len(hub().queue), "room": hub().room, "losses": losses}
+
+
 def exit_like_a_short_run(hook, kwargs):
     invoke(hook, kwargs)
     logging.shutdown()
@@ -206,6 +230,8 @@ ACTIONS = {
     "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),
     "command": lambda name, args: asyncio.run(commands[name](args)),
     "reload": reload,
+    "burst": burst,
+    "backlog": backlog,
     "exit": exit_like_a_short_run,
     "inspect": lambda: {"sent": sent, "tool_calls": tool_calls, "hooks": sorted(hooks)},
 }

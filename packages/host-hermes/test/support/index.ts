@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { generatePluginFolder, readBridgeStatus } from "@hermes/host-hermes";
 import { describePlugin, HOOKS } from "@hermes/plugin-sdk/host";
@@ -124,12 +125,18 @@ export class FakeHermes {
 
   async close(): Promise<void> {
     await this.stop();
+    // Node outlives Hermes for as long as it takes to write what it holds.
+    const node = this.status()?.node.pid;
+    for (let tries = 0; node && tries < 400 && isRunning(node); tries++) await sleep(50);
     rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
 export function isRunning(pid: number): boolean {
   try {
+    // Much cheaper than starting `ps`.
+    if (process.platform === "linux")
+      return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
     return !/^Z/.test(execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }));
   } catch {
     return false;

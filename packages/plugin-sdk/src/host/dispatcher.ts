@@ -210,6 +210,11 @@ export class Dispatcher {
     this.#require(name).health.dropped += events;
   }
 
+  /** Resolves once the plugin has handled the events emitted so far. */
+  handled(name: string): Promise<void> {
+    return this.#require(name).lane.reached();
+  }
+
   /** Resolves when no event is queued and no background work runs. Timers are not awaited. */
   async idle(): Promise<void> {
     const busy = (): RunningPlugin[] => [...this.#loaded.values()].filter(({ isIdle }) => !isIdle);
