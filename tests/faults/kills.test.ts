@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect } from "vitest";
+import { afterAll, type ExpectStatic } from "vitest";
+import type { FakeHermes } from "../../packages/host-hermes/test/support/index.ts";
 import {
   delaysMs,
   isRunning,
@@ -18,20 +19,24 @@ import {
   waitFor,
 } from "./support.ts";
 
-const ROUNDS = QUICK ? 6 : 100;
+// Homes run side by side. A round kills Node once and Hermes once.
+const HOMES = QUICK ? 1 : 4;
+const ROUNDS = QUICK ? 6 : 25;
 // 3 MB in 0.3 s, so that every burst rotates the live file.
 const BURST = { count: 1500, per_second: 5000, padding: 2000 };
 const BURST_MS = 300;
 
-it(`loses and doubles nothing that was written, over ${2 * ROUNDS} kills`, async ({ hermes }) => {
+const totals = { rows: 0, torn: 0, segments: 0, saves: 0 };
+const interrupted = { append: 0, compression: 0, state: 0 };
+const lost = { toNodeKill: [] as number[], toHermesKill: [] as number[] };
+
+async function killRepeatedly(hermes: FakeHermes, delays: number[], expect: ExpectStatic) {
   await hermes.addModule(TALLY);
   const folder = tallyFolder(hermes);
-  const delays = delaysMs(2 * ROUNDS, BURST_MS);
   const saves = (): number =>
     JSON.parse(readIfPresent(join(folder, "plugin-state.json")) || '{"data":{"saves":0}}').data
       .saves;
   const seenOnDisk: string[] = [];
-  const interrupted = { append: 0, compression: 0, state: 0 };
   const locks = {
     append: ".tally.lock",
     compression: ".tally.history.lock",
@@ -111,19 +116,34 @@ it(`loses and doubles nothing that was written, over ${2 * ROUNDS} kills`, async
   expect(torn).toBeLessThanOrEqual(ROUNDS);
   expect(Object.values(locks).filter((lock) => existsSync(join(folder, lock)))).toEqual([]);
 
+  totals.rows += rows;
+  totals.torn += torn;
+  totals.segments += readdirSync(join(folder, "history")).length;
+  totals.saves += saves();
+  lost.toNodeKill.push(...nodeKills.map(({ name }) => BURST.count - written(name).length));
+  lost.toHermesKill.push(
+    ...hermesKills.map(({ name, fired }) => Math.max(0, fired - written(name).length)),
+  );
+}
+
+const allDelays = delaysMs(2 * ROUNDS * HOMES, BURST_MS);
+for (let home = 1; home <= HOMES; home++) {
+  const delays = allDelays.splice(0, 2 * ROUNDS);
+  it.concurrent(`loses and doubles nothing written over ${2 * ROUNDS} kills, home ${home}`, ({
+    hermes,
+    expect,
+  }) => killRepeatedly(hermes, delays, expect));
+}
+
+afterAll(() => {
   const spread = (values: number[]) => {
     const sorted = values.toSorted((a, b) => a - b);
-    return { median: sorted[sorted.length >> 1], most: sorted.at(-1) };
+    return { kills: sorted.length, median: sorted[sorted.length >> 1], most: sorted.at(-1) };
   };
   report("kills", {
-    rows,
-    torn,
-    segments: readdirSync(join(folder, "history")).length,
-    saves: saves(),
+    ...totals,
     interrupted,
-    lostToNodeKill: spread(nodeKills.map(({ name }) => BURST.count - written(name).length)),
-    lostToHermesKill: spread(
-      hermesKills.map(({ name, fired }) => Math.max(0, fired - written(name).length)),
-    ),
+    lostToNodeKill: spread(lost.toNodeKill),
+    lostToHermesKill: spread(lost.toHermesKill),
   });
 });

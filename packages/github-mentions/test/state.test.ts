@@ -10,7 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { damaged } from "../../../tests/mocks/damage.ts";
 import { iso } from "../../../tests/mocks/github-world.ts";
 import { explain } from "../src/commands/explain.ts";
 import { takeFlock, takeLocks } from "../src/store/locks.ts";
@@ -124,6 +126,26 @@ describe("the Python plugin's state", () => {
         context: "",
       },
     ]);
+  });
+
+  it("is imported or refused by name, and left alone, however it is damaged", async () => {
+    const job = { repo: "acme/app", url: "https://github.com/acme/app/issues/1", topic: "A" };
+    const first = new Bench();
+    const clean = writePythonState(first, {
+      pending: {
+        [sha256("a")]: { ...job, author: "Alice", notice: "Hi", changed_at: iso(first.time) },
+      },
+      active: { [sha256("b")]: { ...job, work_id: sha256("b"), started: iso(first.time) } },
+    });
+    for (const text of fc.sample(damaged(clean), { seed: 1, numRuns: 40 })) {
+      const bench = new Bench();
+      const file = bench.setup.pythonStateFile;
+      writeFileSync(file, text);
+      const outcome = await bench.status().catch((error) => error);
+      if (outcome instanceof Error) expect(outcome.message, text).toContain(file);
+      else expect(outcome.pending, text).toBe(Object.keys(JSON.parse(text).pending ?? {}).length);
+      expect(readFileSync(file, "utf8")).toBe(text);
+    }
   });
 
   it("is read again if the Python watcher has run in between", async () => {

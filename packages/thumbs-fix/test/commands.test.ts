@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { damaged } from "../../../tests/mocks/damage.ts";
 import {
   Chat,
   CLOCK,
@@ -207,6 +209,24 @@ describe("the Python plugin's data", () => {
       expect(host.problems).toEqual([]);
     },
   );
+
+  it("is imported or reported, and left alone, however it is damaged", async () => {
+    const clean = readFileSync(
+      here(`fixtures/python/plugin-data/${OLD_FOLDER}/state.json`),
+      "utf8",
+    );
+    for (const text of fc.sample(damaged(clean), { seed: 1, numRuns: 25 })) {
+      const { host, chat, state } = await imported(
+        OLD_FOLDER,
+        rewrite(() => text),
+      );
+      const isWhole = (await chat.feedback("history")).match(/^Repair.*imported/gm)?.length === 3;
+      const isReported = (await chat.feedback()).includes("was not fully imported");
+      const hasThree = () => JSON.parse(text).repairs?.items?.length === 3;
+      expect(isWhole || isReported || !hasThree(), text).toBe(true);
+      expect([readFileSync(state, "utf8"), host.problems]).toEqual([text, []]);
+    }
+  });
 
   it("can be undone without its backup", async () => {
     const { host, chat } = await imported(OLD_FOLDER, (folder) =>

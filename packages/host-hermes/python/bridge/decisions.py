@@ -118,7 +118,8 @@ class Decider:
     def _acknowledge(self, call: Call | None, counted: bool) -> None:
         # Otherwise these would pile up for as long as Node is down.
         if call and call.was_sent:
-            self._hub.post({"t": "counted", "id": call.id, "counted": counted})
+            passed = counted and call.future.result() is None
+            self._hub.post({"t": "counted", "id": call.id, "counted": counted}, urgent=not passed)
 
     def _conclude(self, call: Call | None, kwargs: Json) -> object:
         with contextlib.suppress(Exception):

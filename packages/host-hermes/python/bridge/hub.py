@@ -110,9 +110,11 @@ class Hub:
         self.queue.append(call)
         self.wake()
 
-    def post(self, frame: Json, session: Session | None = None) -> None:
+    def post(self, frame: Json, session: Session | None = None, urgent: bool = True) -> None:
+        """A frame that is not urgent goes with the next batch, which saves a thread switch."""
         self.queue.append([frame, session])
-        self.wake()
+        if urgent or self.asleep:
+            self.wake()
 
     def note_timeout(self) -> None:
         """Until Node answers a ping, no further call waits for it."""
