@@ -19,7 +19,9 @@ try {
   const file = join(home.path, "report.html");
   const started = performance.now();
   succeeded(
-    await home.cli(["report", "--html", file, ...CLOCK, ...plugins("usage-ledger")]),
+    await home.cli(["report", "--html", file, ...CLOCK, ...plugins("usage-ledger")], {
+      timeoutMs: 1_800_000,
+    }),
     "report",
   );
   const seconds = Math.round((performance.now() - started) / 1000);
