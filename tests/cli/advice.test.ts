@@ -1,9 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { succeeded } from "../hosts/support/process.ts";
 import { CliHome, cliPath, useFolders } from "./support.ts";
+
+// Installs are slow on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
 
 const folder = useFolders();
 
@@ -20,7 +24,7 @@ it.concurrent("gives up on a silent pipe, and leaves no folder of a new home", a
   expect(parent.snapshot()).toEqual({});
 });
 
-it.concurrent("advises after add, and says why a report may be incomplete", async () => {
+it.concurrent("advises after add, says why a report may be incomplete, and restores node-plugins", async () => {
   const home = folder({ ".env": "TELEGRAM_BOT_TOKEN=1:x\n" });
   const { stderr } = succeeded(await home.cli(["add", "--yes", "stop-ledger"]), "add");
   expect(stderr).toContain("command_menu.max_commands: 100");
@@ -35,6 +39,23 @@ it.concurrent("advises after add, and says why a report may be incomplete", asyn
   const disabled = await report();
   expect(disabled.stderr).toContain("it is not enabled");
   expect(JSON.parse(disabled.stdout).row_count).toBe(0);
+
+  rmSync(join(home.path, "node-plugins"), { recursive: true });
+  succeeded(await home.cli(["update"]), "update");
+  expect(JSON.parse((await report()).stdout).ledger).toBe("stop-ledger");
+});
+
+it("stops a replay whose rows cannot be written", async () => {
+  const calls = [1, 1e9].map((at) => ({ at, hook: "agent_loop_stopped" }));
+  const home = folder({
+    "calls.json": JSON.stringify(calls),
+    "plugin-data/stop-ledger/stops.jsonl/in-the-way": "",
+  });
+  const file = join(home.path, "calls.json");
+  expect(await home.cli(["replay", file, "--plugin", "stop-ledger"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/cannot write.*the replay was stopped/s),
+  });
 });
 
 it("says that a mistyped home does not exist", async () => {

@@ -6,6 +6,7 @@ import { type Plugin, PluginError } from "@hermes/plugin-sdk";
 import {
   createManualClock,
   type HostServices,
+  type ManualClock,
   OUTBOX_FILE,
   pluginDataDir,
 } from "@hermes/plugin-sdk/host";
@@ -27,6 +28,26 @@ function printingSend(home: string, plugins: readonly Plugin[]): HostServices["s
     }
     print(printable(`${plugin} would send to ${to.platform} ${to.chat_id ?? "home"}:\n${text}\n`));
     return { message_ids: [`replayed-${++count}`] };
+  };
+}
+
+const MOST_FAILURES_BETWEEN_CALLS = 100;
+
+/** A plugin retries a failed write every few seconds, which a recording of weeks would make endless. */
+function stoppingOnRetries(clock: ManualClock, failures: () => number, home: string): ManualClock {
+  return {
+    ...clock,
+    moveTo(time, settle) {
+      const before = failures();
+      return clock.moveTo(time, async () => {
+        await settle();
+        if (failures() - before < MOST_FAILURES_BETWEEN_CALLS) return;
+        throw new PluginError(
+          "failed",
+          `the replay was stopped because a plugin keeps failing, as shown above; ${home} holds only part of it`,
+        );
+      });
+    },
   };
 }
 
@@ -69,7 +90,12 @@ export async function run(invocation: Invocation): Promise<number> {
   };
   const count = await withTerminalHost(
     { home, plugins, host, settingsHome: invocation.home },
-    (dispatcher) => replayCalls(records, dispatcher, clock),
+    (dispatcher) =>
+      replayCalls(
+        records,
+        dispatcher,
+        stoppingOnRetries(clock, () => failures, home),
+      ),
   );
   print(
     `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${home}`,

@@ -10,6 +10,7 @@ import { checkNames, examine, planFolder, stage, type Wanted } from "../install/
 import { StagedProject } from "../install/project.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
+import { findOnShelf } from "../packages/shelf.ts";
 import { fetchSource, resolveSource } from "../packages/sources.ts";
 import { confirm, print, RESTART, tell } from "../terminal.ts";
 
@@ -34,9 +35,29 @@ async function fetchAgain(
   return { ...(kept || (await fetchSource(await resolveSource(spec), work))), spec };
 }
 
+/** Records again the plugins whose folders outlived `node-plugins`. Only ours have a known source. */
+function recoverRecords(home: string, { project }: StagedProject): string[] {
+  const unknown: string[] = [];
+  for (const { name, packageName, wasAdded } of installedPlugins(home)) {
+    if (!wasAdded || project.plugins[name]) continue;
+    if (findOnShelf(name)?.manifest.name !== packageName) unknown.push(name);
+    else project.plugins[name] = { package: packageName, source: name, replaced: [] };
+  }
+  return unknown;
+}
+
 async function update(invocation: Invocation, transaction: Transaction): Promise<void> {
   const { home, operands } = invocation;
   const staged = await StagedProject.open(home, transaction);
+  const sourceless = recoverRecords(home, staged).filter(
+    (name) => operands.length === 0 || operands.includes(name),
+  );
+  if (sourceless.length > 0) {
+    throw new PluginError(
+      "failed",
+      `node-plugins no longer says where ${sourceless.join(", ")} came from; add each again, which keeps its data, or remove it`,
+    );
+  }
   const named = new Set(operands.map((word) => pluginNamed(staged.project, word)));
   const wanted: Wanted[] = [];
   for (const name of named.size > 0 ? named : Object.keys(staged.project.plugins)) {
