@@ -34,6 +34,11 @@ describe("export", () => {
       capabilities: { provides_hooks: ["pre_command"] },
     });
     expect(target.snapshot()).not.toHaveProperty(["node/plugin/stale.js"]);
+
+    target.write(entry, "maintainer: [me");
+    const { stderr } = await home.cli(["export", source.path, target.path]);
+    expect(stderr).toMatch(/catalog-entry.yaml cannot be read.*line 1/);
+    expect(target.read(entry)).toBe("maintainer: [me");
   });
 
   it.each([

@@ -2,15 +2,19 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
 import { asUser, commitAll, pluginNames } from "../packaging/support.ts";
 import { builds, needs, useHermes } from "./support/index.ts";
-import { succeeded } from "./support/process.ts";
+import { run, succeeded } from "./support/process.ts";
 
 const folder = useFolders();
 const exported = folder();
 const repositoryOf = (name: string): string => join(exported.path, name);
 const SAFE = { name: "security scan", ok: true, detail: "safe" };
+const READ_ENTRY = `import json, sys
+from hermes_cli.plugin_catalog import entry_from_mapping
+print(entry_from_mapping(json.load(sys.stdin), "draft").capabilities.provides_hooks)`;
 
 beforeAll(async () => {
   for (const name of pluginNames) {
@@ -34,6 +38,17 @@ describe.each(builds)("Hermes $version", (build) => {
     cpSync(repositoryOf("stop-ledger"), flawed.path, { recursive: true });
     flawed.write("README.md", "A hidden\u200bcharacter.");
     expect((await validate(flawed.path)).checks).not.toContainEqual(SAFE);
+  });
+
+  it("accepts the catalog entry once its blanks are filled", async (context) => {
+    needs(context, build, "plugins validate");
+    const draft = parse(exported.read("stop-ledger/catalog-entry.yaml"));
+    const blanks = { repo: "https://example.invalid/x", sha: "a".repeat(40), maintainer: "me" };
+    const { stdout, stderr } = await run(build.python, ["-c", READ_ENTRY], {
+      env: hermes.env,
+      input: JSON.stringify({ ...draft, ...blanks }),
+    });
+    expect(stdout, stderr).toContain("agent_loop_stopped");
   });
 
   it("installs and enables every export from its repository", async (context) => {

@@ -80,7 +80,7 @@ export const baseEnv = (telegram: TelegramMock): Record<string, string> => ({
   HERMES_TELEGRAM_TEXT_BATCH_DELAY_SECONDS: "0.08",
 });
 
-/** Fresh caches stand in for the look-ups that 0.19 has no setting to turn off. */
+/** Fresh caches stand in for the look-ups that Hermes has no setting to turn off. */
 export const baseFiles = (build: Build): Record<string, string> => ({
   ".no-bundled-skills": "",
   ".update_check": JSON.stringify({
@@ -91,4 +91,5 @@ export const baseFiles = (build: Build): Record<string, string> => ({
   }),
   "models_dev_cache.json": JSON.stringify({ mock: { id: "mock", name: "Mock", models: {} } }),
   "cache/openrouter_model_metadata.json": JSON.stringify({ mock: { context_length: 128_000 } }),
+  "cache/plugin-catalog.json": JSON.stringify({ entries: [], removed: [] }),
 });

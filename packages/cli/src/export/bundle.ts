@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { type BuildFailure, build, type Plugin as Extension } from "esbuild";
-import { readSmallFile } from "../files.ts";
 import { type PackageFolder, readPackage, SDK } from "../packages/manifest.ts";
 import { ownPackage } from "../packages/shelf.ts";
 
@@ -31,14 +30,15 @@ const ownSdk: Extension = {
   },
 };
 
-/** A package.json that only sets `type` does not start a package. */
+/** The nearest package above `path`. A package.json that only sets `type` is passed over. */
 export function packageHolding(path: string): PackageFolder | undefined {
   const folder = dirname(path);
   if (folder === path) return undefined;
-  const text = readSmallFile(join(folder, "package.json")) ?? "";
-  return /"name"/.test(text) && /"version"/.test(text)
-    ? readPackage(folder)
-    : packageHolding(folder);
+  try {
+    return readPackage(folder);
+  } catch {
+    return packageHolding(folder);
+  }
 }
 
 function explain(error: unknown, label: string): PluginError {

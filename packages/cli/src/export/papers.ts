@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { isRecord } from "@hermes/plugin-sdk";
+import { isRecord, PluginError } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
-import { parse, stringify } from "yaml";
+import { parseDocument, stringify } from "yaml";
 import { namesIn, readSmallFile } from "../files.ts";
 import type { PackageFolder } from "../packages/manifest.ts";
 
@@ -26,8 +26,11 @@ export function notices(packages: readonly PackageFolder[]): string {
 }
 
 function readYaml(file: string): Record<string, unknown> {
-  const value: unknown = parse(readSmallFile(file) ?? "", { logLevel: "silent" });
-  return isRecord(value) ? value : {};
+  const document = parseDocument(readSmallFile(file)?.replace(/\r\n?/g, "\n") ?? "");
+  const value: unknown = document.errors.length === 0 && (document.toJS() ?? {});
+  if (isRecord(value)) return value;
+  const fault = document.errors[0]?.message.split(":\n")[0] ?? "it is not a mapping";
+  throw new PluginError("refused", `${file} cannot be read (${fault}); correct or delete it`);
 }
 
 /** A draft for Hermes' plugin catalog. What the author filled in under `earlier` is kept. */

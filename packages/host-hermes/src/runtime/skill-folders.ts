@@ -5,7 +5,7 @@ import { readSkillFile } from "@hermes/plugin-sdk/host";
 
 const SKILL_FILE = "SKILL.md";
 const DEEPEST = 8;
-const NEVER_SEARCHED = /^(?:\..*|venv|node_modules|site-packages|__pycache__)$/;
+const NEVER_SEARCHED = ["venv", "node_modules", "site-packages", "__pycache__"];
 const LINKED_FILES = /^(?:references|templates|assets|scripts)$/;
 /** What `skill_manage` accepts as a name. */
 const MANAGEABLE = /^[a-z0-9][a-z0-9._-]*$/;
@@ -24,7 +24,8 @@ async function skillFiles(folder: string, above: readonly string[] = []): Promis
   const below = await Promise.all(
     entries
       .filter((entry) => entry.isDirectory() || entry.isSymbolicLink())
-      .filter(({ name }) => !NEVER_SEARCHED.test(name) && !(isSkill && LINKED_FILES.test(name)))
+      .filter(({ name }) => !name.startsWith(".") && !NEVER_SEARCHED.includes(name))
+      .filter(({ name }) => !(isSkill && LINKED_FILES.test(name)))
       .map(({ name }) => skillFiles(join(folder, name), [...above, real])),
   );
   return [...(isSkill ? [join(folder, SKILL_FILE)] : []), ...below.flat()];
