@@ -86,7 +86,7 @@ def source_folder() -> str | None:
     return str(Path(found).parent.parent) if found else None
 
 
-def secret(name: str) -> str | None:
+def secret(name: str, profile_home: Path) -> str | None:
     try:
         scope = importlib.import_module("agent.secret_scope")
     except ImportError:
@@ -94,8 +94,10 @@ def secret(name: str) -> str | None:
     try:
         return scope.get_secret(name) or None
     except Exception:
-        # Several profiles share this process, so its environment may hold another's value.
-        return None
+        # Several profiles share this process, so its environment may hold another's value. The
+        # default profile's plugins are registered before it has a scope.
+        own = _call("agent.secret_scope", "build_profile_secret_scope", profile_home) or {}
+        return own.get(name) or None
 
 
 def find_node() -> str:

@@ -55,7 +55,9 @@ class Member:
         """What Node needs in order to load the plugin."""
         self._settings = None
         context = self.context.copy()
-        secrets = {name: context.run(hermes.secret, name) for name in self.manifest["secrets"]}
+        secrets = {
+            name: context.run(hermes.secret, name, self.home) for name in self.manifest["secrets"]
+        }
         return {
             "name": self.name,
             "entry": self.entry,
