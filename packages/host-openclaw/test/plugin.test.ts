@@ -110,7 +110,9 @@ it("keeps a retried run as one turn", async () => {
   claw.store({ stopReason: "stop", content: "ok" });
   claw.lifecycle({ phase: "end" });
   expect(await claw.seen("pre_llm_call")).toHaveLength(1);
-  expect(await claw.seen("post_api_request")).toMatchObject([{ model: "other", api_call_count: 1 }]);
+  expect(await claw.seen("post_api_request")).toMatchObject([
+    { model: "other", api_call_count: 1 },
+  ]);
   expect(await claw.seen("post_llm_call")).toMatchObject([{ assistant_response: "ok" }]);
 });
 
