@@ -72,6 +72,8 @@ export function createPlugin({
       ({ sessionKey }) => ({
         ...SKILL_VIEW,
         label: "Skill",
+        // Otherwise the model can reach it only through OpenClaw's tool search.
+        catalogMode: "direct-only",
         async execute(_callId: string, args: unknown) {
           const result = await gateway()?.host.viewSkill(args, { session_key: sessionKey });
           if (!result?.success) throw new Error(String(result?.error ?? NOT_RUNNING));
