@@ -1,8 +1,9 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { BaseContext } from "../context.ts";
 import { storageError } from "../errors.ts";
 import type { HostConfig, Outbox, ServiceName, Services, Skills } from "../services.ts";
+import { makeFolder } from "../storage/folder.ts";
 import type { Call, Caller } from "./host.ts";
 import { createModel } from "./model.ts";
 import { RESUME_FILE } from "./paths.ts";
@@ -42,7 +43,7 @@ const LENDERS: { [N in ServiceName]: (running: RunningPlugin, caller: Caller) =>
 function setMarker(file: string, wanted: boolean): void {
   try {
     if (wanted) {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      makeFolder(dirname(file));
       writeFileSync(file, "", { mode: 0o600 });
     } else {
       rmSync(file, { force: true });

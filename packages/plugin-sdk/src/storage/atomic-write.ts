@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, rename, rm } from "node:fs/promises";
+import { open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { storageError } from "../errors.ts";
+import { makeFolder } from "./folder.ts";
 
 export interface AtomicWriteOptions {
   /** Default 0600. */
@@ -21,7 +22,7 @@ export async function writeFileAtomically(
     `.${basename(file)}${locked ? "" : `.${randomUUID()}`}.tmp`,
   );
   try {
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(file));
     const handle = await open(temporary, "w", mode);
     try {
       await handle.chmod(mode);

@@ -1,6 +1,5 @@
 import {
   closeSync,
-  mkdirSync,
   openSync,
   readdirSync,
   rmdirSync,
@@ -11,6 +10,7 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PluginError, storageError, systemErrorCode } from "../errors.ts";
+import { makeFolder } from "./folder.ts";
 import { claimantPid, HEARTBEAT_MS, isAbandoned, newClaimName } from "./lock-owner.ts";
 
 // A lock is a folder. Each contender puts a claim in it and then looks: whoever is alone holds it.
@@ -45,7 +45,7 @@ export function tryLock(folder: string): LockAttempt {
     quietly(() => rmdirSync(folder));
   };
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeFolder(folder);
     closeSync(openSync(path, "wx", 0o600));
     const rival = findRival(folder, claim);
     if (rival !== undefined) {

@@ -3,7 +3,6 @@ import {
   fchmodSync,
   fstatSync,
   ftruncateSync,
-  mkdirSync,
   openSync,
   readSync,
   realpathSync,
@@ -12,6 +11,7 @@ import {
   writeSync,
 } from "node:fs";
 import { storageError } from "../../errors.ts";
+import { makeFolder } from "../../storage/folder.ts";
 import type { LedgerFiles } from "./files.ts";
 import { LINE_FEED, utf16Encoding } from "./lines.ts";
 
@@ -35,7 +35,7 @@ function bytesAt(descriptor: number, position: number, length: number): Buffer {
 
 function rotate(files: LedgerFiles): void {
   const { mode } = statSync(files.live);
-  mkdirSync(files.historyFolder, { recursive: true, mode: 0o700 });
+  makeFolder(files.historyFolder);
   renameSync(realpathSync(files.live), files.plain(files.history().lastSequence + 1));
   const next = openSync(files.live, "a", 0o600);
   try {
