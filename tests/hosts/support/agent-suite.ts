@@ -95,6 +95,7 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
         read(join(example, "index.js")).replace("plugins: [", `plugins: [${names}`),
       ]);
       agent = await start(project);
+      answerSideCalls(agent, '{"edits":[{"old_string":"MM/DD/YYYY","new_string":"DD/MM/YYYY"}]}');
     });
     afterAll(() => agent?.dispose());
 
@@ -133,7 +134,6 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
       await play(agent, "write the minutes", callTool("read", { path: agent.skill }), {
         text: "Minutes of 03/04/2026.",
       });
-      answerSideCalls(agent, '{"edits":[{"old_string":"MM/DD/YYYY","new_string":"DD/MM/YYYY"}]}');
       expect(await agent.command("/feedback bad the day comes first")).toContain("DD/MM/YYYY");
       expect(read(agent.skill)).toBe(before);
       expect(await agent.command("/feedback approve")).toContain("Applied repair 1");
