@@ -35,6 +35,8 @@ function identity(): { machine: string; start: string } {
         const { dev, ino } = statSync("/");
         return `${dev}x${ino}`;
       }),
+      // Sandboxes can share even that, but each has a first process of its own.
+      startOf(1),
     ]
       .join("")
       .replace(/[^a-z0-9]/gi, ""),
