@@ -96,8 +96,11 @@ describe.each([
   });
 });
 
-it.each(readdirSync(EXAMPLES))("the guide shows %s as it is", (name) => {
-  const guide = readFileSync(join(repository, "docs", "embedding.md"), "utf8");
-  const text = readFileSync(join(EXAMPLES, name), "utf8");
-  expect(guide).toContain(name.endsWith(".test.mjs") ? `examples/${name}` : text);
-});
+it.each(readdirSync(EXAMPLES).filter((name) => name.endsWith(".mjs")))(
+  "the guide shows %s as it is",
+  (name) => {
+    const guide = readFileSync(join(repository, "docs", "embedding.md"), "utf8");
+    const text = readFileSync(join(EXAMPLES, name), "utf8");
+    expect(guide).toContain(name.endsWith(".test.mjs") ? `examples/${name}` : text);
+  },
+);

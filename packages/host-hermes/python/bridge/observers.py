@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Any
 
 from . import hermes, origin
@@ -15,14 +15,22 @@ Callback = Callable[..., object]
 Streams = set[tuple[object, object, object]]
 
 _MOST_STREAMS = 1024
+# Hermes' check reads files, and several plugins ask about one message in a row.
+_last_check: ContextVar[tuple[object, bool]] = ContextVar("bridge_checked", default=(None, True))
 
 
 def is_from_stranger(hook: str, kwargs: Json) -> bool:
     """Hermes dispatches a message before it authorises the sender."""
     if hook != "pre_gateway_dispatch":
         return False
-    source = getattr(kwargs.get("event"), "source", None)
-    return not hermes.is_authorised(kwargs.get("gateway"), source)
+    event = kwargs.get("event")
+    checked, is_stranger = _last_check.get()
+    if checked is not event:
+        is_stranger = not hermes.is_authorised(
+            kwargs.get("gateway"), getattr(event, "source", None)
+        )
+        _last_check.set((event, is_stranger))
+    return is_stranger
 
 
 def observer(

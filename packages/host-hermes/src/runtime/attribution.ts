@@ -8,10 +8,21 @@ const NAME_WIDTH = 64;
 const markFile = Number(process.env.HERMES_BRIDGE_MARK_FD);
 const owner = new AsyncLocalStorage<string>();
 let marked = "";
+let isClearing = false;
+
+/** One callback that belongs to no plugin clears the mark, instead of a write after every promise. */
+function clearSoon(): void {
+  if (isClearing) return;
+  isClearing = true;
+  owner.run("", setImmediate, () => {
+    isClearing = false;
+  });
+}
 
 function mark(plugin = ""): void {
   if (plugin === marked || Number.isNaN(markFile)) return;
   marked = plugin;
+  if (plugin) clearSoon();
   try {
     writeSync(markFile, plugin.padEnd(NAME_WIDTH), 0);
   } catch {
@@ -21,7 +32,7 @@ function mark(plugin = ""): void {
 
 /** Follows each plugin into the callbacks and promises that it starts. */
 export function trackCallbacks(): void {
-  createHook({ before: () => mark(owner.getStore()), after: () => mark() }).enable();
+  createHook({ before: () => mark(owner.getStore()) }).enable();
 }
 
 export function runAs<T>(plugin: string, work: () => T): T {

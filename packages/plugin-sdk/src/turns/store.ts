@@ -41,6 +41,8 @@ export class TurnStore {
   readonly #chats = new RecentMap<string, Promise<Held<ChatLog>>>(MOST_CHATS);
   readonly #unwritten = new Map<string, () => Promise<unknown>>();
   #scheduled: Promise<Held<{ times: number[] }>> | undefined;
+  /** How many more chats are known to fit, which saves listing the folder for each. */
+  #room = 0;
   #cancelWrite: (() => void) | undefined;
 
   constructor(ctx: BaseContext) {
@@ -67,11 +69,12 @@ export class TurnStore {
     this.#cancelWrite = undefined;
     const writes = [...this.#unwritten];
     this.#unwritten.clear();
-    const grows = writes.some(([file]) => !existsSync(file));
+    const added = writes.filter(([file]) => !existsSync(file)).length;
     const failures: unknown[] = [];
     for (const [, write] of writes) await write().catch((error) => failures.push(error));
     if (failures.length > 0) throw failures[0];
-    if (grows) await this.#prune();
+    if (added > this.#room) await this.#prune();
+    else this.#room -= added;
   }
 
   async #load<Data extends object>(
@@ -99,6 +102,7 @@ export class TurnStore {
 
   async #prune(): Promise<void> {
     const names = (await readdir(this.#folder)).filter((name) => CHAT_FILE.test(name));
+    this.#room = Math.max(0, MOST_CHATS - names.length);
     if (names.length <= MOST_CHATS) return;
     const files = await Promise.all(
       names.map(async (name) => {
