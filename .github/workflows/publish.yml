@@ -29,7 +29,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: "24"
-          registry-url: https://registry.npmjs.org
           package-manager-cache: false
       - name: Check that this commit may be published
         run: node tooling/release/before-publish.mjs
@@ -47,6 +46,8 @@ jobs:
         run: |
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          registry=$(npm config get registry)
+          echo "${registry#*:}:_authToken=\${NODE_AUTH_TOKEN}" >> ~/.npmrc
           pnpm exec changeset publish
         env:
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}

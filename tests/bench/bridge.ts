@@ -39,6 +39,11 @@ export async function decisions(): Promise<void> {
     const times = await driver.do("turns", { count: 500 });
     for (const hook of DECIDING_HOOKS)
       printTail(`\`${hook}\`, until all plugins have answered`, times[hook], 0.005);
+    printTail(
+      "The slowest single round trip in each of those",
+      DECIDING_HOOKS.flatMap((hook) => times[`${hook} slowest`]),
+      0.005,
+    );
     const busy: number[] = [];
     for (const during of ["aux", "stop-log", "aux", "stop-log"]) {
       const meanwhile = await driver.do("turns", { count: 10_000, during });
@@ -90,17 +95,18 @@ export async function turn(): Promise<void> {
   const [ours, against] = sides.map((hermes) => {
     hermes.model.when(/ping/, "pong ".repeat(40));
     return async () => {
-      // The gateway's own work after a reply must not fall into the other side's turn.
-      await sleep(300);
+      // Hermes paces its replies to one a second, and has work left over after each.
+      await sleep(350);
       const start = performance.now();
       await hermes.telegram.dm().ask("ping", /pong/);
-      return (performance.now() - start) / 1000;
+      const reply = hermes.telegram.calls.findLast(({ method }) => method === "sendMessage");
+      return (reply.atMs - start) / 1000;
     };
   });
   for (const hermes of sides) await hermes.gateway.start();
   for (let warmUp = 0; warmUp < 5; warmUp++) for (const side of [ours, against]) await side();
   await compare("A whole mock turn, all plugins against none", {
-    rounds: 60,
+    rounds: 80,
     ours,
     against,
     atMost: 1.02,

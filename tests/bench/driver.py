@@ -130,13 +130,15 @@ def turn_events():
 
 
 async def fire(hook, event):
-    """Seconds until every plugin has answered."""
-    start = clock()
+    """Seconds for each plugin's callback."""
+    times = []
     for callback in callbacks(hook):
+        start = clock()
         result = callback(**event)
         if inspect.isawaitable(result):
             await result
-    return clock() - start
+        times.append(clock() - start)
+    return times
 
 
 def turns(count, during=None):
@@ -151,7 +153,9 @@ def turns(count, during=None):
     async def run():
         for _ in range(count):
             for hook, event in turn_events():
-                times.setdefault(hook, []).append(await fire(hook, event))
+                each = await fire(hook, event)
+                times.setdefault(hook, []).append(sum(each))
+                times.setdefault(f"{hook} slowest", []).append(max(each))
                 await asyncio.sleep(0.005)
             if report and report.done():
                 return

@@ -39,9 +39,8 @@ export async function compare(
 ): Promise<void> {
   const [mine, theirs]: number[][] = [[], []];
   for (let round = 0; round < rounds; round++) {
-    if (round % 2) theirs.push(await against());
     mine.push(await ours());
-    if (round % 2 === 0) theirs.push(await against());
+    theirs.push(await against());
   }
   const ratios = mine.map((each, round) => each / theirs[round]);
   const ratio = median(ratios);

@@ -54,6 +54,8 @@ export interface Message {
 export interface Call {
   method: string;
   params: Record<string, unknown>;
+  /** When it arrived, by `performance.now()`. */
+  atMs: number;
   /** The HTTP status served, once the call is answered. */
   status?: number;
 }

@@ -163,7 +163,7 @@ export class TelegramMock {
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = decodeURIComponent(urlOf(request).pathname);
     const [, download, token, method = ""] = /^(\/file)?\/bot([^/]*)\/(.*)$/.exec(path) ?? [];
-    const call: Call = { method, params: await readFields(request) };
+    const call: Call = { method, params: await readFields(request), atMs: performance.now() };
     this.calls.push(call);
     try {
       if (token !== this.token) throw FAULTS[401]();
