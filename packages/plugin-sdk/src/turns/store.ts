@@ -41,8 +41,6 @@ export class TurnStore {
   readonly #chats = new RecentMap<string, Promise<Held<ChatLog>>>(MOST_CHATS);
   readonly #unwritten = new Map<string, () => Promise<unknown>>();
   #scheduled: Promise<Held<{ times: number[] }>> | undefined;
-  /** How many more chats are known to fit, which saves listing the folder for each. */
-  #room = 0;
   #cancelWrite: (() => void) | undefined;
 
   constructor(ctx: BaseContext) {
@@ -69,12 +67,11 @@ export class TurnStore {
     this.#cancelWrite = undefined;
     const writes = [...this.#unwritten];
     this.#unwritten.clear();
-    const added = writes.filter(([file]) => !existsSync(file)).length;
+    const grows = writes.some(([file]) => !existsSync(file));
     const failures: unknown[] = [];
     for (const [, write] of writes) await write().catch((error) => failures.push(error));
     if (failures.length > 0) throw failures[0];
-    if (added > this.#room) await this.#prune();
-    else this.#room -= added;
+    if (grows) await this.#prune();
   }
 
   async #load<Data extends object>(
@@ -102,7 +99,6 @@ export class TurnStore {
 
   async #prune(): Promise<void> {
     const names = (await readdir(this.#folder)).filter((name) => CHAT_FILE.test(name));
-    this.#room = Math.max(0, MOST_CHATS - names.length);
     if (names.length <= MOST_CHATS) return;
     const files = await Promise.all(
       names.map(async (name) => {
