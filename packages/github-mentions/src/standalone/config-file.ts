@@ -47,18 +47,42 @@ export function defaultConfigFile(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), PYTHON_PLUGIN, "config.toml");
 }
 
+/** What copying and pasting leaves in a line, and the parser's messages do not name. */
+const SLIPS: [sign: RegExp, advice: string][] = [
+  [/^\s*```/, "this is a Markdown fence; delete the line"],
+  [/[^\S \t]|[\u200b-\u200d\u2060]/, "it has a no-break or invisible space; type a plain one"],
+  [/[‘’“”„«»]/, 'it has curly quotes; type straight ones (")'],
+  [/\\/, "a backslash in double quotes starts an escape; put a Windows path in single quotes"],
+];
+
+function slipIn(line: string): string | undefined {
+  // Comments and finished strings may hold anything, bar a backslash in double quotes.
+  const code = line.replace(/"[^"\\]*"|'[^']*'|#.*/g, "");
+  return SLIPS.find(([sign]) => sign.test(code))?.[1];
+}
+
 function parseToml(file: string, text: string): unknown {
+  const lines = text.split(/\r\n?|\n/);
   try {
-    return parse(text.replace(/\r\n?/g, "\n"));
+    return parse(lines.join("\n"));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file.
     const fault = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    const advice = slipIn(lines[error.line - 1] ?? "") ?? `${fault}; correct the TOML`;
     throw new PluginError(
       "invalid_settings",
-      `${file}, line ${error.line}, column ${error.column}: ${fault}; correct the TOML`,
+      `${file}, line ${error.line}, column ${error.column}: ${advice}`,
     );
   }
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "invalid_type") return undefined;
+  if (issue.input === undefined) return "is missing";
+  if (typeof issue.input !== "string") return undefined;
+  if (issue.expected === "number") return "must be a number, without quotes";
+  return issue.expected === "boolean" ? "must be true or false, without quotes" : undefined;
 }
 
 /** Reads the TOML file, with its paths made absolute. */
@@ -70,7 +94,7 @@ export function readConfigFile(file: string): FileSettings {
       `${file} does not exist; run "${PYTHON_PLUGIN} init --bot BOT --author YOU", or give --config`,
     );
   }
-  const parsed = fileSettings.safeParse(parseToml(file, text));
+  const parsed = fileSettings.safeParse(parseToml(file, text), { error: explain });
   if (!parsed.success) {
     throw new PluginError(
       "invalid_settings",
