@@ -8,7 +8,7 @@ import {
   finishTurn,
   witnessed,
 } from "./gateway-support.ts";
-import { delaysMs } from "./support.ts";
+import { delaysMs, report } from "./support.ts";
 
 const ROUNDS = 3;
 
@@ -43,5 +43,6 @@ describe.each(builds)("kills under Hermes $version", (build) => {
     expect(
       JSON.parse(hermes.home.read("plugin-data/witness/plugin-state.json")).data.turns,
     ).toBeGreaterThan(2 * ROUNDS - 1);
+    report(`kills on ${build.version}`, { ofNode: ROUNDS, ofGateway: ROUNDS, rows: times.length });
   });
 });

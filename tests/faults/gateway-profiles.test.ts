@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { Home } from "../hosts/support/home.ts";
-import { builds, TelegramMock, useHermes } from "../hosts/support/index.ts";
+import { builds, needs, TelegramMock, useHermes } from "../hosts/support/index.ts";
 import { filesHolding } from "../hosts/support/ledgers.ts";
 import { baseConfig, baseEnv, baseFiles } from "../hosts/support/settings.ts";
 import {
@@ -18,7 +18,10 @@ describe.each(builds)("two profiles in one gateway of Hermes $version", (build) 
     start: false,
   });
 
-  it("lets no row or secret cross", async () => {
+  // Hermes 0.19 loads the default profile's plugins only. This member tells the builds apart.
+  const PLUGINS_BY_PROFILE = "ctx.on_unload";
+
+  async function startProfiles() {
     const workBot = await TelegramMock.start();
     onTestFinished(() => workBot.close());
     workBot.token = "4343:mock";
@@ -41,7 +44,25 @@ describe.each(builds)("two profiles in one gateway of Hermes $version", (build) 
       await addTestPlugins(hermes, home);
     }
     await hermes.gateway.start();
+    return profiles;
+  }
 
+  if (!build.has(PLUGINS_BY_PROFILE)) {
+    it("records both in the default profile, without the other's secret", async () => {
+      const [home, work] = await startProfiles();
+      const texts = [
+        await finishTurn(hermes, "", home.bot),
+        await finishTurn(hermes, "", work.bot),
+      ];
+      await expectRecordedOnce(home.home, texts);
+      expect(witnessed(work.home)).toEqual([]);
+      expect(filesHolding(join(home.home.path, "plugin-data"), "secret-of-work")).toEqual([]);
+    });
+  }
+
+  it("lets no row or secret cross", async (context) => {
+    needs(context, build, PLUGINS_BY_PROFILE);
+    const profiles = await startProfiles();
     for (let round = 0; round < 2; round++) {
       await Promise.all(
         profiles.map(async ({ name, home, bot }) =>

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import {
   finishTurn,
   witnessed,
 } from "./gateway-support.ts";
-import { mountSmallDisk } from "./support.ts";
+import { mountSmallDisk, whileReadOnly } from "./support.ts";
 
 describe.each(builds)("faults in the gateway of Hermes $version", (build) => {
   const hermes = useHermes(build, { prepare: addTestPlugins });
@@ -88,23 +88,15 @@ describe.each(builds)("faults in the gateway of Hermes $version", (build) => {
   });
 
   it("read-only plugin folders", async (context) => {
-    mountSmallDisk(context, data(), "64k").unmount();
     const folders = ["plugins", "node-plugins", "plugin-data"].map((name) =>
       join(hermes.home.path, name),
     );
-    const mounted: string[] = [];
-    let text: string;
-    try {
-      for (const folder of folders) {
-        execFileSync("mount", ["--bind", "-o", "ro", folder, folder]);
-        mounted.push(folder);
-      }
-      text = await turn();
+    const text = await whileReadOnly(context, folders, async () => {
+      const held = await turn();
       expect(await ask("/witness")).toContain("read-only");
       expect((await doctorSaying(hermes, /file system is read-only/)).code).toBe(1);
-    } finally {
-      for (const folder of mounted) execFileSync("umount", ["--lazy", folder]);
-    }
+      return held;
+    });
     await expectRecordedOnce(hermes.home, [text]);
   });
 

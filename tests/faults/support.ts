@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
@@ -22,9 +22,11 @@ export function delaysMs(count: number, limitMs: number): number[] {
   return fc.sample(fc.noBias(fc.nat(limitMs)), { seed: SEED, numRuns: count });
 }
 
-/** Prints what a test measured, for docs/faults.md. */
+/** Prints what a test measured, for docs/faults.md. `npm run faults` gathers these for its end. */
 export function report(title: string, figures: object): void {
-  process.stdout.write(`measured, ${title} (seed ${SEED}): ${JSON.stringify(figures)}\n`);
+  const line = `measured, ${title} (seed ${SEED}): ${JSON.stringify(figures)}\n`;
+  if (process.env.FAULTS_FIGURES) appendFileSync(process.env.FAULTS_FIGURES, line);
+  else process.stdout.write(line);
 }
 
 export const tallyFolder = (hermes: FakeHermes): string =>
@@ -76,17 +78,34 @@ export function residentMb(pid: number): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 }
 
-/** Puts a small file system of the test's own on `folder`, or skips the test where it may not. */
-export function mountSmallDisk(
-  context: Pick<TestContext, "task" | "skip">,
-  folder: string,
-  size: string,
-) {
-  mkdirSync(folder, { recursive: true });
-  const { status } = spawnSync("mount", ["-t", "tmpfs", "-o", `size=${size}`, "tmpfs", folder]);
-  if (status !== 0) {
-    console.warn(`SKIPPED "${context.task.name}": mounting a tmpfs needs root on Linux.`);
-    context.skip("mounting a tmpfs needs root on Linux");
+type Skippable = Pick<TestContext, "task" | "skip">;
+
+function mount(context: Skippable, options: string[], folder: string) {
+  if (spawnSync("mount", [...options, folder]).status !== 0) {
+    console.warn(`SKIPPED "${context.task.name}": mounting needs root on Linux.`);
+    context.skip("mounting needs root on Linux");
   }
   return { unmount: () => void execFileSync("umount", ["--lazy", folder]) };
+}
+
+/** Puts a small file system of the test's own on `folder`, or skips the test where it may not. */
+export function mountSmallDisk(context: Skippable, folder: string, size: string) {
+  mkdirSync(folder, { recursive: true });
+  return mount(context, ["-t", "tmpfs", "-o", `size=${size}`, "tmpfs"], folder);
+}
+
+/** Runs `work` with the folders mounted read-only, or skips the test where it may not. */
+export async function whileReadOnly<T>(
+  context: Skippable,
+  folders: string[],
+  work: () => Promise<T>,
+): Promise<T> {
+  const mounts: { unmount(): void }[] = [];
+  try {
+    for (const folder of folders)
+      mounts.push(mount(context, ["--bind", "-o", "ro", folder], folder));
+    return await work();
+  } finally {
+    for (const { unmount } of mounts) unmount();
+  }
 }
