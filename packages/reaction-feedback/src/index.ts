@@ -94,9 +94,10 @@ export default definePlugin({
         if (due.length === 0) return undefined;
         ctx.afterVerdict(async (counted) => {
           if (!counted) return;
-          await ctx.state.update(({ reactions }) => {
-            for (const each of reactions)
-              if (due.some((one) => isSameReaction(one, each))) each.told = true;
+          await ctx.state.update((current) => {
+            current.reactions = current.reactions.map((each) =>
+              due.some((one) => isSameReaction(one, each)) ? { ...each, told: true } : each,
+            );
           });
         });
         const excerpts = excerptsOf(ctx);

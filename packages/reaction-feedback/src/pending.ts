@@ -36,6 +36,7 @@ export const state: StateDefinition<State> = {
   version: 1,
   schema: z.object({ reactions: z.array(pending) }),
   initial: () => ({ reactions: [] }),
+  frozenItems: true,
 };
 
 export function isFresh({ at }: Pending, now: number): boolean {

@@ -16,7 +16,7 @@ import { modelSeconds } from "./draft.ts";
 import { catchUpIfNeeded } from "./follow.ts";
 import { LONGEST_EXCHANGE, memoryOf } from "./memory.ts";
 import { trialRequest } from "./prompts.ts";
-import { isDelivered, isOpen, isRequester, isStaged, type Repair } from "./repair.ts";
+import { editable, isDelivered, isOpen, isRequester, isStaged, type Repair } from "./repair.ts";
 import { describe, history, showDiff } from "./reports.ts";
 import { quoted, skillLabel } from "./speak.ts";
 import { bad, chooseSkill, copy, demo, idAndRest, retry } from "./start-commands.ts";
@@ -158,10 +158,10 @@ async function takeUnread(ctx: CommandCtx): Promise<string[]> {
   const waits = (each: Repair): boolean =>
     each.unread !== undefined && (isOperator(ctx) || isRequester(each, ctx.origin));
   if (!(await readRepairs(ctx)).some(waits)) return [];
-  return changeBook(ctx, ({ repairs }) =>
-    repairs.filter(waits).map((each) => {
+  return changeBook(ctx, (book) =>
+    book.repairs.filter(waits).map((each) => {
       const { unread = "" } = each;
-      each.unread = undefined;
+      editable(book, each).unread = undefined;
       return unread;
     }),
   );

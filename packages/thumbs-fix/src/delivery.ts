@@ -2,7 +2,7 @@ import { type Delivery, inlineText } from "@hermes/plugin-sdk";
 import { catchUp } from "./follow.ts";
 import { proceed, watchExpiry } from "./question.ts";
 import { discountPremature, heedVerdict } from "./reactions.ts";
-import { isDelivered, isOpen, isUnsent, moveTo } from "./repair.ts";
+import { editable, isDelivered, isOpen, isUnsent, moveTo } from "./repair.ts";
 import { showDiff } from "./reports.ts";
 import type { Ctx } from "./settings.ts";
 import { notify, withdrawMessages } from "./speak.ts";
@@ -13,8 +13,9 @@ export async function noteDelivery(ctx: Ctx, delivery: Delivery): Promise<void> 
   if (delivery.key === undefined) return;
   const [id, round, part] = delivery.key.split(":");
   let tooEarly = false;
-  const repair = await changeBook(ctx, ({ repairs }) => {
-    const each = repairs.find((one) => one.id === Number(id) && one.round === Number(round));
+  const repair = await changeBook(ctx, (book) => {
+    const stored = book.repairs.find((one) => one.id === Number(id) && one.round === Number(round));
+    const each = stored && editable(book, stored);
     if (each && delivery.status === "failed") {
       if (each.question) moveTo(each, "failed");
       each.error = `a message could not be sent: ${inlineText(delivery.reason)}`;

@@ -2,7 +2,7 @@ import type { Origin } from "@hermes/plugin-sdk";
 import { type Turn, turnsOf } from "@hermes/plugin-sdk/turns";
 import { memoryOf } from "./memory.ts";
 import { advance, proceed, type Step } from "./question.ts";
-import { addRepair, inChat, isOpen, type Repair } from "./repair.ts";
+import { addRepair, editable, inChat, isOpen, type Repair } from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 import { say, type Voice } from "./speak.ts";
 import { changeBook, readRepairs } from "./store.ts";
@@ -81,9 +81,10 @@ export async function openRepair(ctx: Ctx, voice: Voice, complaint: Complaint): 
     feedback,
   } satisfies Partial<Repair>;
   const repair = await changeBook(ctx, (book) => {
-    const each =
-      book.repairs.find(({ id }) => id === reopens) ??
-      addRepair(book, { ...fields, state: "awaiting-skill", created_at: ctx.now() });
+    const closed = book.repairs.find(({ id }) => id === reopens);
+    const each = closed
+      ? editable(book, closed)
+      : addRepair(book, { ...fields, state: "awaiting-skill", created_at: ctx.now() });
     Object.assign(each, fields, { edits: [], before: undefined, after: undefined });
     advance(ctx, each);
     return each;

@@ -141,6 +141,14 @@ export function moveTo(each: Repair, state: Repair["state"]): void {
   each.error = undefined;
 }
 
+/** Puts a copy that can be altered in a stored repair's place. */
+export function editable(within: Book, stored: Repair): Repair {
+  if (!Object.isFrozen(stored)) return stored;
+  const copy = structuredClone(stored);
+  within.repairs[within.repairs.indexOf(stored)] = copy;
+  return copy;
+}
+
 export function addRepair(
   into: Book,
   fields: Pick<Repair, "state" | "origin" | "reachable"> & Partial<Repair>,

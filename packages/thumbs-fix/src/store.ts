@@ -2,7 +2,16 @@ import { createHash } from "node:crypto";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { openState, PluginError, perLoad, withLock, writeFileAtomically } from "@hermes/plugin-sdk";
-import { type Book, book, isAsking, isOpen, isStaged, isUnsent, type Repair } from "./repair.ts";
+import {
+  type Book,
+  book,
+  editable,
+  isAsking,
+  isOpen,
+  isStaged,
+  isUnsent,
+  type Repair,
+} from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 
 const MOST_APPLIED = 200;
@@ -14,6 +23,7 @@ const stateOf = perLoad((ctx) =>
     version: 1,
     schema: book,
     initial: () => ({ next_id: 1, imported: [], repairs: [] }),
+    frozenItems: true,
   }),
 );
 
@@ -55,6 +65,7 @@ function forgetOldest(from: Book): void {
   from.repairs = from.repairs.filter((each) => !old.has(each));
 }
 
+/** The stored repairs in `current` are frozen. Pass one through `editable` to alter it. */
 export function changeBook<T>(ctx: Ctx, change: (current: Book) => T): Promise<T> {
   return stateOf(ctx).update((current) => {
     const was = hasUnfinishedWork(current);
@@ -73,7 +84,7 @@ export function changeRepair(
   change: (repair: Repair, current: Book) => void,
 ): Promise<Repair> {
   return changeBook(ctx, (current) => {
-    const repair = find(current, id);
+    const repair = editable(current, find(current, id));
     change(repair, current);
     return repair;
   });

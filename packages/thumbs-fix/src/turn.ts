@@ -2,7 +2,7 @@ import { cutText, type DecisionExtras, type HookEvent } from "@hermes/plugin-sdk
 import { turnsOf } from "@hermes/plugin-sdk/turns";
 import { catchUpIfNeeded } from "./follow.ts";
 import { LONGEST_EXCHANGE, memoryOf } from "./memory.ts";
-import { inConversation, isStaged } from "./repair.ts";
+import { editable, inConversation, isStaged } from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 import { changeBook, readRepairs } from "./store.ts";
 
@@ -41,7 +41,7 @@ export async function beginTurn(
     await changeBook(ctx, (book) => {
       for (const each of book.repairs)
         if (due.some(({ id, round }) => id === each.id && round === each.round))
-          each.reread = undefined;
+          editable(book, each).reread = undefined;
     });
   });
   const skills = [...new Set(due.map(({ skill }) => JSON.stringify(skill)))].join(", ");

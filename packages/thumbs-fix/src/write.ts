@@ -9,7 +9,7 @@ import {
 } from "@hermes/plugin-sdk";
 import { reasonOf, viewSkill } from "./draft.ts";
 import { asPatch, missingEdits, plainText } from "./edits.ts";
-import { moveTo, type Repair, type Write } from "./repair.ts";
+import { editable, moveTo, type Repair, type Write } from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 import { skillLabel } from "./speak.ts";
 import { changeRepair, readRepairs, readSnapshot, saveSnapshot, snapshotPath } from "./store.ts";
@@ -55,15 +55,17 @@ export async function commit(
     if (other.skill === repair.skill && other.state === "applied" && other.fix !== "lost")
       others.set(other.id, await holdsFix(ctx, other, content));
   }
-  await changeRepair(ctx, repair.id, (each, { repairs }) => {
-    for (const other of repairs.filter(({ id }) => others.has(id)))
-      other.fix = others.get(other.id) ? "present" : "replaced";
+  await changeRepair(ctx, repair.id, (each, book) => {
+    for (const other of book.repairs.filter(({ id }) => others.has(id))) {
+      const fix = others.get(other.id) ? "present" : "replaced";
+      if (other.fix !== fix) editable(book, other).fix = fix;
+    }
     moveTo(each, kind === "apply" ? "applied" : "undone");
     Object.assign(each, { path, write: undefined, reread: true, fix: undefined });
     if (kind === "undo") return;
     each.fix = "present";
     each.applied_at = ctx.now();
-    each.applied_order = Math.max(...repairs.map((other) => other.applied_order ?? 0)) + 1;
+    each.applied_order = Math.max(...book.repairs.map((other) => other.applied_order ?? 0)) + 1;
   });
   return kind === "apply"
     ? `Applied repair ${repair.id} to ${skillLabel(repair)}. To take it back: /feedback undo ${repair.id}`

@@ -1,20 +1,18 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import {
   describeIssues,
   errorMessage,
-  type Issues,
   PluginError,
   storageError,
   systemErrorCode,
 } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import { writeFileAtomically } from "./atomic-write.ts";
+import { type Checked, sharingDraft, wholeDraft } from "./drafts.ts";
 import { withLock } from "./lock.ts";
 
 const LARGEST_STATE_BYTES = 32 * 1024 * 1024;
-
-type Checked<State> =
-  { success: true; data: State } | { success: false; data?: never; error: Issues };
 
 export interface StateDefinition<State> {
   /** Raise it when the stored shape changes, and add a `migrate`. */
@@ -24,6 +22,12 @@ export interface StateDefinition<State> {
   initial(): NoInfer<State>;
   /** Turns the data of an older version into today's shape. */
   migrate?(data: unknown, fromVersion: number): unknown;
+  /**
+   * For an object with long lists. `update` then leaves the stored items of those lists frozen: to
+   * change one, put a copy in its place. The schema is shown only new items, so it must judge each
+   * alone, and set no rule for a list as a whole.
+   */
+  frozenItems?: boolean;
 }
 
 export interface StateStore<State> {
@@ -50,28 +54,28 @@ function damaged(file: string, fault: string): PluginError {
   );
 }
 
-function readText(file: string): string | undefined {
+function readBytes(file: string): Buffer | undefined {
   try {
     const size = statSync(file, { throwIfNoEntry: false })?.size;
     if (size === undefined) return undefined;
     if (size > LARGEST_STATE_BYTES) throw damaged(file, "it is over 32 MB");
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return readFileSync(file);
   } catch (error) {
     if (systemErrorCode(error) === "ENOENT") return undefined;
-    if (error instanceof TypeError) throw damaged(file, "it is not UTF-8");
     throw storageError("read", file, error);
   }
 }
 
 function decode<State>(
   file: string,
-  text: string | undefined,
+  bytes: Buffer | undefined,
   definition: StateDefinition<State>,
 ): State {
-  if (text === undefined) return definition.initial();
+  if (bytes === undefined) return definition.initial();
+  if (!isUtf8(bytes)) throw damaged(file, "it is not UTF-8");
   let stored: unknown;
   try {
-    stored = JSON.parse(text);
+    stored = JSON.parse(bytes.toString().replace(/^\uFEFF/, ""));
   } catch {
     // The parser's own message would quote the file.
     throw damaged(file, "it is not JSON");
@@ -102,34 +106,39 @@ export function openState<State>(
   file: string,
   definition: StateDefinition<State>,
 ): StateStore<State> {
-  let cached: { text: string | undefined; state: State } | undefined;
-  const encode = (data: State): string =>
-    `${JSON.stringify({ version: definition.version, data })}\n`;
+  let cached: { bytes: Buffer | undefined; state: State } | undefined;
+  const check = (data: unknown): Checked<State> => definition.schema.safeParse(data);
+  const encode = (json: string): Buffer =>
+    Buffer.from(`{"version":${definition.version},"data":${json}}\n`);
+
+  function frozenState(bytes: Buffer | undefined): State {
+    const isSame = bytes && cached?.bytes ? bytes.equals(cached.bytes) : bytes === cached?.bytes;
+    if (!cached || !isSame) cached = { bytes, state: freeze(decode(file, bytes, definition)) };
+    return cached.state;
+  }
+
   return {
-    async read() {
-      const text = readText(file);
-      if (!cached || cached.text !== text)
-        cached = { text, state: freeze(decode(file, text, definition)) };
-      return cached.state;
-    },
+    read: async () => frozenState(readBytes(file)),
     update: (change) =>
       withLock(`${file}.lock`, async () => {
-        const before = readText(file);
-        const state = decode(file, before, definition);
-        const result = await change(state);
-        const text = encode(state);
-        if (text === (before ?? encode(definition.initial()))) return result;
-        // Checking what will be read back, not what is in memory, catches NaN and dates too.
-        const checked = definition.schema.safeParse(JSON.parse(text).data);
-        if (!checked.success || Buffer.byteLength(text) > LARGEST_STATE_BYTES) {
+        const before = readBytes(file);
+        const draft = definition.frozenItems
+          ? sharingDraft(frozenState(before), check)
+          : wholeDraft(decode(file, before, definition), check);
+        const result = await change(draft.state);
+        const json = draft.toJson();
+        const bytes = encode(json);
+        if (bytes.equals(before ?? encode(JSON.stringify(definition.initial())))) return result;
+        const checked = draft.check(json);
+        if (!checked.success || bytes.length > LARGEST_STATE_BYTES) {
           const fault = checked.success ? "it would be over 32 MB" : describeIssues(checked.error);
           throw new PluginError(
             "storage",
             `${file} was not changed, because the new state is invalid: ${fault}`,
           );
         }
-        await writeFileAtomically(file, text, { locked: true });
-        cached = { text, state: freeze(checked.data) };
+        await writeFileAtomically(file, bytes, { locked: true });
+        cached = { bytes, state: freeze(checked.data) };
         return result;
       }),
   };
