@@ -1,10 +1,9 @@
 import { type Context, definePlugin, perLoad } from "@hermes/plugin-sdk";
 import {
   chatKey,
-  REACTION_READS,
   type Reaction,
   RecentMap,
-  readReaction,
+  reactionHook,
   TURN_READS,
   turnHooks,
   turnsOf,
@@ -67,13 +66,7 @@ export default definePlugin({
         excerptsOf(ctx).set(`${chatKey(origin)}:${origin.message_id}`, excerpt);
       },
     },
-    gateway_platform_event: {
-      reads: [...TURN_READS.gateway_platform_event, ...REACTION_READS],
-      async handle(event, ctx) {
-        const reaction = readReaction(event, ctx);
-        await (reaction ? noteReaction(ctx, reaction) : turnsOf(ctx).noteSent(event));
-      },
-    },
+    gateway_platform_event: reactionHook(noteReaction),
   },
   decisions: {
     pre_llm_call: {

@@ -1,11 +1,5 @@
 import { definePlugin } from "@hermes/plugin-sdk";
-import {
-  REACTION_READS,
-  readReaction,
-  TURN_READS,
-  turnHooks,
-  turnsOf,
-} from "@hermes/plugin-sdk/turns";
+import { reactionHook, TURN_READS, turnHooks, turnsOf } from "@hermes/plugin-sdk/turns";
 import { takeAnswer } from "./answer.ts";
 import { feedback } from "./commands.ts";
 import { noteDelivery, resumeWork } from "./delivery.ts";
@@ -58,13 +52,7 @@ export default definePlugin({
         if (event.action !== "loaded") ctx.background(() => catchUpIfNeeded(ctx));
       },
     },
-    gateway_platform_event: {
-      reads: [...TURN_READS.gateway_platform_event, ...REACTION_READS],
-      async handle(event, ctx) {
-        const reaction = readReaction(event, ctx);
-        await (reaction ? noteReaction(ctx, reaction) : turnsOf(ctx).noteSent(event));
-      },
-    },
+    gateway_platform_event: reactionHook(noteReaction),
   },
   decisions: {
     pre_gateway_dispatch: {

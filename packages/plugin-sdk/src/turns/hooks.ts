@@ -1,6 +1,7 @@
 import type { BaseContext } from "../context.ts";
 import type { HookEvent } from "../hooks/events.ts";
 import { perLoad } from "../per-load.ts";
+import { REACTION_READS, type Reaction, readReaction } from "./reaction.ts";
 import { Turns } from "./turns.ts";
 
 /** The plugin's record of turns, kept under `turns/` in its data folder. */
@@ -57,3 +58,16 @@ export const turnHooks = {
       void (await turnsOf(ctx).end(event, ctx)),
   },
 } as const;
+
+/** The `gateway_platform_event` entry that notes sent messages, and hands people's reactions on. */
+export function reactionHook<Ctx extends BaseContext>(
+  onReaction: (ctx: Ctx, reaction: Reaction) => Promise<void>,
+) {
+  return {
+    reads: [...TURN_READS.gateway_platform_event, ...REACTION_READS] as const,
+    async handle(event: HookEvent<"gateway_platform_event">, ctx: Ctx): Promise<void> {
+      const reaction = readReaction(event, ctx);
+      await (reaction ? onReaction(ctx, reaction) : turnsOf(ctx).noteSent(event));
+    },
+  };
+}
