@@ -39,6 +39,9 @@ def start_thread(name: str, target: Callable[[], object]) -> threading.Thread:
 
 def _open_mark_file() -> IO[bytes] | None:
     """A nameless file in which Node keeps the name of the plugin that is running."""
+    with contextlib.suppress(AttributeError, OSError):
+        # Node writes it around every handler, which is several times faster in memory.
+        return os.fdopen(os.memfd_create("node-bridge-mark"), "r+b", buffering=0)
     try:
         return tempfile.TemporaryFile(buffering=0) if os.name == "posix" else None
     except OSError:

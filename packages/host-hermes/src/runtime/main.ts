@@ -38,6 +38,7 @@ async function serve(): Promise<void> {
 
   const finish = async (fault?: string): Promise<never> => {
     if (server) await withinTime(server.close(), CLOSING_LIMIT_MS, () => undefined);
+    pipe.flush();
     // A plugin's open socket or timer must not keep the process alive.
     return fault ? die(fault) : exit(0);
   };

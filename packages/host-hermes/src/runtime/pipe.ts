@@ -10,6 +10,9 @@ const FRAME_START = "\n\u001e";
 const LARGEST_FRAME_BYTES = 16 * 1024 * 1024;
 /** The largest event can share its line with a batch of others. */
 const LONGEST_INCOMING_LINE = 2 * LARGEST_FRAME_BYTES;
+const RECEIPT_DELAY_MS = 20;
+
+const encode = (frame: ToHermes): string => `${FRAME_START}${JSON.stringify(frame)}\n`;
 
 function writeAll(bytes: Buffer): void {
   for (let written = 0; written < bytes.length; ) {
@@ -27,14 +30,34 @@ export class Pipe {
   readonly #requests = new Map<number, (result: Result) => void>();
   #lastId = 0;
   #closed = false;
+  #receipts = "";
+  #receiptTimer: NodeJS.Timeout | undefined;
 
   /** Writes at once, so that a frame sent before a crash or a spin still arrives. */
   send(frame: ToHermes): void {
-    const bytes = Buffer.from(`${FRAME_START}${JSON.stringify(frame)}\n`);
-    if (bytes.length > LARGEST_FRAME_BYTES) {
+    const line = encode(frame);
+    if (Buffer.byteLength(line) > LARGEST_FRAME_BYTES) {
       throw new PluginError("refused", "the message to Hermes is over 16 MB; ask for less");
     }
-    writeAll(bytes);
+    this.#write(line);
+  }
+
+  /** Sends a receipt with the next frame, or soon: each write wakes a thread in a busy Hermes. */
+  sendReceipt(frame: ToHermes): void {
+    this.#receipts += encode(frame);
+    this.#receiptTimer ??= setTimeout(() => {
+      this.#receiptTimer = undefined;
+      this.flush();
+    }, RECEIPT_DELAY_MS);
+  }
+
+  flush(): void {
+    this.#write("");
+  }
+
+  #write(line: string): void {
+    writeAll(Buffer.from(this.#receipts + line));
+    this.#receipts = "";
   }
 
   /** Asks Hermes to do something for a plugin. */

@@ -50,7 +50,11 @@ export class Server {
         for (const event of frame.events) this.#deliver(event);
         for (const plugin of new Set(frame.events.map((event) => event.plugin)))
           this.#confirm(plugin);
-        setImmediate(() => this.#pipe.send({ t: "ack" }));
+        setImmediate(() => {
+          this.#pipe.sendReceipt({ t: "ack" });
+          // Hermes holds back its calls until a ping is answered.
+          if (frame.events.length === 0) this.#pipe.flush();
+        });
         break;
       case "call":
         this.#answer(frame);
@@ -133,7 +137,7 @@ export class Server {
       .then(() => nextTurn())
       .then(() => {
         this.#running.delete(confirmed);
-        this.#pipe.send({ t: "done", plugin });
+        this.#pipe.sendReceipt({ t: "done", plugin });
       });
     this.#running.add(confirmed);
   }
@@ -148,7 +152,7 @@ export class Server {
     const worker = new AbortController();
     if (method === "work") this.#workers.set(id, worker);
     const answered = this.#loaded(frame.plugin)
-      .then(() => this.#perform(frame, acknowledged, worker.signal))
+      .then(() => this.#perform(frame, acknowledged, worker))
       .then((value) => this.#pipe.send({ t: "result", id, value }))
       .catch((error) => {
         const code = isPluginError(error) ? error.code : "failed";
@@ -164,7 +168,7 @@ export class Server {
   #perform(
     frame: PipeCall,
     acknowledged: Promise<boolean> | undefined,
-    signal: AbortSignal,
+    worker: AbortController,
   ): Promise<unknown> {
     const { id, plugin, at, monotonic, origin, scope } = frame;
     const call: Call = { plugin, at, monotonic, origin, scope, filtered: true };
@@ -180,7 +184,7 @@ export class Server {
         return this.#dispatcher.command(frame.line, { ...call, format: frame.format });
       case "work":
         return this.#dispatcher.work(plugin, {
-          signal,
+          signal: worker.signal,
           ready: () => this.#pipe.send({ t: "ready", id }),
         });
     }

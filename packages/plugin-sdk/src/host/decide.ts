@@ -68,7 +68,8 @@ function decisionContext(
   running: RunningPlugin,
   call: DecisionCall,
   aftermath: Aftermath,
-  extras: Pick<DecisionExtras, "signal" | "stepAside">,
+  deadline: AbortController,
+  stepAside: () => void,
 ): BaseContext & DecisionExtras {
   const ctx: BaseContext & Partial<Services["send"]> = running.context(call);
   const { send } = ctx;
@@ -81,7 +82,11 @@ function decisionContext(
   }
   return {
     ...ctx,
-    ...extras,
+    // Making a signal is slow, and few decisions use theirs.
+    get signal() {
+      return deadline.signal;
+    },
+    stepAside,
     afterVerdict: aftermath.add,
     background: (task) => aftermath.add(() => task()),
   };
@@ -102,7 +107,7 @@ export async function ask(
   const steppedAside = new Promise<void>((resolve) => {
     stepAside = resolve;
   });
-  const ctx = decisionContext(running, call, aftermath, { signal: deadline.signal, stepAside });
+  const ctx = decisionContext(running, call, aftermath, deadline, stepAside);
   // The handler runs even if it is late: the plugin may need to know that the event happened.
   const answered = new Promise<unknown>((resolve) => {
     running.lane.add(() => {
