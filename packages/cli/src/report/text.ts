@@ -1,5 +1,11 @@
 import { cutText, printableText } from "@hermes/plugin-sdk";
-import { type Cell, type Column, counted, tableLines } from "@hermes/plugin-sdk/ledger";
+import {
+  type Cell,
+  type Column,
+  counted,
+  fittedTable,
+  tableLines,
+} from "@hermes/plugin-sdk/ledger";
 import { isQuantity, lateStarts, leadingFigures } from "./figures.ts";
 import type { Overview } from "./gather.ts";
 
@@ -59,7 +65,7 @@ async function modelTable({ models }: Overview, width: number | undefined): Prom
   const isKept = (_: unknown, at: number): boolean =>
     !isTight || !COUNTS.includes(models.columns[at]?.name ?? "");
   const rows = models.rows.slice(0, MOST_MODELS).map((row) => row.filter(isKept));
-  const lines = await tableLines(models.columns.filter(isKept), rows, width);
+  const lines = await fittedTable(models.columns.filter(isKept), rows, width);
   const rest = models.rows.length - MOST_MODELS;
   return rest > 0
     ? [...lines, ...wrapped(`and ${counted(rest, "more model")}; --json has all`, width)]
@@ -82,7 +88,7 @@ async function periodTable(
   });
   if (!span.period || series.length === 0) return [];
   const labels = [...new Set(series.flatMap(({ cells }) => [...cells.keys()]))].sort().reverse();
-  return tableLines(
+  return fittedTable(
     [left(span.period.slice(0, -1)), ...series.map(({ heading }) => right(heading))],
     labels.map((label) => [
       fixed(label),

@@ -41,7 +41,7 @@ export {
 export { compareCodePoints, counted } from "./numbers.ts";
 export { jsonText, reportJson } from "./render/exports.ts";
 export { renderReport } from "./render/render.ts";
-export { tableLines } from "./render/table.ts";
+export { fittedTable, tableLines } from "./render/table.ts";
 export type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";

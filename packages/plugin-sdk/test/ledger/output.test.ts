@@ -22,8 +22,18 @@ describe("text", () => {
   it.each([
     [34, ["model               calls  retries", "anthropic…nnet-4-5      1     1234"]],
     [24, ["model     calls  retries", "anth…4-5      1     1234"]],
-    [5, ["mo…l  ca…s  re…s", "an…5     1  1234"]],
-  ])("shortens names, never numbers, for %d columns", async (columns, lines) => {
+    [
+      20,
+      [
+        "model          calls",
+        "anthro…et-4-5      1",
+        "",
+        "model        retries",
+        "anthr…t-4-5     1234",
+      ],
+    ],
+    [5, ["model  calls", "an…-5      1", "", "model  retries", "an…-5     1234"]],
+  ])("shortens names, never headings or numbers, for %d columns", async (columns, lines) => {
     const { host } = setUp(rowsOf(["anthropic/claude-sonnet-4-5"]));
     expect((await host.command("/calls", { columns })).split("\n").slice(2)).toEqual(lines);
   });

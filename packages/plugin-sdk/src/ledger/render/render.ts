@@ -4,7 +4,7 @@ import { printableText } from "../../text/plain.ts";
 import { withSeparators } from "../numbers.ts";
 import type { Report } from "../report/report.ts";
 import { csvLines, jsonText, reportJson } from "./exports.ts";
-import { tableLines } from "./table.ts";
+import { fittedTable, tableLines } from "./table.ts";
 
 /** More would flood a chat. */
 const MOST_CHAT_ROWS = 400;
@@ -36,7 +36,7 @@ function bodyOf({ rows, total }: Report, most = rows.length): Report["rows"] {
 
 async function renderText(report: Report, columns: number | undefined): Promise<string> {
   const table =
-    report.rows.length > 0 ? await tableLines(report.columns, bodyOf(report), columns) : [];
+    report.rows.length > 0 ? await fittedTable(report.columns, bodyOf(report), columns) : [];
   return [[printableText(headline(report))], table, notesOf(report).map(printableText)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))

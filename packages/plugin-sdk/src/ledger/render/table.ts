@@ -5,6 +5,8 @@ import type { Column } from "../report/report.ts";
 const GAP = "  ";
 const COMFORTABLE_NAME = 8;
 const SHORTEST_NAME = 4;
+/** A table that has to be split anyway can afford longer names. */
+const ROOMY_NAME = 20;
 /** A hand-edited file can hold a label of any length, which would widen every line. */
 const LONGEST_NAME = 240;
 
@@ -47,9 +49,13 @@ function shorten(name: string, room: number, width: Width): string {
   }
 }
 
+function lineWidth(widths: readonly number[]): number {
+  return widths.reduce((a, b) => a + b + GAP.length, -GAP.length);
+}
+
 /** Narrows the widest column first until the table fits or every column is at its floor. */
 function narrow(widths: number[], floors: number[], limit: number): void {
-  let excess = widths.reduce((a, b) => a + b + GAP.length, -GAP.length) - limit;
+  let excess = lineWidth(widths) - limit;
   for (; excess > 0; excess--) {
     const spare = widths.map((width, index) => (width > (floors[index] ?? 0) ? width : 0));
     const widest = Math.max(...spare);
@@ -58,16 +64,9 @@ function narrow(widths: number[], floors: number[], limit: number): void {
   }
 }
 
-/**
- * A table's lines, headings first, padded by display width. To fit `limit` columns it shortens
- * names and then headings, never a number; a table that still does not fit stays wider.
- */
-export async function tableLines(
-  columns: readonly Column[],
-  rows: readonly (readonly Cell[])[],
-  limit = Number.POSITIVE_INFINITY,
-): Promise<string[]> {
-  const headings = columns.map(({ name }) => ({ name: printableText(name), fixed: "" }));
+/** `widthsWith` gives the columns' widths when names are cut to a length. */
+async function measure(columns: readonly Column[], rows: readonly (readonly Cell[])[]) {
+  const headings = columns.map(({ name }) => ({ name: "", fixed: printableText(name) }));
   const pieces = [
     headings,
     ...rows.map((row) => row.map((cell, at) => pieceOf(cell, columns[at]))),
@@ -76,17 +75,30 @@ export async function tableLines(
   const sizes = pieces.map((row) =>
     row.map(({ name, fixed }) => [width(name), width(fixed)] as const),
   );
-  const widthsWith = (nameRoom: number, headingRoom: number): number[] =>
+  const widthsWith = (nameRoom: number): number[] =>
     columns.map((_, at) =>
-      sizes.reduce((widest, row, line) => {
+      sizes.reduce((widest, row) => {
         const [name, fixed] = row[at] ?? [0, 0];
-        return Math.max(widest, Math.min(name, line === 0 ? headingRoom : nameRoom) + fixed);
+        return Math.max(widest, Math.min(name, nameRoom) + fixed);
       }, 0),
     );
-  const widths = widthsWith(LONGEST_NAME, LONGEST_NAME);
+  return { pieces, width, sizes, widthsWith };
+}
+
+/**
+ * A table's lines, headings first, padded by display width. To fit `limit` columns it shortens
+ * names, never a heading or a number; a table that still does not fit stays wider.
+ */
+export async function tableLines(
+  columns: readonly Column[],
+  rows: readonly (readonly Cell[])[],
+  limit = Number.POSITIVE_INFINITY,
+): Promise<string[]> {
+  const { pieces, width, sizes, widthsWith } = await measure(columns, rows);
+  const widths = widthsWith(LONGEST_NAME);
   if (Number.isFinite(limit)) {
-    narrow(widths, widthsWith(COMFORTABLE_NAME, LONGEST_NAME), limit);
-    narrow(widths, widthsWith(SHORTEST_NAME, SHORTEST_NAME), limit);
+    narrow(widths, widthsWith(COMFORTABLE_NAME), limit);
+    narrow(widths, widthsWith(SHORTEST_NAME), limit);
   }
   return pieces.map((row, line) =>
     row
@@ -100,4 +112,31 @@ export async function tableLines(
       .join(GAP)
       .trimEnd(),
   );
+}
+
+/** Like `tableLines`, but columns that do not fit continue below, beside the first column again. */
+export async function fittedTable(
+  columns: readonly Column[],
+  rows: readonly (readonly Cell[])[],
+  limit = Number.POSITIVE_INFINITY,
+): Promise<string[]> {
+  if (!Number.isFinite(limit)) return tableLines(columns, rows);
+  const { widthsWith } = await measure(columns, rows);
+  if (lineWidth(widthsWith(COMFORTABLE_NAME)) <= limit) return tableLines(columns, rows, limit);
+  const widths = widthsWith(ROOMY_NAME);
+  const lines: string[] = [];
+  let start = 1;
+  do {
+    let end = start + 1;
+    const part = <T>(cells: readonly T[], until = end): T[] => [
+      ...cells.slice(0, 1),
+      ...cells.slice(start, until),
+    ];
+    while (end < columns.length && lineWidth(part(widths, end + 1)) <= limit) end++;
+    if (start > 1) lines.push("");
+    const cut = rows.map((row) => part(row));
+    for (const line of await tableLines(part(columns), cut, limit)) lines.push(line);
+    start = end;
+  } while (start < columns.length);
+  return lines;
 }
