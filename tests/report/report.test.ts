@@ -221,3 +221,19 @@ it("replaces an earlier report, and no other file", async () => {
   expect((await write("page.html")).code).toBe(0);
   expect(home.read("page.html")).toMatch(/<\/html>\n$/);
 });
+
+it("gives the page the same figures when many labels make it read window by window", async () => {
+  const viewsWith = async (oldModels: number) => {
+    const home = folder();
+    writeRows(home, "usage-ledger", [
+      ...times(oldModels, (at) => call(NOW - 300 * DAY, `old-${at}`)),
+      ...times(60, (at) => call(NOW - (60 - at) * DAY + 60, `new-${at % 3}`)),
+    ]);
+    const file = join(home.path, "page.html");
+    await report(home, ["--html", file, ...USAGE]);
+    return embedded(readFileSync(file, "utf8")).views;
+  };
+  const [few, many] = [await viewsWith(1), await viewsWith(2500)];
+  expect(many.slice(0, -1)).toEqual(few.slice(0, -1));
+  expect(many.at(-1).models.cut).toContain("of 2,503 lines");
+});

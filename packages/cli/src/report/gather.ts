@@ -4,6 +4,8 @@ import { joinModels, joinQueries, type ModelTable, readingOrder } from "./models
 import type { Failure, OpenLedger } from "./sources.ts";
 import { type Clock, fittingPeriod, type Span } from "./windows.ts";
 
+const MANY_LABELS = 2000;
+
 /** One ledger over one window. */
 export interface LedgerView {
   ledger: OpenLedger;
@@ -92,33 +94,71 @@ function overviewOf(span: Span, answers: Answers, job: Gathering, failures: Fail
   return { span, period, extent: [from, to], ledgers, models: joinModels(answers, job), warnings };
 }
 
-/** Reads each ledger once, and gives an overview for each span. */
+interface Part {
+  span: Span;
+  answers: Answers;
+}
+
+/** Adds one ledger's answers for `parts`, in one pass. Returns the length of its longest table. */
+async function read(
+  ledger: OpenLedger,
+  parts: readonly Part[],
+  job: Gathering,
+  onProgress: (fraction: number) => void,
+): Promise<number> {
+  const { name, data, sources } = ledger;
+  const asked = parts.flatMap(({ span, answers }) =>
+    [
+      ...queriesFor(ledger, span, job),
+      ...joinQueries(ledger, span.window, answers, job.ledgers),
+    ].map(([key, query]) => ({
+      answers,
+      key,
+      query: { ...query, total: true, bare: key !== "summary" },
+    })),
+  );
+  const queries = asked.map(({ query }) => query);
+  const reports = await data.queryPooled(sources, queries, { onProgress });
+  for (const [index, { answers, key }] of asked.entries()) {
+    answers.set(name, (answers.get(name) ?? new Map()).set(key, reports[index]));
+  }
+  return Math.max(...reports.map(({ rows }) => rows.length));
+}
+
+/**
+ * A pass holds running figures for every label of every table. So the widest window goes first,
+ * and if that shows many labels, the others get a pass each instead of sharing one.
+ */
+async function readAll(
+  ledger: OpenLedger,
+  parts: readonly Part[],
+  job: Gathering,
+  onProgress: (fraction: number) => void,
+): Promise<void> {
+  const rest = parts.toSorted((a, b) => (a.span.window.from ?? 0) - (b.span.window.from ?? 0));
+  for (let size = 1; rest.length > 0; ) {
+    const done = parts.length - rest.length;
+    const batch = rest.splice(0, size);
+    const lines = await read(ledger, batch, job, (fraction) =>
+      onProgress((done + fraction * batch.length) / parts.length),
+    );
+    if (done === 0 && lines <= MANY_LABELS) size = rest.length;
+  }
+}
+
+/** Gives an overview for each span. */
 export async function gather(given: Gathering): Promise<Overview[]> {
   const job = { ...given, ledgers: readingOrder(given.ledgers) };
   const failures = [...job.failures];
-  const parts = job.spans.map((span) => ({ span, answers: new Map() as Answers }));
+  const parts = job.spans.map((span): Part => ({ span, answers: new Map() }));
   for (const [position, ledger] of job.ledgers.entries()) {
-    const { name, data, sources } = ledger;
-    const asked = parts.flatMap(({ span, answers }) =>
-      [
-        ...queriesFor(ledger, span, job),
-        ...joinQueries(ledger, span.window, answers, job.ledgers),
-      ].map(([key, query]) => ({
-        answers,
-        key,
-        query: { ...query, total: true, bare: key !== "summary" },
-      })),
-    );
+    const { name } = ledger;
     try {
-      const reports = await data.queryPooled(
-        sources,
-        asked.map(({ query }) => query),
-        { onProgress: (part) => job.onProgress(name, (position + part) / job.ledgers.length) },
+      await readAll(ledger, parts, job, (fraction) =>
+        job.onProgress(name, (position + fraction) / job.ledgers.length),
       );
-      for (const [index, { answers, key }] of asked.entries()) {
-        answers.set(name, (answers.get(name) ?? new Map()).set(key, reports[index]));
-      }
     } catch (error) {
+      for (const { answers } of parts) answers.delete(name);
       failures.push({ ledger: name, message: `Left out: ${errorMessage(error)}` });
     }
   }
