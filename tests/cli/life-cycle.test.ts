@@ -121,7 +121,7 @@ describe("a home with Python plugins, from add to remove", () => {
       /nowhere\/node, which cannot be run\n +fix: install Node/,
       /isolation is "host"/,
       /had no Node 2 h ago: Node was not found\n +fix: install it/,
-      /not enabled\n +fix: hermes plugins enable notes/,
+      /not enabled\n +fix: HERMES_HOME=.* hermes plugins enable notes/,
       /a setting is wrong \(size/,
       /plugin-state.json is damaged.*\n +fix: repair it/,
       /cleared the lock/,
@@ -148,10 +148,17 @@ describe("a home with Python plugins, from add to remove", () => {
   it("purges only after a yes, spares the user's notes and takes back the plugin's routes", async () => {
     rmSync(notes.path, { recursive: true });
     const refused = await home.cli(["remove", "notes", "--purge"], { input: "n\n" });
-    expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining("cache.json")]);
-    expect(home.read("plugin-data/notes/cache.json")).toBe("{}");
+    expect([refused.code, refused.stdout]).toEqual([
+      1,
+      expect.stringMatching(/To delete: .*plugin-state.json /),
+    ]);
+    expect(home.read("plugin-data/notes/plugin-state.json")).toBe("{");
     succeeded(await home.cli(["remove", "notes", "--purge", "--yes"]), "remove");
-    expect(readdirSync(join(home.path, "plugin-data/notes"))).toEqual(["notes"]);
+    expect(readdirSync(join(home.path, "plugin-data/notes"))).toEqual([
+      "cache.json",
+      "door.lock",
+      "notes",
+    ]);
     expect(home.config()).not.toHaveProperty("notes_route");
     expect(existsSync(join(home.path, "node-plugins/node_modules/hermes-test-notes"))).toBe(false);
   });

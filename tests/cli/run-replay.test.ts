@@ -53,6 +53,9 @@ it.each([
   [["/stop-log", "--tz", "Mars/Base"], "no time zone"],
   [["/stop-log", "--json", "--csv"], "exclude each other"],
   [["/stop-log clear 7d"], "clear"],
+  [["/stop-log --json"], "--json is an option of run"],
+  [["/stop-log 7d --now=5"], "--now is an option of run"],
+  [["/errors --plugin error-ledger"], "move it after the closing quote"],
   [["/other"], "there are /stop-log"],
 ])("exits 2 with nothing on stdout for %j", async (args, message) => {
   expect(await stopLog(...args)).toMatchObject({
@@ -60,4 +63,24 @@ it.each([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
+});
+
+it("goes on without an unparseable config.yaml, unless that could cost data", async () => {
+  const home = folder({ "config.yaml": "a: [", [STOPS]: rows });
+  const before = home.snapshot();
+  const named = ["--plugin", "stop-ledger"];
+  const replay = ["replay", fixture("stop-ledger", "events.json"), ...named];
+  const env = { ...process.env, HERMES_HOME: home.path, TMPDIR: folder().path };
+  for (const [result, output] of [
+    [await home.cli(["run", "/stop-log all", ...named]), "telegram"],
+    [await home.cli(["report", "all", ...named, "--plugin", "aux-ledger"]), "telegram"],
+    [await run(process.execPath, [cliPath, ...replay], { env }), "Replayed 34 calls"],
+  ] as const) {
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining(output) });
+    expect(result.stderr.match(/Using default settings: cannot read/g)).toHaveLength(1);
+  }
+  expect((await home.cli(replay)).code).toBe(1);
+  expect(home.snapshot()).toEqual(before);
+  const demo = await home.cli(["run", "/feedback demo", "--plugin", "thumbs-fix"]);
+  expect(demo.stdout + demo.stderr).toContain("may ask for approval of skill changes");
 });

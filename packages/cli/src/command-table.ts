@@ -42,7 +42,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     operands: "<name>…",
     count: [1, Infinity],
     summary: "Take plugins out of Hermes; their data stays",
-    options: { yes, purge: { help: "Delete their data too, except your own notes" } },
+    options: { yes, purge: { help: "Delete their data too, except files that may be your own" } },
     load: () => import("./commands/remove.ts"),
   },
   update: {

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
 import { defaultHome } from "@hermes/plugin-sdk/host";
 import { namesIn, readSmallFile } from "./files.ts";
+import { shellWord } from "./terminal.ts";
 
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 
@@ -18,15 +19,16 @@ export function userPath(path: string, base = "."): string {
 function profileHome(root: string, profile: string): string {
   const name = profile.toLowerCase();
   if (name === "default") return root;
+  const advice = (): string =>
+    `pass --profile with one of: ${allProfiles(root)
+      .map((each) => each.name)
+      .join(", ")}`;
   if (!PROFILE_NAME.test(name)) {
-    throw new PluginError("usage", `"${profile}" is no profile name; see "hermes profile list"`);
+    throw new PluginError("usage", `"${profile}" is no profile name; ${advice()}`);
   }
   const home = join(root, "profiles", name);
   if (!statSync(home, { throwIfNoEntry: false })) {
-    throw new PluginError(
-      "failed",
-      `there is no profile at ${home}; see "hermes profile list", or pass --profile default`,
-    );
+    throw new PluginError("failed", `there is no profile at ${home}; ${advice()}`);
   }
   return home;
 }
@@ -36,13 +38,17 @@ export interface Profile {
   home: string;
 }
 
+function rootOf(home: string): string {
+  return basename(dirname(home)) === "profiles" ? dirname(dirname(home)) : home;
+}
+
 export function profileOf(home: string): Profile {
   return { name: basename(dirname(home)) === "profiles" ? basename(home) : "default", home };
 }
 
 /** The default profile and every named one, from the home of any of them. */
 export function allProfiles(home: string): Profile[] {
-  const root = basename(dirname(home)) === "profiles" ? dirname(dirname(home)) : home;
+  const root = rootOf(home);
   const named = namesIn(join(root, "profiles"))
     .filter((name) => PROFILE_NAME.test(name) && name !== "default")
     .map((name) => ({ name, home: join(root, "profiles", name) }))
@@ -65,4 +71,17 @@ export function resolveHome(
   if (given !== undefined || isProfile) return home;
   const active = readSmallFile(join(home, "active_profile"))?.trim();
   return active ? profileHome(home, active) : home;
+}
+
+/** How a `hermes` command must start to act on `home`. */
+export function hermesFor(home: string, env: NodeJS.ProcessEnv = process.env): string {
+  const [root, usual, { name }] = [rootOf(home), defaultHome(env), profileOf(home)];
+  // Given a root, Hermes follows `hermes profile use`.
+  const active = home === root && readSmallFile(join(root, "active_profile"))?.trim();
+  const hermes = active && active !== "default" ? "hermes -p default" : "hermes";
+  if (home === usual) return hermes;
+  if (root === rootOf(usual)) return `hermes -p ${shellWord(name)}`;
+  return process.platform === "win32"
+    ? `$env:HERMES_HOME="${home}"; ${hermes}`
+    : `HERMES_HOME=${shellWord(home)} ${hermes}`;
 }

@@ -23,6 +23,7 @@ export type Inspection =
       loads: true;
       manifest: PluginManifest;
       hasUninstall: boolean;
+      ledgerFile?: string | undefined;
       settingsFault?: string | undefined;
       stateFault?: string | undefined;
     };

@@ -1,6 +1,7 @@
 // The child process of `inspect`: it loads each plugin that it is sent, and starts none.
 import { errorMessage, openState } from "@hermes/plugin-sdk";
 import { describePlugin, parseSettings } from "@hermes/plugin-sdk/host";
+import { ledgerOf } from "@hermes/plugin-sdk/ledger";
 import { importPlugin } from "./import-plugin.ts";
 import type { Inspection, Subject } from "./inspect.ts";
 
@@ -17,6 +18,7 @@ async function examine({ entry, label, settings, stateFile }: Subject): Promise<
     loads: true,
     manifest: describePlugin(plugin),
     hasUninstall: plugin.uninstall !== undefined,
+    ledgerFile: ledgerOf(plugin)?.file,
     settingsFault: await faultOf(() => settings && parseSettings(plugin, settings)),
     stateFault: await faultOf(() => state && stateFile && openState(stateFile, state).read()),
   };

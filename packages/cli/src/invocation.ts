@@ -1,10 +1,12 @@
 import { parseArgs } from "node:util";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
-import { defaultHome } from "@hermes/plugin-sdk/host";
-import { resolveHome, userPath } from "./home.ts";
+import { hermesFor, resolveHome } from "./home.ts";
 import { PROGRAM, shellWord } from "./terminal.ts";
 
-const HERMES_COMMAND = /\bhermes (?=gateway |plugins )/g;
+// Neither matches inside a path, nor a command that already names its home.
+const OUR_COMMAND = /(?<![\w/\\.-]|npx )hermes-plugins (add|doctor|remove|run|update)\b/g;
+const HERMES_COMMAND = /(?<![\w/\\.-]|HERMES_HOME=(?:'.*'|\S+) )hermes (?=([a-z][a-z0-9-]*) )/g;
+const HERMES_WORDS = ["config", "gateway", "plugins"];
 
 export interface Option {
   /** The placeholder of its value. A switch has none. */
@@ -60,21 +62,14 @@ export class Invocation {
     return this.#home;
   }
 
-  /** Makes the `hermes …` commands in a message act on the same profile. */
-  withProfile(message: string): string {
-    const profile = this.get("profile");
-    return profile ? message.replace(HERMES_COMMAND, `$&-p ${profile} `) : message;
-  }
-
-  /** Like `withProfile`, and also for a `--home` that Hermes would not pick by itself. */
-  withHome(message: string): string {
-    const given = this.get("home");
-    const isOwn = given === undefined || userPath(given) === defaultHome();
-    if (isOwn || process.platform === "win32") return this.withProfile(message);
-    return message.replace(
-      HERMES_COMMAND,
-      (start) => `HERMES_HOME=${shellWord(this.home)} ${start}`,
-    );
+  /** Makes the commands in a message act on this home. `plugin` adds its `hermes <plugin> …`. */
+  withHome(message: string, plugin?: string): string {
+    const isNamed = this.has("home") || this.has("profile");
+    return message
+      .replace(OUR_COMMAND, (_, word) => this.suggest(word))
+      .replace(HERMES_COMMAND, (start, word) =>
+        isNamed && [...HERMES_WORDS, plugin].includes(word) ? `${hermesFor(this.home)} ` : start,
+      );
   }
 
   /** A command to suggest, which acts on the same home. */

@@ -6,7 +6,14 @@ import {
   probeHermes,
   settingsFor,
 } from "@hermes/host-hermes";
-import { isPluginError, isRecord, type Plugin, PluginError, type Skills } from "@hermes/plugin-sdk";
+import {
+  errorMessage,
+  isPluginError,
+  isRecord,
+  type Plugin,
+  PluginError,
+  type Skills,
+} from "@hermes/plugin-sdk";
 import { Dispatcher, folderSkills, type Host } from "@hermes/plugin-sdk/host";
 import { readSecrets } from "./secrets.ts";
 import { tell } from "./terminal.ts";
@@ -20,27 +27,47 @@ export interface TerminalHostOptions {
   settingsHome?: string;
   /** Falls back to the defaults where the user's settings are wrong. */
   toleratesSettings?: boolean;
+  /** Warns and uses the defaults if config.yaml cannot be read. */
+  toleratesConfig?: boolean;
+}
+
+const warnings = new Set<string>();
+
+function goOnWithout(error: unknown): undefined {
+  const warning = `Using default settings: ${errorMessage(error)}`;
+  if (!warnings.has(warning)) tell(warning);
+  warnings.add(warning);
 }
 
 /** The home's skills. Writing one from here must not get around Hermes' approval step. */
-function skillsOf(home: string, config: Record<string, unknown>): Skills {
+function skillsOf(home: string, config: Record<string, unknown> | undefined): Skills {
   const skills = folderSkills(home);
   const isPending = async (id: string): Promise<boolean> =>
     existsSync(join(home, "pending", "skills", `${basename(id)}.json`));
-  if (!isRecord(config.skills) || !config.skills.write_approval) return { ...skills, isPending };
-  const refuse = (): Promise<never> =>
-    Promise.reject(
-      new PluginError("unavailable", "skills.write_approval is on, so do this in a chat"),
-    );
+  if (config && !(isRecord(config.skills) && config.skills.write_approval))
+    return { ...skills, isPending };
+  const reason = config
+    ? "skills.write_approval is on, so do this in a chat"
+    : "config.yaml may ask for approval of skill changes, and cannot be read; correct it first";
+  const refuse = (): Promise<never> => Promise.reject(new PluginError("unavailable", reason));
   return { view: skills.view, isPending, create: refuse, patch: refuse, replace: refuse };
 }
 
 /** Runs `use` with the plugins loaded outside Hermes, with the home's settings and secrets. */
 export async function withTerminalHost<T>(
-  { home, plugins, host = {}, settingsHome = home, toleratesSettings }: TerminalHostOptions,
+  {
+    home,
+    plugins,
+    host = {},
+    settingsHome = home,
+    toleratesSettings,
+    toleratesConfig,
+  }: TerminalHostOptions,
   use: (dispatcher: Dispatcher) => Promise<T>,
 ): Promise<T> {
-  const config = await openHermesConfig(settingsHome).read();
+  const config = await openHermesConfig(settingsHome)
+    .read()
+    .catch(toleratesConfig ? goOnWithout : undefined);
   const secrets = plugins.some((each) => Object.keys(each.secrets).length > 0)
     ? readSecrets(home)
     : {};
@@ -61,7 +88,7 @@ export async function withTerminalHost<T>(
   try {
     for (const plugin of plugins) {
       try {
-        dispatcher.load(plugin, { settings: settingsFor(config, plugin), secrets });
+        dispatcher.load(plugin, { settings: settingsFor(config ?? {}, plugin), secrets });
       } catch (error) {
         if (!toleratesSettings || !isPluginError(error, "invalid_settings")) throw error;
         dispatcher.load(plugin, { secrets });

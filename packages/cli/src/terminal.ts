@@ -1,9 +1,11 @@
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type CliExtras, PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+import { PluginError, systemErrorCode } from "@hermes/plugin-sdk";
 
 /** How the user starts this program, for the commands that messages suggest. */
-export const PROGRAM = process.env.HERMES_PLUGINS_COMMAND ?? "hermes-plugins";
+export const PROGRAM =
+  process.env.HERMES_PLUGINS_COMMAND ??
+  (process.env.npm_lifecycle_event === "npx" ? "npx hermes-plugins" : "hermes-plugins");
 
 export const RESTART = "hermes gateway restart";
 
@@ -64,11 +66,6 @@ export function interruption(): AbortSignal {
   process.on("SIGINT", stop).on("SIGTERM", stop);
   interrupted = controller.signal;
   return interrupted;
-}
-
-/** The terminal as a plugin's own command line sees it. */
-export function pluginTerminal(): CliExtras {
-  return { print, printError: tell, signal: interruption() };
 }
 
 /** A pipe that nobody writes to would keep the command, and the home's lock, for ever. */

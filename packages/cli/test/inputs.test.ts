@@ -61,13 +61,13 @@ describe("a recording", () => {
 });
 
 it("spares a notes folder that a setting moved within the data folder", () => {
-  for (const name of ["notes/a.md", "diary/b.md", "state.json"])
+  for (const name of ["notes/a.md", "turns/scheduled.json", "plugin-state.json"])
     write(`plugin-data/memo/${name}`, "12");
   const config = {
-    plugins: { entries: { memo: { settings: { notes_dir: "plugin-data/memo/diary" } } } },
+    plugins: { entries: { memo: { settings: { notes_dir: "plugin-data/memo/turns" } } } },
   };
   const { doomed } = planPurge(root, { name: "memo", userFiles: ["notes/"] }, config);
-  expect(doomed).toEqual([{ path: join(root, "plugin-data/memo/state.json"), bytes: 2 }]);
+  expect(doomed).toEqual([{ path: join(root, "plugin-data/memo/plugin-state.json"), bytes: 2 }]);
 });
 
 it("knows every plugin in the workspace by name", () => {

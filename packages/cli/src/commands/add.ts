@@ -4,7 +4,7 @@ import { PluginError } from "@hermes/plugin-sdk";
 import { disclose } from "@hermes/plugin-sdk/host";
 import { isTaken } from "../files.ts";
 import { installedHooks, lackedHooks } from "../host-hooks.ts";
-import { changeLists, enabledIds } from "../install/enablement.ts";
+import { commitWithLists, enabledIds } from "../install/enablement.ts";
 import {
   type Candidate,
   checkNames,
@@ -99,7 +99,7 @@ async function add(
   });
   await staged.publish();
   const forget = rivals.flat().map(({ id }) => id);
-  await transaction.commit(() => changeLists(openHermesConfig(home), { enable: names, forget }));
+  await commitWithLists(home, transaction, { enable: names, forget });
   for (const line of results) print(line);
   return candidates;
 }

@@ -15,9 +15,9 @@ import { counted, print, printable } from "../terminal.ts";
 /** Prints one section and returns how many problems it has. */
 function show(invocation: Invocation, heading: string, findings: readonly Finding[]): number {
   const lines = findings.flatMap((finding) => [
-    `  ${finding.level.padEnd(8)}${finding.text}`,
+    `  ${finding.level.padEnd(8)}${invocation.withHome(finding.text)}`,
     ...(finding.level !== "ok" && finding.fix
-      ? [`          fix: ${invocation.withProfile(finding.fix)}`]
+      ? [`          fix: ${invocation.withHome(finding.fix)}`]
       : []),
   ]);
   print(printable([heading, ...lines, ""].join("\n")));
@@ -42,7 +42,11 @@ export async function run(invocation: Invocation): Promise<number> {
   const { home, operands } = invocation;
   const installed = installedPlugins(home);
   const unknown = operands.find((name) => !installed.some((each) => each.name === name));
-  if (unknown) throw new PluginError("failed", `${unknown} is not installed in ${home}; see list`);
+  if (unknown)
+    throw new PluginError(
+      "failed",
+      `${unknown} is not installed in ${home}; see ${invocation.suggest("list")}`,
+    );
 
   const unreadable: Finding[] = [];
   const config = await openHermesConfig(home)

@@ -79,7 +79,7 @@ export async function run(invocation: Invocation): Promise<number> {
     tell(`${path} looks for files beside its code, and only imported files were bundled.`);
   }
   tell(
-    `Commit that folder as a git repository, then: hermes plugins install ${shellWord(pathToFileURL(target).href)} --enable\n${CATALOG_FILE} in it is a draft for Hermes' catalog.`,
+    `Commit that folder as a git repository, then: ${invocation.withHome("hermes plugins install")} ${shellWord(pathToFileURL(target).href)} --enable\n${CATALOG_FILE} in it is a draft for Hermes' catalog.`,
   );
   return 0;
 }

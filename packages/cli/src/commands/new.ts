@@ -8,7 +8,7 @@ import { readPackage, SCOPE, SDK } from "../packages/manifest.ts";
 import { findOnShelf, OUR_PLUGINS } from "../packages/shelf.ts";
 import { KINDS, scaffoldFiles } from "../scaffold/files.ts";
 import { packSdkWithTypes } from "../scaffold/sdk-tarball.ts";
-import { interruption, PROGRAM, print, shellWord, tell } from "../terminal.ts";
+import { interruption, print, shellWord, tell } from "../terminal.ts";
 
 /** The name is also the slash command, and Telegram's menu allows no more. */
 const LONGEST_NAME = 32;
@@ -78,7 +78,9 @@ export async function run(invocation: Invocation): Promise<number> {
         "npm install",
         "npm test",
         "npm run build",
-        `${PROGRAM} add ${shellWord(folder)}`,
+        // `npm start` and `npx` find this command only from where it was run.
+        "cd ..",
+        invocation.suggest(`add ${shellWord(folder)}`),
       ];
   tell([`Edit ${name}/src/index.ts, then:`, ...steps].join("\n  "));
   if (isInside) tell("CONTRIBUTING.md lists the other places that name each plugin.");

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { openHermesConfig, readGeneratedPlugin } from "@hermes/host-hermes";
+import { readGeneratedPlugin } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import { disclose, type HookManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
 import { choosePlugins } from "../choose-plugins.ts";
@@ -8,14 +8,14 @@ import { bundle } from "../export/bundle.ts";
 import { writeBundledPlugin } from "../export/folder.ts";
 import { isTaken, MEGABYTE, namesIn, writeFiles } from "../files.ts";
 import { installedHooks, lackedHooks } from "../host-hooks.ts";
-import { changeLists } from "../install/enablement.ts";
+import { commitWithLists } from "../install/enablement.ts";
 import { pluginFolder } from "../install/installed.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { ownPackage } from "../packages/shelf.ts";
 import { parseChoice, planHooks } from "../record/plan.ts";
 import type { RecordingPlan } from "../recorder.ts";
-import { confirm, print, RESTART, tell } from "../terminal.ts";
+import { confirm, PROGRAM, print, RESTART, tell } from "../terminal.ts";
 
 const RECORDER = "hook-recorder";
 const DEFAULT_HOURS = 24;
@@ -39,7 +39,7 @@ function listRecordings(invocation: Invocation): void {
   }
   tell(
     files.length > 0
-      ? `Recordings stay until you delete them. Use one with: hermes-plugins replay <file> --plugin <name or folder>`
+      ? `Recordings stay until you delete them. Use one with: ${PROGRAM} replay <file> --plugin <name or folder>`
       : "Nothing has been recorded.",
   );
 }
@@ -61,7 +61,7 @@ async function stop(invocation: Invocation): Promise<void> {
   const wasRecording = await inTransaction(home, async (transaction) => {
     if (!hasRecorder(home)) return false;
     transaction.delete(pluginFolder(home, RECORDER));
-    await transaction.commit(() => changeLists(openHermesConfig(home), { forget: [RECORDER] }));
+    await commitWithLists(home, transaction, { forget: [RECORDER] });
     return true;
   });
   tell(wasRecording ? "Stopped recording." : "Not recording.");
@@ -121,9 +121,9 @@ export default createRecorder(${JSON.stringify(plan)}, new URL(import.meta.url))
   if (lacked) tell(`Your Hermes never fires ${lacked}, so that will not be recorded.`);
   if (!invocation.has("yes")) await confirm(`Record this in ${home}?`);
   transaction.replace(pluginFolder(home, RECORDER), draft);
-  await transaction.commit(() => changeLists(openHermesConfig(home), { enable: [RECORDER] }));
+  await commitWithLists(home, transaction, { enable: [RECORDER] });
   print(`Recording to ${join(pluginDataDir(home, RECORDER), plan.file)}`);
-  tell(`It begins when Hermes restarts: ${invocation.withProfile(RESTART)}`);
+  tell(`It begins when Hermes restarts: ${invocation.withHome(RESTART)}`);
   tell(`Stop it at once with: ${invocation.suggest("record --stop")}`);
 }
 

@@ -6,7 +6,7 @@ import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
 import { isTaken, namesIn } from "../files.ts";
 import { importPlugin } from "../import-plugin.ts";
 import { inspect } from "../inspect.ts";
-import { changeLists, enabledIds } from "../install/enablement.ts";
+import { commitWithLists, enabledIds } from "../install/enablement.ts";
 import { type Installed, installedPlugins, pluginFolder } from "../install/installed.ts";
 import { notAdded, pluginNamed } from "../install/names.ts";
 import { StagedProject } from "../install/project.ts";
@@ -16,16 +16,8 @@ import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { entryOf } from "../packages/manifest.ts";
 import { findOnShelf } from "../packages/shelf.ts";
-import {
-  confirm,
-  counted,
-  pluginTerminal,
-  print,
-  printable,
-  RESTART,
-  shellWord,
-  tell,
-} from "../terminal.ts";
+import { pluginTerminal } from "../plugin-output.ts";
+import { confirm, counted, print, printable, RESTART, shellWord, tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 
 interface Leaving {
@@ -39,22 +31,31 @@ function findLeaving(invocation: Invocation, project: Project): Leaving[] {
   const installed = installedPlugins(home).filter(({ wasAdded }) => wasAdded);
   return [...new Set(operands.map((word) => pluginNamed(project, word)))].map((name) => {
     if (!isPluginName(name))
-      throw new PluginError("usage", `"${name}" is no plugin's name; see list`);
+      throw new PluginError(
+        "usage",
+        `"${name}" is no plugin's name; see ${invocation.suggest("list")}`,
+      );
     const record = project.plugins[name];
     const generated = installed.find((each) => each.name === name);
     const hasOnlyData = isTaken(pluginDataDir(home, name)) && !isTaken(pluginFolder(home, name));
     if (record || generated || (hasOnlyData && invocation.has("purge")))
       return { name, record, generated };
-    throw notAdded(home, project, name, "remove");
+    throw notAdded(invocation, project, name, "remove");
   });
 }
 
-/** Only a plugin's declaration tells which files are the user's, so none is purged without one. */
-async function declarationOf(home: string, { name, generated }: Leaving): Promise<PluginManifest> {
-  if (generated) return generated.manifest;
+/** Only a plugin's declaration tells which files it wrote, so none is purged without one. */
+async function declarationOf(
+  home: string,
+  { name, generated }: Leaving,
+): Promise<{ manifest: PluginManifest; ledgerFile?: string | undefined }> {
   const found = findOnShelf(name);
-  const [result] = await inspect(found ? [{ entry: entryOf(found), label: name }] : []);
-  if (result?.[1].loads) return result[1].manifest;
+  const isOurs = found && (!generated || generated.packageName === found.manifest.name);
+  for (const entry of [generated?.module, isOurs && entryOf(found)]) {
+    const [result] = await inspect(entry ? [{ entry, label: name }] : []);
+    if (result?.[1].loads) return result[1];
+  }
+  if (generated) return generated;
   throw new PluginError(
     "refused",
     `${name} is not here to say which of its files are your own; look through ${pluginDataDir(home, name)} and delete it yourself`,
@@ -68,18 +69,25 @@ async function agreeToPurge(
   const { home } = invocation;
   const config = await openHermesConfig(home).read();
   const plans: PurgePlan[] = [];
-  for (const each of leaving) plans.push(planPurge(home, await declarationOf(home, each), config));
+  for (const each of leaving) {
+    const { manifest, ledgerFile } = await declarationOf(home, each);
+    plans.push(planPurge(home, manifest, config, ledgerFile));
+  }
   const doomed = plans.flatMap((plan) => plan.doomed);
   for (const { path, bytes } of doomed)
     print(printable(`To delete: ${path} (${counted(bytes, "byte")})`));
   for (const path of plans.flatMap(({ spared }) => spared))
-    print(printable(`Keeping your own ${path}`));
+    print(printable(`Keeping what may be your own: ${path}`));
   if (doomed.length > 0 && !invocation.has("yes")) await confirm("Delete this data for good?");
   return plans;
 }
 
 /** Returns whether everything was taken back. A broken plugin must still be removable. */
-async function uninstall(home: string, { name, module, manifest }: Installed): Promise<boolean> {
+async function uninstall(
+  invocation: Invocation,
+  { name, module, manifest }: Installed,
+): Promise<boolean> {
+  const { home } = invocation;
   try {
     const [[, inspection] = []] = await inspect([{ entry: module, label: name }]);
     if (inspection?.loads === false && manifest.needs.includes("config"))
@@ -87,7 +95,7 @@ async function uninstall(home: string, { name, module, manifest }: Installed): P
     if (!inspection?.loads || !inspection.hasUninstall) return true;
     const plugins = [await importPlugin(module, name)];
     const code = await withTerminalHost({ home, plugins, toleratesSettings: true }, (dispatcher) =>
-      dispatcher.uninstall(name, pluginTerminal()),
+      dispatcher.uninstall(name, pluginTerminal(invocation, name)),
     );
     if (code === 0) return true;
   } catch (error) {
@@ -116,7 +124,7 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
   const forget: string[] = [];
   let isClean = true;
   for (const { name, record, generated } of leaving) {
-    if (generated && !(await uninstall(home, generated))) isClean = false;
+    if (generated && !(await uninstall(invocation, generated))) isClean = false;
     if (generated) transaction.delete(generated.folder);
     // Another plugin of that name may have been put back by hand, and stays enabled.
     if (generated || !isTaken(pluginFolder(home, name))) forget.push(name);
@@ -129,7 +137,7 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
       .catch(() => tell("Its libraries stay until the next update."));
   }
   await staged.publish();
-  await transaction.commit(() => changeLists(openHermesConfig(home), { forget }));
+  await commitWithLists(home, transaction, { forget });
 
   for (const { folder, doomed } of plans) {
     for (const { path } of doomed) rmSync(path, { recursive: true, force: true });
@@ -137,8 +145,10 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
   }
   for (const { name, record, generated } of leaving) {
     const data = pluginDataDir(home, name);
-    const staying = plans.length === 0 && isTaken(data) ? `; its data stays in ${data}` : "";
-    print(record || generated ? `Removed ${name}${staying}` : `Purged the data of ${name}`);
+    const staying = isTaken(data)
+      ? `; ${plans.length > 0 ? "what was kept" : "its data"} stays in ${data}`
+      : "";
+    print(`${record || generated ? "Removed" : "Purged the data of"} ${name}${staying}`);
     for (const replaced of record?.replaced ?? [])
       print(printable(invocation.withHome(howToRestore(home, replaced))));
   }

@@ -89,7 +89,14 @@ export async function run(invocation: Invocation): Promise<number> {
     onProblem: () => failures++,
   };
   const count = await withTerminalHost(
-    { home, plugins, host, settingsHome: invocation.home },
+    // In a real home, the default history_mb could delete rows that the user keeps.
+    {
+      home,
+      plugins,
+      host,
+      settingsHome: invocation.home,
+      toleratesConfig: !invocation.has("home"),
+    },
     (dispatcher) =>
       replayCalls(
         records,

@@ -5,7 +5,8 @@ import { choosePlugins } from "../choose-plugins.ts";
 import { installedHooks, recordedHooks } from "../host-hooks.ts";
 import type { Invocation } from "../invocation.ts";
 import { whyIncomplete } from "../not-recording.ts";
-import { print, tell } from "../terminal.ts";
+import { pluginOutput } from "../plugin-output.ts";
+import { tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 import { timeOptions } from "../time-options.ts";
 
@@ -15,6 +16,19 @@ function formatOf(invocation: Invocation): OutputFormat {
   );
   if (other) throw new PluginError("usage", "--json and --csv exclude each other; give one");
   return format;
+}
+
+/** `--tz` is missing because ledgers take it themselves. */
+const OWN_OPTION = /\s(--(?:json|csv|now|plugin|home|profile))(?=[\s=]|$)/;
+
+/** Called only once the line has failed, because such a word may be part of a user's text. */
+function refuseQuotedOption(line: string): void {
+  const option = OWN_OPTION.exec(line)?.[1];
+  if (!option) return;
+  throw new PluginError(
+    "usage",
+    `${option} is an option of run, not of the slash command; move it after the closing quote`,
+  );
 }
 
 export async function run(invocation: Invocation): Promise<number> {
@@ -28,6 +42,7 @@ export async function run(invocation: Invocation): Promise<number> {
     manifest.commands.some((each) => each.name === name),
   );
   if (!owner) {
+    refuseQuotedOption(line);
     const known = choices.flatMap(({ manifest }) =>
       manifest.commands.map((each) => `/${each.name}`),
     );
@@ -42,11 +57,13 @@ export async function run(invocation: Invocation): Promise<number> {
   const host = { ...time, hooks: hooks && withDerivedHooks(hooks) };
   const columns = process.stdout.columns || Number(process.env.COLUMNS) || undefined;
   const result = await withTerminalHost(
-    { home, plugins: [await owner.load()], host },
+    { home, plugins: [await owner.load()], host, toleratesConfig: invocation.has("plugin") },
     (dispatcher) => dispatcher.command(line, { format, columns, origin: { platform: "cli" } }),
   );
+  if (result?.status === "usage") refuseQuotedOption(line);
+  const { print, printError } = pluginOutput(invocation, owner.manifest.name);
   const text = result?.parts.join("\n\n").replace(/\n$/, "");
-  if (text) (result?.status === "ok" ? print : tell)(text);
+  if (text) (result?.status === "ok" ? print : printError)(text);
   const doubt = result?.status === "ok" && (await whyIncomplete(invocation, owner.manifest.name));
   if (doubt) tell(doubt);
   return { ok: 0, failed: 1, usage: 2 }[result?.status ?? "failed"];

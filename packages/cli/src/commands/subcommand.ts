@@ -2,7 +2,8 @@ import { PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Invocation } from "../invocation.ts";
 import { OUR_PLUGINS } from "../packages/shelf.ts";
-import { pluginTerminal, shellWord } from "../terminal.ts";
+import { pluginTerminal } from "../plugin-output.ts";
+import { shellWord } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 
 /** `hermes-plugins <plugin> …`. Everything after the plugin's name is the plugin's to read. */
@@ -28,6 +29,10 @@ export async function runSubcommand(
   }
   const options = { home: invocation.home, plugins: [await choice.load()] };
   return withTerminalHost(options, (dispatcher) =>
-    dispatcher.cli(name, invocation.has("help") ? ["--help"] : argv, pluginTerminal()),
+    dispatcher.cli(
+      name,
+      invocation.has("help") ? ["--help"] : argv,
+      pluginTerminal(invocation, name),
+    ),
   );
 }

@@ -15,14 +15,14 @@ import { fetchSource, resolveSource } from "../packages/sources.ts";
 import { confirm, print, RESTART, tell } from "../terminal.ts";
 
 async function fetchAgain(
-  home: string,
+  invocation: Invocation,
   staged: StagedProject,
   name: string,
   work: string,
 ): Promise<Wanted> {
   const record = staged.project.plugins[name];
-  if (!record) throw notAdded(home, staged.project, name, "update");
-  const folder = pluginFolder(home, name);
+  if (!record) throw notAdded(invocation, staged.project, name, "update");
+  const folder = pluginFolder(invocation.home, name);
   if (isTaken(folder) && !existsSync(`${folder}/bridge.json`)) {
     throw new PluginError(
       "refused",
@@ -61,7 +61,7 @@ async function update(invocation: Invocation, transaction: Transaction): Promise
   const named = new Set(operands.map((word) => pluginNamed(staged.project, word)));
   const wanted: Wanted[] = [];
   for (const name of named.size > 0 ? named : Object.keys(staged.project.plugins)) {
-    wanted.push(await fetchAgain(home, staged, name, transaction.work));
+    wanted.push(await fetchAgain(invocation, staged, name, transaction.work));
   }
   if (wanted.length === 0) return tell(`No plugins were added to ${home}.`);
   const candidates = await examine(staged, wanted, await stage(staged, wanted));

@@ -1,4 +1,9 @@
-import { type ConfigChange, type HostConfig, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { lstatSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { openHermesConfig } from "@hermes/host-hermes";
+import { type ConfigChange, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { noteBefore, takeBefore, undoing } from "./created-keys.ts";
+import type { Transaction } from "./transaction.ts";
 
 type Config = Record<string, unknown>;
 type ListName = "enabled" | "disabled";
@@ -24,11 +29,13 @@ export function enabledIds(config: Config): unknown[] {
   return listed(config, "enabled").filter((id) => !disabled.includes(id));
 }
 
-/** Turns some plugins on, and takes others off both of Hermes' lists. */
-export async function changeLists(
-  file: HostConfig,
+/** Commits, turning some plugins on and taking others off both of Hermes' lists. */
+export async function commitWithLists(
+  home: string,
+  transaction: Transaction,
   { enable = [], forget = [] }: { enable?: readonly string[]; forget?: readonly string[] },
 ): Promise<void> {
+  const file = openHermesConfig(home);
   const config = await file.read();
   const without = (key: ListName, names: readonly unknown[]): unknown[] =>
     listed(config, key).filter((id) => !names.includes(id));
@@ -40,8 +47,16 @@ export async function changeLists(
     enabled: [...kept, ...enable.filter((id) => !kept.includes(id))],
     disabled: without("disabled", [...enable, ...forget]),
   };
+  const section = pluginsSection(config);
+  const hasList = Array.isArray(section.enabled);
+  if (!hasList && enable.length > 0) noteBefore(home, transaction, config.plugins);
+  const before = wanted.enabled.length === 0 ? takeBefore(home, transaction) : undefined;
   const changes = (["enabled", "disabled"] as const)
     .filter((key) => wanted[key].length + listed(config, key).length > 0)
     .map((key): ConfigChange => ({ path: ["plugins", key], value: wanted[key] }));
-  await file.change(changes);
+  if (before && hasList) changes.push(undoing(before, section));
+  await transaction.commit(() => file.change(changes));
+  const path = join(home, "config.yaml");
+  if (before?.hadFile === false && lstatSync(path, { throwIfNoEntry: false })?.size === 0)
+    rmSync(path);
 }

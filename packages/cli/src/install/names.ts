@@ -1,5 +1,7 @@
 import { PluginError } from "@hermes/plugin-sdk";
 import { isTaken } from "../files.ts";
+import type { Invocation } from "../invocation.ts";
+import { shellWord } from "../terminal.ts";
 import { pluginFolder } from "./installed.ts";
 import type { Project } from "./records.ts";
 
@@ -9,16 +11,17 @@ export function pluginNamed({ plugins }: Project, word: string): string {
 }
 
 export function notAdded(
-  home: string,
+  invocation: Invocation,
   { plugins }: Project,
   name: string,
   verb: string,
 ): PluginError {
+  const { home } = invocation;
   const added = Object.keys(plugins).join(", ") || "none";
   return new PluginError(
     "failed",
     isTaken(pluginFolder(home, name))
-      ? `${name} was not added by this command; use "hermes plugins ${verb} ${name}"`
+      ? `${name} was not added by this command; use: ${invocation.withHome(`hermes plugins ${verb} ${shellWord(name)}`)}`
       : `${name} is not installed in ${home}; the plugins there are: ${added}`,
   );
 }

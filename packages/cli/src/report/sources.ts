@@ -82,7 +82,7 @@ export async function withLedgers<T>(
     let isLoaded = false;
     try {
       return await withTerminalHost(
-        { home: profile.home, plugins: [plugin], host },
+        { home: profile.home, plugins: [plugin], host, toleratesConfig: isNamed },
         (dispatcher) => {
           const ctx = dispatcher.context(name);
           const ledger = ledgers.get(name) ?? { name, data, sources: [] };

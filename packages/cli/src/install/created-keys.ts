@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { type ConfigChange, isRecord } from "@hermes/plugin-sdk";
+import * as z from "zod";
+import { isTaken, readSmallFile, writeFiles } from "../files.ts";
+import { projectFolder } from "./records.ts";
+import type { Transaction } from "./transaction.ts";
+
+// What config.yaml was like before `plugins.enabled` was made, so that it can be put back.
+
+const NOTE = "config-before.json";
+
+const beforeSchema = z.object({
+  version: z.literal(1),
+  hadFile: z.boolean(),
+  /** Present if `plugins` was there: null, or a mapping with at most an `enabled` of null. */
+  plugins: z.object({ enabled: z.null().optional() }).nullable().optional(),
+});
+
+export type ConfigBefore = z.infer<typeof beforeSchema>;
+
+const noteIn = (home: string): string => join(projectFolder(home), NOTE);
+
+export function noteBefore(home: string, transaction: Transaction, plugins: unknown): void {
+  const hadFile = isTaken(join(home, "config.yaml"));
+  const before = beforeSchema.parse({ version: 1, hadFile, plugins });
+  writeFiles(transaction.work, [[NOTE, JSON.stringify(before)]]);
+  transaction.replace(noteIn(home), join(transaction.work, NOTE));
+}
+
+/** Reads the note and plans its deletion. Without a readable one, the empty list just stays. */
+export function takeBefore(home: string, transaction: Transaction): ConfigBefore | undefined {
+  transaction.delete(noteIn(home));
+  try {
+    return beforeSchema.parse(JSON.parse(readSmallFile(noteIn(home)) ?? ""));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The change that takes the list out again, and `plugins` too if nothing else has joined it. */
+export function undoing({ plugins }: ConfigBefore, section: Record<string, unknown>): ConfigChange {
+  const isAlone = Object.keys(section).every((key) => key === "enabled");
+  return isAlone && !isRecord(plugins)
+    ? { path: ["plugins"], value: plugins }
+    : { path: ["plugins", "enabled"], value: plugins?.enabled };
+}

@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, vi } from "vitest";
+import { repository, succeeded } from "../hosts/support/process.ts";
+import { type CliHome, useFolders } from "./support.ts";
+
+vi.setConfig({ testTimeout: 300_000 });
+
+const folder = useFolders();
+const CLAIM = "12-34-machine-x";
+
+function filesOf(home: CliHome, plugin: string): string[] {
+  const data = join(home.path, "plugin-data", plugin);
+  const paths = readdirSync(data, { recursive: true, encoding: "utf8" });
+  return paths.filter((path) => statSync(join(data, path)).isFile()).sort();
+}
+
+it.each([
+  [
+    "stop-ledger",
+    [
+      "stops.jsonl",
+      `.stops.lock/${CLAIM}`,
+      "history/stops.000003.99.dropped",
+      "history/stops.000004.10.100-200.jsonl.gz",
+      "history/stops.000005.jsonl",
+    ],
+    ["history/stops.copy.jsonl", "mine/stops.jsonl", "notes.md", "other.jsonl", "stopsxjsonl"],
+  ],
+  [
+    "thumbs-fix",
+    ["repairs.json", "outbox.json", `snapshots/${"a".repeat(64)}.md`, "turns/scheduled.json"],
+    ["snapshots/mine.md", "state.json", "work.lock/mine.md"],
+  ],
+  [
+    "github-mentions",
+    [".resume", "activity/a1.json", "watch/requests/b2.json", `bot-me.lock/${CLAIM}`],
+    ["watch/todo.txt"],
+  ],
+  ["voice-memo", ["plugin-state.json", ".plugin-state.json.tmp"], ["ideas.md", "notes/a.md"]],
+])("deletes only what %s writes", async (plugin, written, own) => {
+  const paths = [...written, ...own].map((path) => [`plugin-data/${plugin}/${path}`, "x"]);
+  const home = folder(Object.fromEntries(paths));
+  const { stdout } = succeeded(await home.cli(["remove", plugin, "--purge", "--yes"]), "remove");
+  expect(filesOf(home, plugin)).toEqual(own);
+  expect(stdout.match(/^Keeping/gm)).toHaveLength(own.length);
+  expect(stdout).toContain("what was kept stays in");
+});
+
+it("leaves nothing of what the plugins really wrote", async () => {
+  const home = folder();
+  const plugins = ["thumbs-fix", "reaction-feedback", "usage-ledger", "stop-ledger"];
+  const recording = join(repository, "tests/fixtures/hermes-0.22/ledgers.jsonl");
+  const chat = join(repository, "tests/fixtures/hermes/plain-turn.jsonl");
+  await home.cli(["replay", recording, chat, ...plugins.flatMap((name) => ["--plugin", name])]);
+  const data = join(home.path, "plugin-data");
+  expect(readdirSync(data)).toEqual(plugins.toSorted());
+  succeeded(await home.cli(["remove", ...plugins, "--purge", "--yes"]), "remove");
+  expect(readdirSync(data)).toEqual([]);
+});
+
+it("follows no link out of the data folder", async () => {
+  const home = folder({ "plugin-data/stop-ledger/stops.jsonl": "", "far/stops.000001.jsonl": "" });
+  symlinkSync(join(home.path, "far"), join(home.path, "plugin-data/stop-ledger/history"));
+  succeeded(await home.cli(["remove", "stop-ledger", "--purge", "--yes"]), "remove");
+  expect(existsSync(join(home.path, "far/stops.000001.jsonl"))).toBe(true);
+});
