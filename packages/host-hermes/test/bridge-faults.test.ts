@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { it, PATIENT, PID } from "./support/fixture.ts";
+import { isRunning } from "./support/index.ts";
 
 const GATED = `decisions: { pre_tool_call: { reads: [], deadlineMs: 1000, gate: { setting: "rules", exempt: ["read_file"], message: "held" }, decide() {} } }`;
 const config = {
@@ -62,6 +63,28 @@ describe.concurrent("faults behind the bridge", () => {
       someUnconfirmed: unconfirmed > 0,
     }).toEqual({ deadlinesWaited: 1, someDropped: true, someUnconfirmed: true });
   });
+
+  it.for([
+    ["pre_tool_call", 200_000],
+    ["pre_command", 2_000_000],
+  ] as const)(
+    "keeps the deadline when a large %s meets a frozen Node",
+    async ([hook, size], { hermes, expect }) => {
+      await hermes.add(
+        "slow",
+        `${PID}, hooks: { pre_command: { reads: ["args_raw"], handle() {} } },
+        decisions: { pre_tool_call: { reads: ["args"], deadlineMs: 200, decide() {} } }`,
+      );
+      const frozen = Number(await hermes.start().command("pid"));
+      process.kill(frozen, "SIGSTOP");
+      const large = [hook, { args_raw: "x".repeat(size), ...terminal("x".repeat(size)) }];
+      await hermes.do("fire_each", { calls: [large, large, ["pre_tool_call", terminal("ls")]] });
+      // A blocked caller would only have come back once this Node was killed.
+      expect(isRunning(frozen)).toBe(true);
+      process.kill(frozen, "SIGCONT");
+      await expect.poll(() => hermes.command("pid"), PATIENT).toBe(String(frozen));
+    },
+  );
 
   it("sets aside a plugin that keeps crashing Node, and keeps the others", async ({
     hermes,

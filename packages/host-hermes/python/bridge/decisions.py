@@ -58,7 +58,8 @@ class Decider:
                     call = self._ask(kwargs, holds_loop=False)
                     if call is None:
                         return None
-                    await asyncio.wait_for(asyncio.wrap_future(call.future), self._seconds)
+                    async with asyncio.timeout(self._seconds):
+                        await asyncio.wrap_future(call.future)
             except asyncio.CancelledError:
                 self._acknowledge(call, counted=False)
                 raise

@@ -16,7 +16,7 @@ from .backlog import MOST_WAITING_EVENTS, Losses, is_too_heavy
 from .declaration import Json
 from .member import Member
 from .node_process import start_thread
-from .session import Call, Event, Session, logger
+from .session import Call, Event, Item, Session, logger
 from .status import StatusFile
 
 _BATCH_EVENTS = 500
@@ -28,9 +28,6 @@ _SILENCE_SECONDS = 10
 _STEADY_SECONDS = 60
 _LONGEST_BACK_OFF_SECONDS = 30
 _EXIT_WAIT_SECONDS = 2
-
-# A frame, and the session it is meant for, if not simply the current one.
-Posted = list[Json | Session | None]
 
 
 class _ExitFlusher(logging.Handler):
@@ -51,7 +48,7 @@ class Hub:
     """
 
     def __init__(self, home: Path) -> None:
-        self.queue: deque[Event | Call | Posted] = deque()
+        self.queue: deque[Item] = deque()
         # How long the queue may get. It is 0 while the queue holds too many bytes.
         self.room = MOST_WAITING_EVENTS
         self.asleep = True
@@ -108,7 +105,8 @@ class Hub:
             call.finish(failure=refusal)
             return
         self.queue.append(call)
-        self.wake()
+        if not self._write_at_once(call.member):
+            self.wake()
 
     def post(self, frame: Json, session: Session | None = None, urgent: bool = True) -> None:
         """A frame that is not urgent goes with the next batch, which saves a thread switch."""
@@ -144,7 +142,33 @@ class Hub:
         if not self.queue:
             self._wake.wait()
 
+    def _write_at_once(self, member: Member) -> bool:
+        """Sends a call from its caller's thread, ahead of other plugins' events. It never blocks.
+
+        False leaves the rest to the writer.
+        """
+        is_quiet = not self.asleep and len(self.queue) <= _BATCH_EVENTS
+        if not is_quiet or not self._writing.acquire(blocking=False):
+            return False
+        try:
+            session = self._session
+            if session is None or self._served is not self._members:
+                return False
+            own: list[Item] = []
+            others: list[Item] = []
+            for item in self._take(_BATCH_EVENTS + 1):
+                (others if isinstance(item, tuple) and item[0] is not member else own).append(item)
+            self.queue.extendleft(reversed(others))
+            session.add(own, may_block=False)
+            is_written = session.flush_at_once()
+            self._end_if_gone(session)
+            return is_written and not self.asleep
+        finally:
+            self._writing.release()
+
     def _drain(self) -> None:
+        if self._session:
+            self._session.flush()
         self._retire_if_outdated()
         while count := min(len(self.queue), _BATCH_EVENTS):
             # After the count, so that the session knows every plugin in this batch.
@@ -152,35 +176,18 @@ class Hub:
             session = self._session or self._start()
             if session is None:
                 return
-            events: list[Event] = []
-            for _ in range(min(len(self.queue), count)):
-                item = self.queue.popleft()
-                if isinstance(item, tuple):
-                    events.append(item)
-                    continue
-                if events:
-                    session.add_events(events)
-                    events = []
-                self._add(session, item)
-            if events:
-                session.add_events(events)
+            session.add(self._take(count), may_block=True)
             session.flush()
-            if session is not self._session:
-                # It died while this batch was being added.
-                session.end(self._trouble or "Node stopped")
+            self._end_if_gone(session)
         self.room = MOST_WAITING_EVENTS
 
-    def _add(self, session: Session, item: Call | Posted) -> None:
-        if not isinstance(item, list):
-            session.add_call(item)
-            return
-        frame, meant_for = cast(tuple[Json, Session | None], item)
-        if meant_for not in (None, session):
-            return
-        if frame["t"] == "ping":
-            session.add_events([])
-        else:
-            session.add_frame(frame)
+    def _take(self, most: int) -> list[Item]:
+        return [self.queue.popleft() for _ in range(min(len(self.queue), most))]
+
+    def _end_if_gone(self, session: Session) -> None:
+        """Node can die while a batch is being added."""
+        if session is not self._session:
+            session.end(self._trouble or "Node stopped")
 
     def _start(self) -> Session | None:
         # Leftover acknowledgements and pings are no reason to start a process.
@@ -219,7 +226,7 @@ class Hub:
         """Fails the queued calls and forgets the control frames, which no later Node could use."""
         if all(isinstance(item, tuple) for item in self.queue.copy()):
             return
-        items = [self.queue.popleft() for _ in range(len(self.queue))]
+        items = self._take(len(self.queue))
         self.queue.extendleft([item for item in reversed(items) if isinstance(item, tuple)])
         for item in items:
             if not isinstance(item, tuple | list):

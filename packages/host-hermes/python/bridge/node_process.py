@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import select
 import signal
 import subprocess
 import tempfile
@@ -120,6 +121,16 @@ class NodeProcess:
         with contextlib.suppress(OSError, ValueError):
             self._stdin.write("".join(f"{line}\n" for line in lines).encode("ascii"))
             self._stdin.flush()
+
+    def write_at_once(self, lines: list[str]) -> bool:
+        """Writes only if that cannot block, which POSIX promises for a small write."""
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            room = select.poll()
+            room.register(self._stdin, select.POLLOUT)
+            if sum(map(len, lines)) + len(lines) <= select.PIPE_BUF and room.poll(0):
+                self.write(lines)
+                return True
+        return False
 
     def close_input(self) -> None:
         """Node then writes what it holds and exits. Only the writer may call this."""

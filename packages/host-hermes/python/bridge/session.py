@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextvars import Context
 from dataclasses import dataclass, field
+from typing import cast
 
 from . import hermes, origin, services
 from .backlog import InFlight
@@ -58,6 +59,11 @@ class Call:
                 self.future.set_result(value)
             else:
                 self.future.set_exception(RuntimeError(failure))
+
+
+# A frame, and the session it is meant for, if not simply the current one.
+Posted = list["Json | Session | None"]
+Item = Event | Call | Posted
 
 
 class _TooLargeError(Exception):
@@ -122,15 +128,33 @@ class Session:
             self._receive, lambda cause, culprit: self._on_exit(self, cause, culprit)
         )
 
-    def add_events(self, events: list[Event]) -> None:
-        """An empty list is a ping."""
+    def add(self, items: list[Item], may_block: bool) -> None:
+        """Turns them into frames for `flush`. With `may_block`, large ones are written as well."""
+        events: list[Event] = []
+        for item in items:
+            if isinstance(item, tuple):
+                events.append(item)
+                continue
+            if events:
+                self._add_events(events, may_block)
+                events = []
+            # Not by its class: a call can come from another copy of this module.
+            if not isinstance(item, list):
+                self._add_call(item)
+            elif item[1] in (None, self):
+                self._add_frame(cast(Json, item[0]))
+        if events:
+            self._add_events(events, may_block)
+
+    def _add_events(self, events: list[Event], may_block: bool) -> None:
         lines: list[str] = []
         senders: set[InFlight] = set()
         size = 0
         for event in events:
             if size > _FULL_FRAME_BYTES:
                 self._end_frame(lines, senders)
-                self.flush()
+                if may_block:
+                    self.flush()
                 lines, senders, size = [], set(), 0
             member = event[0]
             line = self._encode(event)
@@ -172,7 +196,7 @@ class Session:
         self._unacknowledged.append(time.monotonic())
         self._unsent.append(f'{{"t":"events","events":[{",".join(lines)}]}}')
 
-    def add_call(self, call: Call) -> None:
+    def _add_call(self, call: Call) -> None:
         # Before the check, so that a caller who gives up just now still tells Node.
         call.was_sent = True
         if call.future.done():
@@ -192,7 +216,10 @@ class Session:
         call.future.add_done_callback(lambda _: self.calls.pop(call.id, None))
         self._unsent.append(line)
 
-    def add_frame(self, frame: Json) -> None:
+    def _add_frame(self, frame: Json) -> None:
+        if frame["t"] == "ping":
+            self._end_frame([], set())
+            return
         try:
             self._unsent.append(_line(frame))
         except Exception as error:
@@ -203,9 +230,18 @@ class Session:
 
     def flush(self) -> None:
         lines, self._unsent = self._unsent, []
+        if not lines:
+            return
         self._writing_since = time.monotonic()
         self.process.write(lines)
         self._writing_since = None
+
+    def flush_at_once(self) -> bool:
+        """False if the frames are left for `flush`, because writing them could block."""
+        written = self.process.write_at_once(self._unsent)
+        if written:
+            self._unsent = []
+        return written
 
     def silent_seconds(self) -> float | None:
         """How long Node has owed an acknowledgement or left the pipe full, if it has."""

@@ -225,6 +225,7 @@ async def run_together(names):
 ACTIONS = {
     "together": lambda names: asyncio.run(run_together(names)),
     "fire": fire,
+    "fire_each": lambda calls: [invoke(*call) for call in calls],
     "evaluate": evaluate,
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
     "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),

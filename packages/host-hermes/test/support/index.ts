@@ -120,7 +120,10 @@ export class FakeHermes {
   async stop(): Promise<void> {
     if (this.process?.exitCode !== null || this.process.signalCode) return;
     this.process.stdin.end();
+    // A bridge that blocks must fail its test, not hang the run.
+    const patience = setTimeout(() => this.process.kill("SIGKILL"), 30_000);
     await once(this.process, "exit");
+    clearTimeout(patience);
   }
 
   async close(): Promise<void> {
