@@ -48,15 +48,15 @@ describe.each(builds)("two profiles in one gateway of Hermes $version", (build) 
   }
 
   if (!build.has(PLUGINS_BY_PROFILE)) {
-    it("records both in the default profile, without the other's secret", async () => {
+    it("keeps the other profile's turns and commands from the default's plugins", async () => {
       const [home, work] = await startProfiles();
-      const texts = [
-        await finishTurn(hermes, "", home.bot),
-        await finishTurn(hermes, "", work.bot),
-      ];
-      await expectRecordedOnce(home.home, texts);
-      expect(witnessed(work.home)).toEqual([]);
-      expect(filesHolding(join(home.home.path, "plugin-data"), "secret-of-work")).toEqual([]);
+      await finishTurn(hermes, "words-of-work", work.bot);
+      await expectRecordedOnce(home.home, [await finishTurn(hermes, "", home.bot)]);
+      expect([witnessed(home.home).length, witnessed(work.home).length]).toEqual([1, 0]);
+      expect(filesHolding(join(home.home.path, "plugin-data"), "-of-work")).toEqual([]);
+      expect((await work.bot.dm().ask("/witness all")).text).toMatch(/belongs to another profile/);
+      expect((await home.bot.dm().ask("/witness all")).text).toMatch(/^turn +1$/m);
+      await doctorSaying(hermes, /another profile's turns are ignored/);
     });
   }
 

@@ -11,6 +11,7 @@ from .declaration import Json, subscription_to
 from .hub import hub_for
 from .member import Member
 from .observers import Callback, Streams, observer
+from .profiles import is_another_profiles
 from .session import STOP_SIGNAL
 from .worker import register_worker
 
@@ -56,8 +57,9 @@ class Attachment:
     def prompter(self) -> Callback:
         """Gives the prompt section as turn context, which Hermes does not keep between turns."""
 
-        def add_prompt(**kwargs: Any) -> Json:
-            return {"context": self._manifest["prompt"]}
+        def add_prompt(**kwargs: Any) -> Json | None:
+            is_foreign = is_another_profiles(self._member)
+            return None if is_foreign else {"context": self._manifest["prompt"]}
 
         return add_prompt
 

@@ -11,6 +11,7 @@ from . import hermes, origin, services
 from .declaration import Json
 from .hub import Hub
 from .member import Member
+from .profiles import ADVICE, is_another_profiles
 from .session import Call
 
 _COMMAND_SECONDS = 120
@@ -37,6 +38,8 @@ def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awai
     async def handle(raw_args: str = "") -> str | None:
         context = copy_context()
         dispatched = origin.dispatched.get()
+        if is_another_profiles(member, dispatched[0] if dispatched else None):
+            return f"/{name} belongs to another profile. To use it here, {ADVICE}."
         source = origin.of_message(*dispatched) if dispatched else origin.of_context(context)
         in_chat = "chat_id" in source if hermes.gateway() else origin.has_seen_a_chat.is_set()
         seconds = _COMMAND_SECONDS if in_chat else _TERMINAL_SECONDS

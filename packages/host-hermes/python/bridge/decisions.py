@@ -13,6 +13,7 @@ from .member import Member
 from .mid_turn import MidTurn
 from .observers import Callback, is_from_stranger
 from .payload import picker
+from .profiles import is_another_profiles
 from .session import Call
 
 # Hermes calls every plugin but acts on the first answer. These name what is being decided.
@@ -74,6 +75,8 @@ class Decider:
         return gate.rules_of(self._gate, self._member.settings()) if self._gate else []
 
     def _concerns(self, kwargs: Json) -> bool:
+        if is_another_profiles(self._member, kwargs.get("event")):
+            return False
         if self._tools is None and self._gate is None:
             return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
         tool = kwargs.get("tool_name")

@@ -32,6 +32,17 @@ def home() -> Path:
     return Path(found or Path.home() / ".hermes").absolute()
 
 
+def scoped_home() -> str | None:
+    """The home that this context was switched to, if it was."""
+    read = _imported("hermes_constants", "get_hermes_home_override")
+    return read() if read else None
+
+
+def home_of_profile(name: str) -> Path | None:
+    found = _call("hermes_cli.profiles", "get_profile_dir", name)
+    return Path(found) if found else None
+
+
 def skill_folders() -> Json:
     """Where skills are looked for, first match winning. Hermes' tools change no project's."""
     project = _call("agent.skill_utils", "get_project_skills_dirs") or []
@@ -119,6 +130,11 @@ def gateway() -> Any:
     return reference() if reference else None
 
 
+def multiplexes(runner: Any) -> bool:
+    """Whether that gateway serves several profiles."""
+    return bool(getattr(getattr(runner, "config", None), "multiplex_profiles", False))
+
+
 def gateway_loop(runner: Any) -> asyncio.AbstractEventLoop | None:
     loop = getattr(runner, "_gateway_loop", None)
     return loop if isinstance(loop, asyncio.AbstractEventLoop) and loop.is_running() else None
@@ -127,7 +143,7 @@ def gateway_loop(runner: Any) -> asyncio.AbstractEventLoop | None:
 def adapter(runner: Any, platform: object, profile_home: Path) -> Any:
     """The connected adapter through which this profile may send, or None."""
     is_named = profile_home.parent.name == "profiles"
-    if is_named and getattr(runner.config, "multiplex_profiles", False):
+    if is_named and multiplexes(runner):
         return runner._authorization_adapter(platform, profile_home.name)
     return runner.adapters.get(platform)
 

@@ -40,6 +40,7 @@ class Member:
         self.last_error: Json | None = None
         self.losses = Losses()
         self.set_aside: str | None = None
+        self.has_met_another_profile = False
         self._strikes: deque[float] = deque(maxlen=_STRIKES)
         self._settings: Json | None = None
 

@@ -38,7 +38,7 @@ class MidTurn:
         """Call it with each dispatched message: one of those starts the turn."""
         with contextlib.suppress(Exception):
             # With several profiles, only Hermes' own handler knows whose message it is.
-            if getattr(gateway.config, "multiplex_profiles", False):
+            if hermes.multiplexes(gateway):
                 return
             adapter = gateway.adapters[event.source.platform]
             if adapter not in self._adapters and (handler := adapter._busy_session_handler):

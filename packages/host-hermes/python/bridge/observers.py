@@ -10,6 +10,7 @@ from .declaration import Json, Subscription
 from .hub import Hub
 from .member import Member
 from .payload import picker
+from .profiles import is_another_profiles
 
 Callback = Callable[..., object]
 Streams = set[tuple[object, object, object]]
@@ -50,6 +51,8 @@ def observer(
     def enqueue(kwargs: Json) -> None:
         try:
             if is_unbound and is_from_stranger(hook, kwargs):
+                return
+            if is_another_profiles(member, kwargs.get("event")):
                 return
             if len(queue) >= hub.room:
                 member.losses.dropped += 1

@@ -49,7 +49,7 @@ class Adapter:
 
 
 class Gateway:
-    config = SimpleNamespace(multiplex_profiles=False)
+    config = SimpleNamespace(multiplex_profiles=options.get("multiplex", False))
     _gateway_loop = loop
 
     def __init__(self):
@@ -116,8 +116,17 @@ class Context:
         return SimpleNamespace(text=options["answer"])
 
 
+def profile_folder(name):
+    folder = home if name == "default" else home / "profiles" / name
+    if name != "deleted":
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 gateway = Gateway() if options.get("gateway", True) else None
-provide("hermes_constants", get_hermes_home=lambda: home)
+scoped_home = contextvars.ContextVar("scoped_home", default=None)
+provide("hermes_constants", get_hermes_home=lambda: home, get_hermes_home_override=scoped_home.get)
+provide("hermes_cli.profiles", get_profile_dir=profile_folder)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
 provide("hermes_cli.config", load_config_readonly=lambda: options.get("config", {}))
@@ -161,6 +170,11 @@ def invoke(hook, kwargs):
 def fire(hook, kwargs, session=None, times=1):
     bind(session)
     return [invoke(hook, kwargs) for _ in range(times)][-1]
+
+
+def fire_each(calls, profile=None):
+    scoped_home.set(profile and str(profile_folder(profile)))
+    return [invoke(*call) for call in calls]
 
 
 def evaluate(hook, kwargs):
@@ -225,7 +239,7 @@ async def run_together(names):
 ACTIONS = {
     "together": lambda names: asyncio.run(run_together(names)),
     "fire": fire,
-    "fire_each": lambda calls: [invoke(*call) for call in calls],
+    "fire_each": fire_each,
     "evaluate": evaluate,
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
     "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),

@@ -26,6 +26,8 @@ export interface FakeHermesOptions {
   awaits?: boolean;
   /** Whether the skill tools work on the home's folder. If not, they only record their calls. */
   skills?: boolean;
+  /** Whether the gateway serves several profiles. */
+  multiplex?: boolean;
   /** What the model says. */
   answer?: string;
   env?: Record<string, string>;

@@ -1,0 +1,34 @@
+"""Keeps profiles apart on a Hermes that hands one profile's plugins the turns of all."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from . import hermes
+from .member import Member
+
+ADVICE = "give each profile a gateway of its own, or update Hermes"
+
+
+@lru_cache(maxsize=64)
+def _differs(other: str | Path, home: Path) -> bool:
+    try:
+        return not os.path.samefile(other, home)
+    except OSError:
+        # Hermes serves a profile that does not exist from its own home.
+        return False
+
+
+def is_another_profiles(member: Member, message: object = None) -> bool:
+    """Whether the current call, or the inbound `message`, belongs to another profile."""
+    if not hermes.multiplexes(hermes.gateway()):
+        return False
+    if (scoped := hermes.scoped_home()) and _differs(scoped, member.home):
+        if not member.has_met_another_profile:
+            member.has_met_another_profile = True
+            member.note_error("profiles", f"another profile's turns are ignored; {ADVICE}")
+        return True
+    # A message that a shared bot routes to a profile is dispatched before that scope begins.
+    name = getattr(getattr(message, "source", None), "profile", None)
+    routed = hermes.home_of_profile(name) if name else None
+    return routed is not None and _differs(routed, member.home)
