@@ -86,30 +86,3 @@ export async function footprint(): Promise<void> {
     );
   });
 }
-
-export async function turn(): Promise<void> {
-  const sides = [
-    await homeFor("gateway with plugins"),
-    await homeFor("gateway without", { plugins: [] }),
-  ];
-  const [ours, against] = sides.map((hermes) => {
-    hermes.model.when(/ping/, "pong ".repeat(40));
-    return async () => {
-      // Hermes paces its replies to one a second, and has work left over after each.
-      await sleep(350);
-      const start = performance.now();
-      await hermes.telegram.dm().ask("ping", /pong/);
-      const reply = hermes.telegram.calls.findLast(({ method }) => method === "sendMessage");
-      return (reply.atMs - start) / 1000;
-    };
-  });
-  for (const hermes of sides) await hermes.gateway.start();
-  for (let warmUp = 0; warmUp < 5; warmUp++) for (const side of [ours, against]) await side();
-  await compare("A whole mock turn, all plugins against none", {
-    rounds: 80,
-    ours,
-    against,
-    atMost: 1.02,
-  });
-  for (const hermes of sides) await hermes.gateway.stop();
-}

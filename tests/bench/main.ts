@@ -1,10 +1,11 @@
 // `npm run bench [-- part…]`. It reads /proc, so it needs Linux, and a machine with nothing else to do.
 import { cpus, totalmem } from "node:os";
-import { decisions, footprint, observers, turn } from "./bridge.ts";
+import { decisions, footprint, observers } from "./bridge.ts";
 import { build, closeHomes } from "./homes.ts";
 import { reports } from "./reports.ts";
 import { printHeader } from "./results.ts";
 import { scaling } from "./scaling.ts";
+import { turn } from "./turn.ts";
 
 const PARTS = { observers, decisions, turn, reports, footprint, scaling };
 

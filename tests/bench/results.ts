@@ -32,7 +32,29 @@ export interface Comparison {
   atMost: number;
 }
 
-/** Runs both sides in alternation. The spread is the middle half of the ratios, or all of a few. */
+/** Prints paired times. The spread is the middle half of their ratios, or all of a few. */
+export function printComparison(
+  measure: string,
+  ours: readonly number[],
+  against: readonly number[],
+  atMost?: number,
+): void {
+  const ratios = ours.map((each, round) => each / against[round]);
+  const ratio = median(ratios);
+  const spread = (ours.length < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share));
+  const shown = (value: number): string => value.toFixed(ratio < 2 ? 3 : 2);
+  const verdict = atMost ? [`≤ ${atMost}`, ratio <= atMost ? "yes" : "**no**"] : ["", ""];
+  const cells = [
+    measure,
+    duration(median(ours)),
+    duration(median(against)),
+    `${shown(ratio)} (${spread.map(shown).join("–")})`,
+    ...verdict,
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+/** Runs both sides in alternation. */
 export async function compare(
   measure: string,
   { rounds, ours, against, atMost }: Comparison,
@@ -42,17 +64,5 @@ export async function compare(
     mine.push(await ours());
     theirs.push(await against());
   }
-  const ratios = mine.map((each, round) => each / theirs[round]);
-  const ratio = median(ratios);
-  const spread = (rounds < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share));
-  const shown = (value: number): string => value.toFixed(atMost === 1.02 ? 3 : 2);
-  const cells = [
-    measure,
-    duration(median(mine)),
-    duration(median(theirs)),
-    `${shown(ratio)} (${spread.map(shown).join("–")})`,
-    `≤ ${atMost}`,
-    ratio <= atMost ? "yes" : "**no**",
-  ];
-  console.log(`| ${cells.join(" | ")} |`);
+  printComparison(measure, mine, theirs, atMost);
 }

@@ -1,0 +1,59 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Hermes } from "../hosts/support/index.ts";
+import { ALL_PLUGINS, homeFor } from "./homes.ts";
+import { printComparison } from "./results.ts";
+
+// One gateway process can be faster than the next, so each side is started several times.
+const STARTS = 6;
+const WARM_UP_TURNS = 4;
+const TURNS = 30;
+/** Hermes has work left over after a reply, and paces a chat's replies to one a second. */
+const PAUSE_MS = 200;
+
+/** Leaves every hook, command and prompt section registered, with callbacks that return at once. */
+const HOLLOW = `
+Attachment.observer = Attachment.decider = lambda self, hook: lambda **kwargs: None
+Attachment.chat_noter = lambda self: lambda **kwargs: None
+`;
+
+async function turnSeconds({ telegram }: Hermes): Promise<number> {
+  await sleep(PAUSE_MS);
+  const start = performance.now();
+  await telegram.dm().ask("ping", /pong/);
+  const reply = telegram.calls.findLast(({ method }) => method === "sendMessage");
+  return (reply.atMs - start) / 1000;
+}
+
+export async function turn(): Promise<void> {
+  const all = await homeFor("gateway with plugins");
+  const hollow = await homeFor("gateway with empty hooks");
+  const none = await homeFor("gateway without", { plugins: [] });
+  for (const name of ALL_PLUGINS)
+    appendFileSync(join(hollow.home.path, "plugins", name, "bridge", "attachment.py"), HOLLOW);
+  const sides = [all, hollow, none];
+  const times = new Map(sides.map((side) => [side, [] as number[]]));
+  for (const side of sides) side.model.when(/ping/, "pong ".repeat(40));
+
+  for (let start = 0; start < STARTS; start++) {
+    sides.push(sides.shift());
+    for (const side of sides) await side.gateway.start();
+    for (const side of sides) await side.telegram.dm().ask("/new");
+    for (let round = -WARM_UP_TURNS; round < TURNS; round++) {
+      for (const side of sides) {
+        const seconds = await turnSeconds(side);
+        if (round >= 0) times.get(side).push(seconds);
+      }
+    }
+    if (all.gateway.nodeProcesses().length !== 1 || hollow.gateway.nodeProcesses().length !== 0)
+      throw new Error("Node should run for the plugins, and not for the empty hooks");
+    await Promise.all(sides.map((side) => side.gateway.stop()));
+  }
+
+  const print = (measure: string, ours: Hermes, against: Hermes, atMost?: number): void =>
+    printComparison(measure, times.get(ours), times.get(against), atMost);
+  print("A whole mock turn, all plugins against none", all, none, 1.02);
+  print("Their hooks with empty Python callbacks, against none", hollow, none);
+  print("All plugins against those empty callbacks", all, hollow);
+}
