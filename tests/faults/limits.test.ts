@@ -1,3 +1,4 @@
+import { execFile, execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -43,5 +44,16 @@ it.each(Object.keys(READERS))("refuses unread, past its documented limit: %s", a
   for (const size of [megabytes * MEGABYTE + 1, UNREADABLE_BYTES]) {
     truncateSync(file, size);
     await expect(async () => READERS[input](file)).rejects.toThrow(`over ${megabytes} MB`);
+  }
+});
+
+it("stops reading a pipe at the limit", () => {
+  const folder = mkdtempSync(join(tmpdir(), "limits-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const pipe = join(folder, "pipe");
+  execFileSync("mkfifo", [pipe]);
+  for (const read of [readSmallFile, readConfigFile]) {
+    execFile("sh", ["-c", 'yes | head -c 5000000 > "$0"', pipe]);
+    expect(() => read(pipe)).toThrow("over 1 MB");
   }
 });

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { readRecording } from "../../packages/cli/src/recording.ts";
+import { mistypedFields, readRecording } from "../../packages/cli/src/recording.ts";
 import { openHermesConfig } from "../../packages/host-hermes/src/config/index.ts";
 import { line, NOW, setUp } from "../../packages/plugin-sdk/test/ledger/support.ts";
 
@@ -18,6 +18,7 @@ const HARMLESS_TO_JSON_LINES: [string, Save][] = [
   ...HARMLESS,
   ["bare carriage returns", (text) => text.replaceAll("\n", "\r")],
   ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
 ];
 const fenced: Save = (text) => `\`\`\`\n${text}\`\`\`\n`;
 const trailingComma: Save = (text) => text.replace(/\n$/, ",\n");
@@ -62,8 +63,20 @@ describe("a recording", () => {
     ["a Markdown fence", fenced, /line 1 of .* is not JSON/],
     ["a trailing comma", trailingComma, /line 2 of .* is not JSON/],
     ["milliseconds", (text) => text.replace(":2,", `:${NOW}000,`), /line 2 .* not milliseconds/],
+    ["Latin-1", (text) => Buffer.from(text, "latin1"), /is not UTF-8/],
   ])("is refused for %s", (_, save, cause) => {
     expect(() => read(save)).toThrow(cause);
+  });
+
+  it("has its quoted numbers and booleans named", () => {
+    const call = (kwargs) => ({ at: 1, hook: "post_auxiliary_call", kwargs });
+    const clean = call({ api_duration: 1.5, streaming: null, usage: { input_tokens: 1 } });
+    const quoted = call({ api_duration: "1.5", usage: { input_tokens: "1" } });
+    expect(mistypedFields([clean])).toEqual([]);
+    expect(mistypedFields([clean, quoted]).sort()).toEqual([
+      "api_duration of post_auxiliary_call is not always a number",
+      "usage.input_tokens of post_auxiliary_call is not always a number",
+    ]);
   });
 });
 
@@ -79,7 +92,9 @@ describe("config.yaml", () => {
 
   it.each<[string, Save, RegExp]>([
     ["tabs", (text) => text.replaceAll("  ", "\t"), /Tabs are not allowed .* line 3/],
-    ["a Markdown fence", fenced, /line 1, column 1/],
+    ["a Markdown fence", fenced, /line 1, column 1 .*Markdown fence/],
+    ["a no-break space", (text) => text.replace(": ", ":\u00a0"), /line 1.*no-break space/],
+    ["a repeated key", (text) => `${text}model: b\n`, /keys must be unique at line 5/],
     ["Latin-1", (text) => Buffer.from(text, "latin1"), /not saved as UTF-8/],
   ])("is refused for %s", async (_, save, cause) => {
     await expect(open(save).read()).rejects.toThrow(cause);

@@ -1,6 +1,14 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { describeIssues, PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import {
+  decodeText,
+  describeIssues,
+  makeFolder,
+  PluginError,
+  readUpTo,
+  storageError,
+  systemErrorCode,
+} from "@hermes/plugin-sdk";
 import type * as z from "zod";
 
 export const MEGABYTE = 1024 * 1024;
@@ -9,20 +17,30 @@ function isAbsence(error: unknown): boolean {
   return ["ENOENT", "ENOTDIR"].includes(systemErrorCode(error) ?? "");
 }
 
-/** A file's text without its BOM, or `undefined` if there is no such file. */
-export function readSmallFile(file: string, limitMb = 1): string | undefined {
+/** A file's bytes, or `undefined` if there is no such file. */
+export function readSmallBytes(file: string, limitMb: number): Buffer | undefined {
   try {
-    if (statSync(file).size > limitMb * MEGABYTE) {
-      throw new PluginError("refused", `${file} is over ${limitMb} MB, the most that is read`);
-    }
-    const bytes = readFileSync(file);
-    // Windows PowerShell's `>` writes UTF-16.
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(
-      bytes,
-    );
+    const bytes = readUpTo(file, limitMb * MEGABYTE);
+    if (bytes) return bytes;
+    throw new PluginError("refused", `${file} is over ${limitMb} MB, the most that is read`);
   } catch (error) {
     if (isAbsence(error)) return undefined;
     throw storageError("read", file, error);
+  }
+}
+
+/** A file's text without its BOM. A stray byte, as in a comment of `.env`, does not refuse it. */
+export function readSmallFile(file: string): string | undefined {
+  const bytes = readSmallBytes(file, 1);
+  return bytes && (decodeText(bytes) ?? new TextDecoder().decode(bytes));
+}
+
+/** Makes a folder and its parents with the user's usual permissions. */
+export function makeOrdinaryFolder(path: string): void {
+  try {
+    makeFolder(path, 0o777);
+  } catch (error) {
+    throw storageError("write", path, error);
   }
 }
 
@@ -69,7 +87,7 @@ export function writeFiles(folder: string, files: Iterable<readonly [string, str
         `the plugin names a file outside its folder: ${path}`,
       );
     }
-    mkdirSync(dirname(file), { recursive: true });
+    makeOrdinaryFolder(dirname(file));
     writeFileSync(file, text);
   }
 }

@@ -1,11 +1,12 @@
 // The plugin that `record` bundles into a Hermes home. It appends hook calls in `replay`'s format.
-import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import {
   type BaseContext,
   definePlugin,
   type HookName,
   isRecord,
+  makeFolder,
   type Observers,
   type Plugin,
 } from "@hermes/plugin-sdk";
@@ -52,7 +53,7 @@ export function createRecorder(plan: RecordingPlan, module: URL): Plugin {
     const file = join(ctx.dataDir, plan.file);
     const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (size + line.length > plan.largestBytes) throw new Error(`${file} is full; record afresh`);
-    mkdirSync(ctx.dataDir, { recursive: true, mode: 0o700 });
+    makeFolder(ctx.dataDir);
     appendFileSync(file, line, { mode: 0o600 });
   };
   const hooks = plan.hooks.map((each) => {

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import type { RecordedCall } from "@hermes/host-hermes";
-import { describeIssues, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { decodeText, describeIssues, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { fieldsAt, isHookName } from "@hermes/plugin-sdk/host";
 import * as z from "zod";
-import { parseJson, readSmallFile } from "./files.ts";
+import { parseJson, readSmallBytes } from "./files.ts";
 import { LATEST_EPOCH_SECONDS } from "./time-options.ts";
 
 const LARGEST_RECORDING_MB = 128;
@@ -42,8 +43,10 @@ export function readRecording(file: string): RecordedCall[] {
   if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
     throw new PluginError("usage", `${file} is a folder; name the recordings in it`);
   }
-  const text = readSmallFile(file, LARGEST_RECORDING_MB);
-  if (text === undefined) throw new PluginError("failed", `there is no file ${file}`);
+  const bytes = readSmallBytes(file, LARGEST_RECORDING_MB);
+  if (!bytes) throw new PluginError("failed", `there is no file ${file}`);
+  const text = decodeText(bytes);
+  if (text === undefined) throw new PluginError("failed", `${file} is not UTF-8; save it as UTF-8`);
   return recordsIn(file, text).flatMap(([where, record]) => {
     // A recording may also hold the calls that a plugin made.
     if (isRecord(record) && "call" in record && !("hook" in record)) return [];
@@ -51,4 +54,23 @@ export function readRecording(file: string): RecordedCall[] {
     if (parsed.success) return [parsed.data];
     throw new PluginError("failed", `${where} is wrong (${describeIssues(parsed.error)}); ${FIX}`);
   });
+}
+
+/** The numbers and booleans that were recorded as something else, which plugins see as absent. */
+export function mistypedFields(calls: readonly RecordedCall[]): string[] {
+  const found = new Set<string>();
+  for (const name of new Set(calls.map(({ hook }) => hook))) {
+    if (!isHookName(name)) continue;
+    const payloads = calls.filter(({ hook }) => hook === name).map(({ kwargs }) => kwargs);
+    for (const { path, kind } of fieldsAt(name)) {
+      if (kind !== "number" && kind !== "boolean") continue;
+      const steps = path.split(".");
+      const isMistyped = (payload: unknown): boolean => {
+        const value = steps.reduce((at, step) => (isRecord(at) ? at[step] : undefined), payload);
+        return value !== undefined && value !== null && typeof value !== kind;
+      };
+      if (payloads.some(isMistyped)) found.add(`${path} of ${name} is not always a ${kind}`);
+    }
+  }
+  return [...found];
 }

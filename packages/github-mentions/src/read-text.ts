@@ -1,29 +1,24 @@
-import { readFileSync, statSync } from "node:fs";
-import { PluginError, storageError } from "@hermes/plugin-sdk";
-
-function encodingOf(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
-}
+import {
+  decodeText,
+  PluginError,
+  readUpTo,
+  storageError,
+  systemErrorCode,
+} from "@hermes/plugin-sdk";
 
 /** A text file as any editor saves it, or `undefined` if there is none. */
 export function readText(file: string, limitMegabytes: number): string | undefined {
   const refuse = (fault: string): PluginError =>
     new PluginError("invalid_settings", `${file} was not read, because it ${fault}`);
-  let bytes: Buffer;
+  let bytes: Buffer | undefined;
   try {
-    const size = statSync(file, { throwIfNoEntry: false })?.size;
-    if (size === undefined) return undefined;
-    if (size > limitMegabytes * 2 ** 20) {
-      throw refuse(`is over ${limitMegabytes} MB; check that it is the right file`);
-    }
-    bytes = readFileSync(file);
+    bytes = readUpTo(file, limitMegabytes * 2 ** 20);
   } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(systemErrorCode(error) ?? "")) return undefined;
     throw storageError("read", file, error);
   }
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-  } catch {
-    throw refuse("is not UTF-8; save it as UTF-8");
-  }
+  if (!bytes) throw refuse(`is over ${limitMegabytes} MB; check that it is the right file`);
+  const text = decodeText(bytes);
+  if (text === undefined) throw refuse("is not UTF-8; save it as UTF-8");
+  return text;
 }

@@ -1,6 +1,6 @@
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import { makeFolder, PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
 import type { Settings } from "./settings.ts";
 
 export type Route = Record<string, unknown>;
@@ -69,7 +69,7 @@ export function listenerOf({ webhook_url }: Settings): { host: string; port: num
 export function createPrivateFile(file: string, text: string): void {
   let descriptor: number;
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(file));
     descriptor = openSync(file, "wx", 0o600);
   } catch (error) {
     if (systemErrorCode(error) !== "EEXIST") throw storageError("write", file, error);

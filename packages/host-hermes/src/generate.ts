@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isRecord } from "@hermes/plugin-sdk";
+import { isRecord, readUpTo } from "@hermes/plugin-sdk";
 import { disclose, type PluginManifest } from "@hermes/plugin-sdk/host";
 import {
   DECLARATION_FILE,
@@ -13,6 +13,8 @@ import {
 import { renderPluginYaml } from "./plugin-yaml.ts";
 import { providedHooks, renderShim } from "./shim.ts";
 
+/** `declaration.py` has the same limit. */
+const LARGEST_DECLARATION_BYTES = 16 * 1024 * 1024;
 const PACKAGE_ROOT = new URL("../", import.meta.url);
 
 export interface FolderOptions {
@@ -76,7 +78,8 @@ export function generatePluginFolder({
 /** What was generated in `folder`, or `undefined` if something else wrote it. */
 export function readGeneratedPlugin(folder: string): GeneratedPlugin | undefined {
   try {
-    const declaration = JSON.parse(readFileSync(join(folder, DECLARATION_FILE), "utf8"));
+    const bytes = readUpTo(join(folder, DECLARATION_FILE), LARGEST_DECLARATION_BYTES);
+    const declaration = JSON.parse(bytes?.toString() ?? "{}");
     return declaration.generator === GENERATOR && isRecord(declaration.manifest)
       ? declaration
       : undefined;

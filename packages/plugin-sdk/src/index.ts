@@ -62,7 +62,9 @@ export type {
   SkillWrite,
 } from "./services.ts";
 export { writeFileAtomically } from "./storage/atomic-write.ts";
+export { makeFolder } from "./storage/folder.ts";
 export { type LockAttempt, tryLock, withLock } from "./storage/lock.ts";
+export { decodeText, readUpTo } from "./storage/read.ts";
 export { openState, type StateDefinition, type StateStore } from "./storage/state.ts";
 export {
   escapedLength,

@@ -325,5 +325,7 @@ describe("services", () => {
     expect(await host.command("/ask 30")).toMatch(/wrong shape: n:/);
     expect(await host.command("/ask 30")).toMatch(/not JSON/);
     expect(await host.command("/ask 0.01")).toMatch(/did not answer within/);
+    host.answerWith(`{"n": 4}${" ".repeat(4_000_000)}`);
+    expect(await host.command("/ask 30")).toMatch(/over 4,000,000 characters/);
   });
 });

@@ -50,6 +50,8 @@ async function attempt(
     skill = await viewSkill(ctx, repair.skill);
     if (skill.content.length > LONGEST_SKILL)
       return { error: "the skill is over 100,000 characters; move some of it into linked files" };
+    if (skill.content.includes("\r") && !skill.content.includes("\n"))
+      return { error: "the skill's lines end in bare carriage returns; save it with LF or CRLF" };
     const exchange = ctx.settings.share_exchange && memoryOf(ctx).exchangeOfRepair.get(repair.id);
     const reply = await ctx.model.json({
       ...draftRequest(skill.content, repair.feedback ?? "", { ...exchange, discarded }),

@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { errorMessage, inlineText, type Skill } from "@hermes/plugin-sdk";
 import { applyEdits, missingEdits } from "./edits.ts";
 import { memoryOf } from "./memory.ts";
@@ -12,6 +11,7 @@ import {
   changeRepair,
   exclusively,
   readRepairs,
+  readSkillText,
   readSnapshot,
   saveSnapshot,
   sha256,
@@ -42,7 +42,7 @@ async function keepOvertaking(ctx: Ctx, repair: Repair, content: string): Promis
 export async function keepBeforeApproval(ctx: Ctx): Promise<void> {
   for (const repair of (await readRepairs(ctx)).filter(isStaged)) {
     const { path = "", write } = repair;
-    const content = await readFile(path, "utf8").catch(() => undefined);
+    const content = readSkillText(path);
     if (content === undefined || sha256(content) === write?.before) continue;
     const target = await readSnapshot(ctx, write?.after);
     if (!sameText(content, target ?? "")) await keepOvertaking(ctx, repair, content);

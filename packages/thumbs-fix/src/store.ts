@@ -1,7 +1,14 @@
 import { createHash } from "node:crypto";
-import { readdir, readFile, rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { openState, PluginError, perLoad, withLock, writeFileAtomically } from "@hermes/plugin-sdk";
+import {
+  openState,
+  PluginError,
+  perLoad,
+  readUpTo,
+  withLock,
+  writeFileAtomically,
+} from "@hermes/plugin-sdk";
 import {
   type Book,
   book,
@@ -16,6 +23,7 @@ import type { Ctx } from "./settings.ts";
 
 const MOST_APPLIED = 200;
 const MOST_CLOSED = 100;
+const LARGEST_COPY_BYTES = 16 * 1024 * 1024;
 
 // Not `state.json`: the Python plugin may have left a file of that name in this very folder.
 const stateOf = perLoad((ctx) =>
@@ -106,13 +114,22 @@ export function snapshotPath(ctx: Ctx, digest: string): string {
   return join(ctx.dataDir, "snapshots", `${digest}.md`);
 }
 
+/** A skill's file or a copy of one, unless it is unreadable or far larger than a skill can be. */
+export function readSkillText(file: string): string | undefined {
+  try {
+    return readUpTo(file, LARGEST_COPY_BYTES)?.toString();
+  } catch {
+    return undefined;
+  }
+}
+
 /** A stored version of a skill, unless it is missing or no longer has that digest. */
 export async function readSnapshot(
   ctx: Ctx,
   digest: string | undefined,
 ): Promise<string | undefined> {
   if (digest === undefined) return undefined;
-  const text = await readFile(snapshotPath(ctx, digest), "utf8").catch(() => undefined);
+  const text = readSkillText(snapshotPath(ctx, digest));
   return text !== undefined && sha256(text) === digest ? text : undefined;
 }
 

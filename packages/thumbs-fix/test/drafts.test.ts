@@ -48,6 +48,9 @@ describe("a draft", () => {
     writeSkill(host, Buffer.from(PLAN.replace("Plan", "Plän"), "latin1"));
     await chat.feedback("retry");
     expect(chat.last).toContain("save it as UTF-8");
+    writeSkill(host, PLAN.replaceAll("\n", "\r"));
+    await chat.feedback("retry");
+    expect(chat.last).toContain("bare carriage returns");
     writeSkill(host, PLAN + "x".repeat(100_000));
     await chat.feedback("retry");
     expect(chat.last).toContain("over 100,000 characters");

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -9,7 +9,7 @@ import { locatePlugin } from "../choose-plugins.ts";
 import { bundle, packageHolding } from "../export/bundle.ts";
 import { writeBundledPlugin } from "../export/folder.ts";
 import { CATALOG_FILE, catalogEntry, licenceOf, NOTICES_FILE, notices } from "../export/papers.ts";
-import { isTaken, namesIn, readSmallFile, writeFiles } from "../files.ts";
+import { isTaken, makeOrdinaryFolder, namesIn, readSmallFile, writeFiles } from "../files.ts";
 import { userPath } from "../home.ts";
 import type { Invocation } from "../invocation.ts";
 import { readPackage } from "../packages/manifest.ts";
@@ -63,7 +63,7 @@ export async function run(invocation: Invocation): Promise<number> {
       papers.filter((paper): paper is [string, string] => paper[1] !== undefined),
     );
     interruption().throwIfAborted();
-    mkdirSync(target, { recursive: true });
+    makeOrdinaryFolder(target);
     for (const name of GENERATED_FOLDERS) {
       rmSync(join(target, name), { recursive: true, force: true });
     }

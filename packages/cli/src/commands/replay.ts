@@ -12,7 +12,7 @@ import {
 } from "@hermes/plugin-sdk/host";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Invocation } from "../invocation.ts";
-import { readRecording } from "../recording.ts";
+import { mistypedFields, readRecording } from "../recording.ts";
 import { counted, PROGRAM, print, printable, shellWord, tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
 
@@ -110,6 +110,8 @@ export async function run(invocation: Invocation): Promise<number> {
   const isQuiet = invocation.has("quiet");
   if (count < records.length && !isQuiet)
     tell(`Skipped ${counted(records.length - count, "record")} of no known hook.`);
+  for (const fault of isQuiet ? [] : mistypedFields(records))
+    tell(`${fault}, and was then read as absent. Write such values without quotes.`);
   const steps = nextSteps(invocation, home, plugins, clock.now());
   if (steps.length > 0 && !isQuiet) tell(["To see the result:", ...steps].join("\n"));
   if (failures > 0) tell(`Plugins failed ${counted(failures, "time")}.`);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { storageError, withLock, writeFileAtomically } from "@hermes/plugin-sdk";
 import * as z from "zod";
-import { isTaken, parseJson, readSmallFile } from "../files.ts";
+import { isTaken, makeOrdinaryFolder, parseJson, readSmallFile } from "../files.ts";
 import { interruption } from "../terminal.ts";
 
 // Everything new is made in a work folder, then renamed into place. The renames are written down
@@ -20,7 +20,7 @@ function journalOf(home: string): string {
 
 function move(from: string, to: string): void {
   try {
-    mkdirSync(dirname(to), { recursive: true });
+    makeOrdinaryFolder(dirname(to));
     renameSync(from, to);
   } catch (error) {
     throw storageError("write", to, error);

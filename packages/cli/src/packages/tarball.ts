@@ -6,7 +6,7 @@ import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import packlist from "npm-packlist";
 import { create, list } from "tar";
 import { parse } from "yaml";
-import { MEGABYTE, readSmallFile } from "../files.ts";
+import { MEGABYTE, makeOrdinaryFolder, readSmallFile } from "../files.ts";
 import {
   type PackageFolder,
   type PackageManifest,
@@ -95,7 +95,7 @@ export async function packFolder(
     }
     await mkdir(join(copy, "package"), { recursive: true });
     await writeFile(join(copy, "package", "package.json"), published);
-    await mkdir(into, { recursive: true });
+    makeOrdinaryFolder(into);
     const paths = files.map((path) => `package/${path.replace(/^\.\//, "")}`).sort();
     await create({ file, cwd: copy, gzip: true, portable: true, mtime: PACKED_AT }, paths);
   } finally {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PluginError, storageError, tryLock } from "@hermes/plugin-sdk";
+import { makeFolder, PluginError, storageError, tryLock } from "@hermes/plugin-sdk";
 import { PLUGIN, PYTHON_PLUGIN } from "../settings.ts";
 import type { Setup } from "../setup.ts";
 
@@ -46,7 +46,7 @@ export interface Flock {
 export async function takeFlock(file: string, programs = FLOCK_PROGRAMS): Promise<Flock> {
   let descriptor: number;
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(file));
     descriptor = openSync(file, "a+", 0o600);
   } catch (error) {
     throw storageError("lock", file, error);

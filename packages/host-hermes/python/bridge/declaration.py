@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
 DECLARATION_FILE = "bridge.json"
+_LARGEST_BYTES = 16 * 1024 * 1024
 
 Json = dict[str, Any]
 
@@ -52,7 +53,10 @@ class Declaration(TypedDict):
 
 
 def read_declaration(folder: Path) -> Declaration:
-    return cast(Declaration, json.loads((folder / DECLARATION_FILE).read_text("utf-8")))
+    file = folder / DECLARATION_FILE
+    if file.stat().st_size > _LARGEST_BYTES:
+        raise OSError(f"{file} is over 16 MB; remove the plugin and add it again")
+    return cast(Declaration, json.loads(file.read_text("utf-8")))
 
 
 def subscription_to(hook: str, subscriptions: list[Subscription]) -> Subscription:

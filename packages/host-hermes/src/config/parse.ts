@@ -1,5 +1,5 @@
 import { errorMessage, isRecord } from "@hermes/plugin-sdk";
-import { type Document, parseDocument, type ScalarTag, type Tags, visit } from "yaml";
+import { type Document, isScalar, parseDocument, type ScalarTag, type Tags, visit } from "yaml";
 
 export interface ParsedYaml {
   text: string;
@@ -38,6 +38,29 @@ function matchPython(document: Document.Parsed, text: string): void {
   });
 }
 
+/** The library's own check compares every key with every other. */
+function refuseRepeatedKeys(document: Document.Parsed, text: string): void {
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) {
+          const line = text.slice(0, key.range?.[0]).split("\n").length;
+          throw new YamlFault(`Map keys must be unique at line ${line}`);
+        }
+        seen.add(key.value);
+      }
+    },
+  });
+}
+
+/** What pasting leaves in a line, and the library's messages do not name. */
+function slipIn(line = ""): string {
+  if (line.startsWith("```")) return " (that line is a Markdown fence)";
+  return /[^\S \t\r]/.test(line) ? " (that line has a no-break space)" : "";
+}
+
 /** Reads YAML 1.1 as Hermes does, keeping every node's place in `text`. */
 export function parseYaml(text: string): ParsedYaml {
   if (/\r(?!\n)/.test(text)) throw new YamlFault("a line ends in a bare carriage return");
@@ -46,16 +69,21 @@ export function parseYaml(text: string): ParsedYaml {
     customTags: pythonTags,
     intAsBigInt: true,
     keepSourceTokens: true,
+    uniqueKeys: false,
     logLevel: "error",
   });
   const [fault] = document.errors;
   if (fault) {
     // The library's later lines quote the file, which can hold keys.
     const [summary = ""] = fault.message.split("\n");
+    const slip = slipIn(text.split("\n")[(fault.linePos?.[0].line ?? 0) - 1]);
     throw new YamlFault(
-      fault.code === "MULTIPLE_DOCS" ? "it holds several documents" : summary.replace(/:$/, ""),
+      fault.code === "MULTIPLE_DOCS"
+        ? "it holds several documents"
+        : summary.replace(/:$/, "") + slip,
     );
   }
+  refuseRepeatedKeys(document, text);
   matchPython(document, text);
   let value: unknown;
   try {

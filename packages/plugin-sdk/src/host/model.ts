@@ -5,8 +5,11 @@ import type { HostModelRequest } from "./host.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
+const LONGEST_JSON_CHARS = 4_000_000;
 
 function parseJson(reply: string): unknown {
+  if (reply.length > LONGEST_JSON_CHARS)
+    throw new PluginError("invalid_reply", "the model's answer was over 4,000,000 characters");
   const text = reply.trim();
   const fenced = text.startsWith("```") && text.endsWith("```");
   try {

@@ -2,15 +2,24 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { systemErrorCode } from "../errors.ts";
 
-/** Makes a private folder and its parents. Node's `recursive` reports a read-only disk as ENOENT. */
-export function makeFolder(path: string, withParents = true): void {
+function makeOne(path: string, mode: number): void {
   try {
-    mkdirSync(path, { mode: 0o700 });
+    mkdirSync(path, { mode });
   } catch (error) {
-    const code = systemErrorCode(error);
-    if (code === "EEXIST") return;
-    if (code !== "ENOENT" || !withParents || dirname(path) === path) throw error;
-    makeFolder(dirname(path));
-    makeFolder(path, false);
+    if (systemErrorCode(error) !== "EEXIST") throw error;
+  }
+}
+
+/**
+ * Makes a folder and its parents, private by default. Node's own `recursive` reports a read-only
+ * disk as a missing folder.
+ */
+export function makeFolder(path: string, mode = 0o700): void {
+  try {
+    makeOne(path, mode);
+  } catch (error) {
+    if (systemErrorCode(error) !== "ENOENT" || dirname(path) === path) throw error;
+    makeFolder(dirname(path), mode);
+    makeOne(path, mode);
   }
 }

@@ -1,5 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { utf16Encoding } from "../../storage/read.ts";
 import { LONGEST_LINE_BYTES } from "../row-codec.ts";
 
 /** How much is parsed between two turns of the event loop. */
@@ -67,12 +68,6 @@ function parseLines(lines: Buffer, visit: LineVisitor): void {
     if (end > start) parseLine(lines.subarray(start, end), visit);
     start = end + 1;
   }
-}
-
-/** The encoding that a file's first bytes announce, if it is UTF-16. */
-export function utf16Encoding(start: Buffer): string | undefined {
-  if (start[0] === 0xff && start[1] === 0xfe) return "utf-16le";
-  return start[0] === 0xfe && start[1] === 0xff ? "utf-16be" : undefined;
 }
 
 /** Pieces of UTF-8 of at most `CHUNK_BYTES`, with line feeds for line ends. */

@@ -12,8 +12,9 @@ import {
 } from "node:fs";
 import { storageError } from "../../errors.ts";
 import { makeFolder } from "../../storage/folder.ts";
+import { utf16Encoding } from "../../storage/read.ts";
 import type { LedgerFiles } from "./files.ts";
-import { LINE_FEED, utf16Encoding } from "./lines.ts";
+import { LINE_FEED } from "./lines.ts";
 
 // Everything here needs the write lock.
 
