@@ -74,11 +74,12 @@ export async function scaling(): Promise<void> {
   for (const [workload, few] of [
     [chats, 20],
     [repairs, 10],
-    [mentions, 20],
+    // Polls overlap by five minutes. A shorter run would end before it reads anything twice.
+    [mentions, 100],
   ] as const) {
     await seconds(workload, few);
     await compare(`${few * 10} ${workload.name} against ${few}`, {
-      rounds: 3,
+      rounds: 5,
       ours: () => seconds(workload, few * 10),
       against: () => seconds(workload, few),
       atMost: 10,
