@@ -63,34 +63,6 @@ describe.concurrent("the bridge under python3", () => {
     expect(await hermes.start().do("together", { names })).toEqual(names);
   });
 
-  it("keeps each plugin's order when a decision passes another plugin's events", async ({
-    hermes,
-    expect,
-  }) => {
-    const watch = (name: string) =>
-      `hooks: { pre_command: { reads: ["command", "args_raw"], handle: ({ command }) => record(["${name}", command]) } }`;
-    await hermes.add("watcher", watch("watcher"));
-    await hermes.add(
-      "decider",
-      `${watch("decider")}, decisions: { pre_tool_call: { reads: ["tool_name"], decide: ({ tool_name }) => void record(["decider", tool_name]) } }`,
-    );
-    const ids = Array.from({ length: 300 }, (_, number) => String(number));
-    const isDecision = (id: string) => Number(id) % 3 === 2;
-    // Some are too large to be written by the caller.
-    const calls = ids.map((id) =>
-      isDecision(id)
-        ? ["pre_tool_call", { tool_name: id }]
-        : ["pre_command", { command: id, args_raw: "x".repeat(id.endsWith("7") ? 5000 : 0) }],
-    );
-    await hermes.start().do("fire_each", { calls });
-    const seenBy = (plugin: string) =>
-      hermes.records().flatMap(([name, id]) => (name === plugin ? [id] : []));
-    expect(seenBy("decider")).toEqual(ids);
-    await expect
-      .poll(() => seenBy("watcher"), PATIENT)
-      .toEqual(ids.filter((id) => !isDecision(id)));
-  });
-
   it("lets only the first text of a stream cross", async ({ hermes, expect }) => {
     await hermes.add(
       "speed",

@@ -1,3 +1,5 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe } from "vitest";
 import { it, PATIENT } from "./support/fixture.ts";
 
@@ -15,7 +17,7 @@ describe.concurrent("a gateway that hands a plugin every profile's calls", () =>
   }) => {
     await hermes.add("mine", PARTS);
     hermes.start({ multiplex: true });
-    for (const profile of ["work", "default", "work", "deleted", null]) {
+    for (const profile of ["work", "default", "work", "absent", null]) {
       const calls = [
         ["pre_command", { command: String(profile) }],
         ["pre_llm_call", {}],
@@ -23,7 +25,7 @@ describe.concurrent("a gateway that hands a plugin every profile's calls", () =>
       const [, notes] = await hermes.do("fire_each", { calls, profile });
       expect(notes).toHaveLength(profile === "work" ? 0 : 1);
     }
-    expect(hermes.records()).toEqual(["default", "deleted", "null"]);
+    expect(hermes.records()).toEqual(["default", "absent", "null"]);
     await expect
       .poll(() => hermes.status()?.plugins.mine, PATIENT)
       .toMatchObject({ errors: 1, dropped: 0, last_error: { where: "profiles" } });
@@ -37,5 +39,9 @@ describe.concurrent("a gateway that hands a plugin every profile's calls", () =>
     expect(await replyIn("work")).toMatch(/belongs to another profile/);
     expect(await replyIn("default")).toBe("its own");
     expect(hermes.records()).toEqual(["/seen default"]);
+    // Hermes itself serves a profile that does not exist yet.
+    expect(await replyIn("absent")).toBe("its own");
+    mkdirSync(join(hermes.home, "profiles", "absent"));
+    expect(await replyIn("absent")).toMatch(/belongs to another profile/);
   });
 });

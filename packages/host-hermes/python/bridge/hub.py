@@ -20,6 +20,7 @@ from .session import Call, Event, Item, Session, logger
 from .status import StatusFile
 
 _BATCH_EVENTS = 500
+_FEW_ITEMS = 32
 _DRAIN_SECONDS = 0.05
 # The writer polls for this long after an event, which is cheaper for Hermes than waking it.
 _LINGER_SECONDS = 30
@@ -105,7 +106,7 @@ class Hub:
             call.finish(failure=refusal)
             return
         self.queue.append(call)
-        if not self._write_at_once(call.member):
+        if not self._write_at_once(call):
             self.wake()
 
     def post(self, frame: Json, session: Session | None = None, urgent: bool = True) -> None:
@@ -142,10 +143,10 @@ class Hub:
         if not self.queue:
             self._wake.wait()
 
-    def _write_at_once(self, member: Member) -> bool:
-        """Sends a call from its caller's thread, ahead of other plugins' events. It never blocks.
+    def _write_at_once(self, call: Call) -> bool:
+        """Sends a call from its caller's thread, ahead of other plugins' events.
 
-        False leaves the rest to the writer.
+        It never waits for the pipe. False leaves the rest to the writer.
         """
         is_quiet = not self.asleep and len(self.queue) <= _BATCH_EVENTS
         if not is_quiet or not self._writing.acquire(blocking=False):
@@ -156,8 +157,14 @@ class Hub:
                 return False
             own: list[Item] = []
             others: list[Item] = []
-            for item in self._take(_BATCH_EVENTS + 1):
-                (others if isinstance(item, tuple) and item[0] is not member else own).append(item)
+            for item in self.queue.copy():
+                is_others = isinstance(item, tuple) and item[0] is not call.member
+                (others if is_others else own).append(item)
+            # Another call would leave its own plugin's events behind.
+            is_alone = all(isinstance(item, tuple | list) or item is call for item in own)
+            if not is_alone or len(own) > _FEW_ITEMS:
+                return False
+            self._take(len(own) + len(others))
             self.queue.extendleft(reversed(others))
             session.add(own, may_block=False)
             is_written = session.flush_at_once()
@@ -333,11 +340,19 @@ class Hub:
         """Events in the pipe are safe: Node outlives Hermes long enough to write them."""
         deadline = time.monotonic() + _EXIT_WAIT_SECONDS
         self._wake.set()
-        while self.queue and time.monotonic() < deadline and time.monotonic() >= self._retry_at:
+        while self._can_write_more() and time.monotonic() < deadline:
             time.sleep(0.002)
-        if self._writing.acquire(timeout=max(deadline - time.monotonic(), 0)):
-            self._writing.release()
         self._record_status()
+
+    def _can_write_more(self) -> bool:
+        if not self._writing.acquire(blocking=False):
+            return True
+        try:
+            session = self._session
+            is_backing_off = time.monotonic() < self._retry_at
+            return bool(self.queue and not is_backing_off) or bool(session and session.unsent)
+        finally:
+            self._writing.release()
 
 
 def hub_for(home: Path, protocol: int) -> Hub:

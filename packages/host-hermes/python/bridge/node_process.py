@@ -122,15 +122,14 @@ class NodeProcess:
             self._stdin.write("".join(f"{line}\n" for line in lines).encode("ascii"))
             self._stdin.flush()
 
-    def write_at_once(self, lines: list[str]) -> bool:
-        """Writes only if that cannot block, which POSIX promises for a small write."""
-        with contextlib.suppress(AttributeError, OSError, ValueError):
+    def has_room_for(self, lines: list[str]) -> bool:
+        """Whether `write` cannot block. POSIX promises that for a small write; Windows does not."""
+        try:
             room = select.poll()
             room.register(self._stdin, select.POLLOUT)
-            if sum(map(len, lines)) + len(lines) <= select.PIPE_BUF and room.poll(0):
-                self.write(lines)
-                return True
-        return False
+            return sum(map(len, lines)) + len(lines) <= select.PIPE_BUF and bool(room.poll(0))
+        except (AttributeError, OSError, ValueError):
+            return False
 
     def close_input(self) -> None:
         """Node then writes what it holds and exits. Only the writer may call this."""

@@ -1,19 +1,18 @@
 """Keeps profiles apart on a Hermes that hands one profile's plugins the turns of all."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 
 from . import hermes
 from .member import Member
 
+_IGNORED = "another profile's turns are ignored, and no gate holds their calls"
 ADVICE = "give each profile a gateway of its own, or update Hermes"
 
 
-@lru_cache(maxsize=64)
 def _differs(other: str | Path, home: Path) -> bool:
     try:
-        return not os.path.samefile(other, home)
+        return str(other) != str(home) and not os.path.samefile(other, home)
     except OSError:
         # Hermes serves a profile that does not exist from its own home.
         return False
@@ -26,7 +25,7 @@ def is_another_profiles(member: Member, message: object = None) -> bool:
     if (scoped := hermes.scoped_home()) and _differs(scoped, member.home):
         if not member.has_met_another_profile:
             member.has_met_another_profile = True
-            member.note_error("profiles", f"another profile's turns are ignored; {ADVICE}")
+            member.note_error("profiles", f"{_IGNORED}; {ADVICE}")
         return True
     # A message that a shared bot routes to a profile is dispatched before that scope begins.
     name = getattr(getattr(message, "source", None), "profile", None)

@@ -120,7 +120,7 @@ class Session:
             "plugins": [member.source() for member in members.values()],
         }
         self.process = NodeProcess(newest.context.copy().run(hermes.find_node), newest.runtime)
-        self._unsent = [to_json(hello)]
+        self.unsent = [to_json(hello)]
         self._on_exit = on_exit
 
     def begin(self) -> None:
@@ -194,7 +194,7 @@ class Session:
         for sender in senders:
             sender.end_frame()
         self._unacknowledged.append(time.monotonic())
-        self._unsent.append(f'{{"t":"events","events":[{",".join(lines)}]}}')
+        self.unsent.append(f'{{"t":"events","events":[{",".join(lines)}]}}')
 
     def _add_call(self, call: Call) -> None:
         # Before the check, so that a caller who gives up just now still tells Node.
@@ -214,34 +214,36 @@ class Session:
             return
         self.calls[call.id] = call
         call.future.add_done_callback(lambda _: self.calls.pop(call.id, None))
-        self._unsent.append(line)
+        self.unsent.append(line)
 
     def _add_frame(self, frame: Json) -> None:
         if frame["t"] == "ping":
             self._end_frame([], set())
             return
         try:
-            self._unsent.append(_line(frame))
+            self.unsent.append(_line(frame))
         except Exception as error:
             # Only a service's answer can be large or odd.
             message = f"Hermes' answer was not sent: {_why_unsendable(error)}"
             refusal = {"code": "refused", "message": message}
-            self._unsent.append(to_json({"t": "result", "id": frame["id"], "error": refusal}))
+            self.unsent.append(to_json({"t": "result", "id": frame["id"], "error": refusal}))
 
     def flush(self) -> None:
-        lines, self._unsent = self._unsent, []
+        lines, self.unsent = self.unsent, []
         if not lines:
             return
         self._writing_since = time.monotonic()
-        self.process.write(lines)
-        self._writing_since = None
+        try:
+            self.process.write(lines)
+        finally:
+            self._writing_since = None
 
     def flush_at_once(self) -> bool:
         """False if the frames are left for `flush`, because writing them could block."""
-        written = self.process.write_at_once(self._unsent)
-        if written:
-            self._unsent = []
-        return written
+        if not self.process.has_room_for(self.unsent):
+            return False
+        self.flush()
+        return True
 
     def silent_seconds(self) -> float | None:
         """How long Node has owed an acknowledgement or left the pipe full, if it has."""

@@ -1,6 +1,7 @@
 """A small stand-in for Hermes that loads generated folders and obeys JSON lines on stdin."""
 
 import asyncio
+import contextlib
 import contextvars
 import enum
 import importlib.util
@@ -118,7 +119,7 @@ class Context:
 
 def profile_folder(name):
     folder = home if name == "default" else home / "profiles" / name
-    if name != "deleted":
+    if name != "absent":
         folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -226,6 +227,48 @@ def backlog():
     return {"queued": len(hub().queue), "room": hub().room, "losses": losses}
 
 
+def with_writer_paused(steps):
+    """Fires hooks while the writer thread does nothing. Returns the verdicts given until then.
+
+    A step of "beside" runs in a thread of its own, and "blocked" also finds the pipe in use.
+    """
+    resumed = threading.Event()
+    with hub()._writing:
+        hub()._drain = lambda: None
+        # Without this, the idle writer could hold the lock just as a caller tries it.
+        hub()._wake.wait = lambda _=None: resumed.wait()
+    time.sleep(0.2)
+    verdicts, threads = [], []
+    for hook, how in steps:
+        if not how:
+            verdicts += invoke(hook, {})
+            continue
+        waiting = len(hub().queue)
+        with hub()._writing if how == "blocked" else contextlib.nullcontext():
+            threads.append(threading.Thread(target=invoke, args=(hook, {})))
+            threads[-1].start()
+            while threads[-1].is_alive() and len(hub().queue) == waiting:
+                time.sleep(0.001)
+            time.sleep(0.1)
+    queued = [item[0].name for item in hub().queue if isinstance(item, tuple)]
+    del hub()._drain, hub()._wake.wait
+    resumed.set()
+    for thread in threads:
+        thread.join()
+    return {"verdicts": verdicts, "queued": queued}
+
+
+def exit_with_frames_unsent(hook, kwargs):
+    """As when a caller has just left frames that are too large for it to a slow writer."""
+    hub()._wake.wait = lambda _=None: time.sleep(0.5)
+    time.sleep(0.2)
+    with hub()._writing:
+        invoke(hook, kwargs)
+        hub()._session.add(hub()._take(1), may_block=False)
+    logging.shutdown()
+    os._exit(0)
+
+
 def exit_like_a_short_run(hook, kwargs):
     invoke(hook, kwargs)
     logging.shutdown()
@@ -247,6 +290,8 @@ ACTIONS = {
     "reload": reload,
     "burst": burst,
     "backlog": backlog,
+    "paused": with_writer_paused,
+    "exit_unsent": exit_with_frames_unsent,
     "exit": exit_like_a_short_run,
     "inspect": lambda: {"sent": sent, "tool_calls": tool_calls, "hooks": sorted(hooks)},
 }
