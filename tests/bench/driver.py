@@ -1,6 +1,7 @@
 """Loads a home's plugins with Hermes' own loader and times them. JSON lines in and out."""
 
 import asyncio
+import contextlib
 import contextvars
 import inspect
 import itertools
@@ -12,6 +13,10 @@ from types import SimpleNamespace
 
 import baseline
 from hermes_cli import plugins
+
+# A gateway has imported Hermes' package manager by the time that the bridge asks it for Node.
+with contextlib.suppress(ImportError):
+    from pm import installed_package  # noqa: F401
 
 plugins.discover_plugins()
 loop = asyncio.new_event_loop()

@@ -32,29 +32,18 @@ export interface Comparison {
   atMost: number;
 }
 
-/** Prints paired times. The spread is the middle half of their ratios, or all of a few. */
-export function printComparison(
+export function printRatio(
   measure: string,
-  ours: readonly number[],
-  against: readonly number[],
-  atMost?: number,
+  row: { figures: string[]; ratio: number; spread: number[]; atMost?: number },
 ): void {
-  const ratios = ours.map((each, round) => each / against[round]);
-  const ratio = median(ratios);
-  const spread = (ours.length < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share));
-  const shown = (value: number): string => value.toFixed(ratio < 2 ? 3 : 2);
+  const { figures, ratio, spread, atMost } = row;
+  const shown = (value: number): string => value.toFixed(ratio > 0.9 && ratio < 2 ? 3 : 2);
   const verdict = atMost ? [`≤ ${atMost}`, ratio <= atMost ? "yes" : "**no**"] : ["", ""];
-  const cells = [
-    measure,
-    duration(median(ours)),
-    duration(median(against)),
-    `${shown(ratio)} (${spread.map(shown).join("–")})`,
-    ...verdict,
-  ];
-  console.log(`| ${cells.join(" | ")} |`);
+  const range = `${shown(ratio)} (${spread.map(shown).join("–")})`;
+  console.log(`| ${[measure, ...figures, range, ...verdict].join(" | ")} |`);
 }
 
-/** Runs both sides in alternation. */
+/** Runs both sides in alternation. The spread is the middle half of the ratios, or all of a few. */
 export async function compare(
   measure: string,
   { rounds, ours, against, atMost }: Comparison,
@@ -64,5 +53,11 @@ export async function compare(
     mine.push(await ours());
     theirs.push(await against());
   }
-  printComparison(measure, mine, theirs, atMost);
+  const ratios = mine.map((each, round) => each / theirs[round]);
+  printRatio(measure, {
+    figures: [mine, theirs].map((times) => duration(median(times))),
+    ratio: median(ratios),
+    spread: (rounds < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share)),
+    atMost,
+  });
 }

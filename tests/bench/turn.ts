@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hermes } from "../hosts/support/index.ts";
 import { ALL_PLUGINS, homeFor } from "./homes.ts";
-import { printComparison } from "./results.ts";
+import { duration, printRatio } from "./results.ts";
 
 // One gateway process can be faster than the next, so each side is started several times.
 const STARTS = 6;
@@ -24,6 +24,25 @@ async function turnSeconds({ telegram }: Hermes): Promise<number> {
   await telegram.dm().ask("ping", /pong/);
   const reply = telegram.calls.findLast(({ method }) => method === "sendMessage");
   return (reply.atMs - start) / 1000;
+}
+
+/** Turns fall into clusters, between which a median jumps. Ratios of these means also multiply. */
+function geometricMean(values: readonly number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+/** The spread runs from the best start of the gateways to the worst. */
+function print(measure: string, ours: number[], against: number[], atMost?: number): void {
+  const ratios = ours.map((each, round) => each / against[round]);
+  const byStart = Array.from({ length: STARTS }, (_, start) =>
+    geometricMean(ratios.slice(start * TURNS, (start + 1) * TURNS)),
+  );
+  printRatio(measure, {
+    figures: [ours, against].map((times) => duration(geometricMean(times))),
+    ratio: geometricMean(ratios),
+    spread: [Math.min(...byStart), Math.max(...byStart)],
+    atMost,
+  });
 }
 
 export async function turn(): Promise<void> {
@@ -51,9 +70,8 @@ export async function turn(): Promise<void> {
     await Promise.all(sides.map((side) => side.gateway.stop()));
   }
 
-  const print = (measure: string, ours: Hermes, against: Hermes, atMost?: number): void =>
-    printComparison(measure, times.get(ours), times.get(against), atMost);
-  print("A whole mock turn, all plugins against none", all, none, 1.02);
-  print("Their hooks with empty Python callbacks, against none", hollow, none);
-  print("All plugins against those empty callbacks", all, hollow);
+  const [withAll, withHollow, withNone] = [all, hollow, none].map((side) => times.get(side));
+  print("A whole mock turn, all plugins against none", withAll, withNone, 1.02);
+  print("Their hooks with empty Python callbacks, against none", withHollow, withNone);
+  print("All plugins against those empty callbacks", withAll, withHollow);
 }
