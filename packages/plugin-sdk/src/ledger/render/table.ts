@@ -85,16 +85,11 @@ async function measure(columns: readonly Column[], rows: readonly (readonly Cell
   return { pieces, width, sizes, widthsWith };
 }
 
-/**
- * A table's lines, headings first, padded by display width. To fit `limit` columns it shortens
- * names, never a heading or a number; a table that still does not fit stays wider.
- */
-export async function tableLines(
+function layOut(
   columns: readonly Column[],
-  rows: readonly (readonly Cell[])[],
-  limit = Number.POSITIVE_INFINITY,
-): Promise<string[]> {
-  const { pieces, width, sizes, widthsWith } = await measure(columns, rows);
+  { pieces, width, sizes, widthsWith }: Awaited<ReturnType<typeof measure>>,
+  limit: number,
+): string[] {
   const widths = widthsWith(LONGEST_NAME);
   if (Number.isFinite(limit)) {
     narrow(widths, widthsWith(COMFORTABLE_NAME), limit);
@@ -114,15 +109,28 @@ export async function tableLines(
   );
 }
 
+/**
+ * A table's lines, headings first, padded by display width. To fit `limit` columns it shortens
+ * names, never a heading or a number; a table that still does not fit stays wider.
+ */
+export async function tableLines(
+  columns: readonly Column[],
+  rows: readonly (readonly Cell[])[],
+  limit = Number.POSITIVE_INFINITY,
+): Promise<string[]> {
+  return layOut(columns, await measure(columns, rows), limit);
+}
+
 /** Like `tableLines`, but columns that do not fit continue below, beside the first column again. */
 export async function fittedTable(
   columns: readonly Column[],
   rows: readonly (readonly Cell[])[],
   limit = Number.POSITIVE_INFINITY,
 ): Promise<string[]> {
-  if (!Number.isFinite(limit)) return tableLines(columns, rows);
-  const { widthsWith } = await measure(columns, rows);
-  if (lineWidth(widthsWith(COMFORTABLE_NAME)) <= limit) return tableLines(columns, rows, limit);
+  const measured = await measure(columns, rows);
+  const { widthsWith } = measured;
+  if (!Number.isFinite(limit) || lineWidth(widthsWith(COMFORTABLE_NAME)) <= limit)
+    return layOut(columns, measured, limit);
   const widths = widthsWith(ROOMY_NAME);
   const lines: string[] = [];
   let start = 1;
