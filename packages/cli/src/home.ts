@@ -38,6 +38,10 @@ export interface Profile {
   home: string;
 }
 
+function activeProfile(root: string): string | undefined {
+  return readSmallFile(join(root, "active_profile"))?.trim();
+}
+
 function rootOf(home: string): string {
   return basename(dirname(home)) === "profiles" ? dirname(dirname(home)) : home;
 }
@@ -66,10 +70,10 @@ export function resolveHome(
   if (statSync(home, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw new PluginError("usage", `${home} is a file; give the folder that holds config.yaml`);
   }
-  const isProfile = basename(dirname(home)) === "profiles";
-  if (profile !== undefined) return profileHome(isProfile ? dirname(dirname(home)) : home, profile);
-  if (given !== undefined || isProfile) return home;
-  const active = readSmallFile(join(home, "active_profile"))?.trim();
+  const root = rootOf(home);
+  if (profile !== undefined) return profileHome(root, profile);
+  if (given !== undefined || root !== home) return home;
+  const active = activeProfile(home);
   return active ? profileHome(home, active) : home;
 }
 
@@ -77,7 +81,7 @@ export function resolveHome(
 export function hermesFor(home: string, env: NodeJS.ProcessEnv = process.env): string {
   const [root, usual, { name }] = [rootOf(home), defaultHome(env), profileOf(home)];
   // Given a root, Hermes follows `hermes profile use`.
-  const active = home === root && readSmallFile(join(root, "active_profile"))?.trim();
+  const active = home === root && activeProfile(root);
   const hermes = active && active !== "default" ? "hermes -p default" : "hermes";
   if (home === usual) return hermes;
   if (root === rootOf(usual)) return `hermes -p ${shellWord(name)}`;

@@ -1,7 +1,7 @@
-import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { HostFeature } from "@hermes/plugin-sdk";
+import { type HostFeature, readUpTo } from "@hermes/plugin-sdk";
 
 const LARGEST_SOURCE_BYTES = 2 * 1024 * 1024;
 const LARGEST_LAUNCHER_BYTES = 16 * 1024;
@@ -25,7 +25,7 @@ function orElse<T>(fallback: T, read: () => T): T {
 }
 
 function textOf(file: string, limitBytes = LARGEST_SOURCE_BYTES): string {
-  return orElse("", () => (statSync(file).size > limitBytes ? "" : readFileSync(file, "utf8")));
+  return orElse("", () => readUpTo(file, limitBytes)?.toString() ?? "");
 }
 
 function entriesOf(folder: string): string[] {

@@ -1,6 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isRecord } from "@hermes/plugin-sdk";
+import { isRecord, readUpTo } from "@hermes/plugin-sdk";
 
 const STATUS_VERSION = 1;
 const LARGEST_STATUS_BYTES = 1024 * 1024;
@@ -46,8 +45,9 @@ export function readBridgeStatus(home: string): BridgeStatus[] {
   return ROLES.flatMap((role): BridgeStatus[] => {
     try {
       const file = join(home, "node-plugins", "status", `${role}.json`);
-      if (statSync(file).size > LARGEST_STATUS_BYTES) return [];
-      const status = JSON.parse(readFileSync(file, "utf8"));
+      const bytes = readUpTo(file, LARGEST_STATUS_BYTES);
+      if (!bytes) return [];
+      const status = JSON.parse(bytes.toString());
       return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
     } catch {
       return [];
