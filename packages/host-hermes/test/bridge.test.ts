@@ -115,6 +115,15 @@ describe.concurrent("the bridge under python3", () => {
     await expect.poll(() => hermes.records(), PATIENT).toEqual([["42", [{ context: "nested" }]]]);
   });
 
+  it("keeps an earlier turn's stop from a plugin's model call", async ({ hermes, expect }) => {
+    await hermes.add(
+      "asker",
+      `needs: ["model"], commands: { ask: { description: "", run: (_, ctx) => ctx.model.text({ instructions: "", input: "" }) } }`,
+    );
+    hermes.start({ staleInterrupts: true, answer: "An answer" });
+    expect(await hermes.command("ask")).toBe("An answer");
+  });
+
   it("tells a command its chat, and sends a long reply in parts", async ({ hermes, expect }) => {
     await hermes.add(
       "talker",

@@ -69,6 +69,12 @@ def ignores_modify() -> bool:
     return directive is not None and not hasattr(directive, "modified_args")
 
 
+def forget_inherited_interrupt() -> None:
+    """Hermes flags a stop by thread id, and a new thread can get a stopped turn's id and flag."""
+    if set_interrupt := _imported("tools.interrupt", "set_interrupt"):
+        set_interrupt(False)
+
+
 def _child(parent: object, key: str) -> Json:
     value = parent.get(key) if isinstance(parent, dict) else None
     return value if isinstance(value, dict) else {}

@@ -123,6 +123,7 @@ def serve(member: Member, request: Json) -> Json:
     try:
         if request["method"] not in member.manifest["needs"]:
             raise ServiceError("refused", f"add {request['method']} to the plugin's needs")
+        hermes.forget_inherited_interrupt()
         outcome = {"value": _SERVICES[request["method"]](member, request["params"])}
     except (Exception, SystemExit) as error:
         code = error.code if isinstance(error, ServiceError) else "failed"

@@ -20,6 +20,7 @@ options = json.loads(sys.argv[1])
 home = Path(options["home"])
 hooks, commands, unloaders, sent, tool_calls = {}, {}, [], [], []
 session_variables = {}
+this_thread = threading.local()
 loop = asyncio.new_event_loop()
 threading.Thread(target=loop.run_forever, daemon=True).start()
 Platform = enum.Enum("Platform", {"TELEGRAM": "telegram"})
@@ -107,6 +108,8 @@ class Context:
 
     def _complete(self, messages, **_):
         """Answers with the chat of the calling context, after a nested decision."""
+        if getattr(this_thread, "interrupted", options.get("staleInterrupts")):
+            raise InterruptedError("stream interrupted")
         nested = invoke("pre_llm_call", {"user_message": "nested"})
         chat = session_variables.get("HERMES_SESSION_CHAT_ID")
         return SimpleNamespace(
@@ -131,6 +134,7 @@ provide("hermes_cli.profiles", get_profile_dir=profile_folder)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
 provide("hermes_cli.config", load_config_readonly=lambda: options.get("config", {}))
+provide("tools.interrupt", set_interrupt=lambda active: setattr(this_thread, "interrupted", active))
 provide("gateway")
 provide("gateway.config", Platform=Platform)
 provide("gateway.run", _gateway_runner_ref=lambda: gateway)

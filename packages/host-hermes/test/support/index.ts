@@ -28,6 +28,8 @@ export interface FakeHermesOptions {
   skills?: boolean;
   /** Whether the gateway serves several profiles. */
   multiplex?: boolean;
+  /** Whether each new thread inherits the interrupt of a stopped turn that had its id. */
+  staleInterrupts?: boolean;
   /** What the model says. */
   answer?: string;
   env?: Record<string, string>;

@@ -10,6 +10,8 @@ import socket
 import sys
 from typing import Any
 
+import fresh_threads
+
 SCRATCH = os.environ.get("HERMES_TEST_SCRATCH", "")
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
@@ -52,3 +54,4 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
 
 
 sys.addaudithook(_audit)
+fresh_threads.install()
