@@ -64,8 +64,10 @@ async function install({ version, requirements }) {
 /** Hermes clears PYTHONPATH for some of its children, so the virtualenv loads the guard too. */
 function installGuard(folder) {
   const [python] = readdirSync(join(folder, "lib"));
+  const source = (name) => readFileSync(new URL(`./guard/${name}`, import.meta.url), "utf8");
   const files = {
-    "loopback_guard.py": readFileSync(new URL("./guard/sitecustomize.py", import.meta.url), "utf8"),
+    "fresh_threads.py": source("fresh_threads.py"),
+    "loopback_guard.py": source("sitecustomize.py"),
     "loopback_guard.pth": "import loopback_guard\n",
   };
   for (const [name, text] of Object.entries(files)) {
