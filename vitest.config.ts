@@ -19,6 +19,8 @@ export default defineConfig({
       "tests/**/*.test.ts",
     ],
     exclude: ["**/node_modules/**", "tests/faults/**", "tests/hosts/**", "tests/packaging/**"],
+    // The default leaves a core free, which is half of a small CI machine.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },
