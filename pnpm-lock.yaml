@@ -113,9 +113,6 @@ importers:
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@types/npm-packlist':
         specifier: ^7.0.3
@@ -131,10 +128,6 @@ importers:
         version: link:../plugin-sdk
 
   packages/decision-brief:
-    dependencies:
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
@@ -172,9 +165,6 @@ importers:
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
@@ -255,10 +245,6 @@ importers:
         version: 4.6.7
 
   packages/reaction-feedback:
-    dependencies:
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
@@ -287,9 +273,6 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
@@ -300,9 +283,6 @@ importers:
       '@pydantic/genai-prices':
         specifier: 0.1.13
         version: 0.1.13
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
@@ -315,10 +295,6 @@ importers:
         version: link:../plugin-sdk
 
   packages/voice-memo:
-    dependencies:
-      zod:
-        specifier: 'catalog:'
-        version: 4.6.7
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^

@@ -75,10 +75,9 @@ describe("new", () => {
     const made = new CliHome(join(cwd, "tool-guard"));
     expect(JSON.parse(made.read("package.json"))).toMatchObject({
       name: "@hermes/tool-guard",
-      dependencies: { zod: "catalog:" },
       peerDependencies: { "@hermes/plugin-sdk": "workspace:^" },
     });
-    // This stands in for `pnpm install`: the command line has the same two dependencies.
+    // This stands in for `pnpm install`: the command line depends on the SDK too.
     symlinkSync(join(repository, "packages/cli/node_modules"), join(made.path, "node_modules"));
     const tsup = join(repository, "node_modules/tsup/dist/cli-default.js");
     const env = { ...process.env, SKIP_TYPES: "1" };

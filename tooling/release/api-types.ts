@@ -12,6 +12,10 @@ const compilerOptions = {
   module: "NodeNext",
   types: ["node"],
   typeRoots: [join(root, "node_modules", "@types")],
+  // Inside the SDK this would be a local star export, which API Extractor cannot report.
+  paths: {
+    "@hermes/plugin-sdk/zod": [join(root, "packages/plugin-sdk/node_modules/zod/index.d.ts")],
+  },
   strict: true,
   skipLibCheck: true,
 };
@@ -91,7 +95,8 @@ export function typeReports(packages: Package[]): string[] {
         message.handled = true;
       },
     });
-    return declarationsIn(readFileSync(join(scratch, "entry.api.md"), "utf8"));
+    const report = readFileSync(join(scratch, "entry.api.md"), "utf8");
+    return [...(report.match(/^export \* from .*$/gm) ?? []), ...declarationsIn(report)];
   };
   try {
     return packages.map((owner) =>

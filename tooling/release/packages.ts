@@ -5,7 +5,7 @@ import type { Plugin } from "@hermes/plugin-sdk";
 import { asPlugin, type HostDeclaration } from "@hermes/plugin-sdk/host";
 import { packageFolders } from "../workspace.mjs";
 
-type Target = string | { types?: string; default?: string };
+type Target = string | { types?: string; module?: string; default?: string };
 
 interface PackageManifest {
   name: string;
@@ -40,7 +40,7 @@ export function entryPoints({ manifest }: Package): { specifier: string; file: s
   return Object.entries(manifest.exports ?? {})
     .map(([path, target]) => ({
       specifier: manifest.name + path.slice(1),
-      file: typeof target === "string" ? target : (target.default ?? ""),
+      file: typeof target === "string" ? target : (target.module ?? target.default ?? ""),
     }))
     .filter(({ file }) => file.endsWith(".js"));
 }

@@ -9,7 +9,7 @@ import {
   storageError,
   systemErrorCode,
 } from "@hermes/plugin-sdk";
-import type * as z from "zod";
+import type * as z from "@hermes/plugin-sdk/zod";
 
 export const MEGABYTE = 1024 * 1024;
 

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { RecordedCall } from "@hermes/host-hermes";
 import { decodeText, describeIssues, isRecord, PluginError } from "@hermes/plugin-sdk";
 import { fieldsAt, isHookName } from "@hermes/plugin-sdk/host";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { parseJson, readSmallBytes } from "./files.ts";
 import { LATEST_EPOCH_SECONDS } from "./time-options.ts";
 

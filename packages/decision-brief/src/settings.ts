@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 /** The labels that the skill teaches. The user's own take their place before a brief is shown. */
 export const ENGLISH_LABELS = {

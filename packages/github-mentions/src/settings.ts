@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 export const SECRET_NAME = "GITHUB_MENTIONS_WEBHOOK_SECRET";
 export const SECRET_REFERENCE = `\${${SECRET_NAME}}`;

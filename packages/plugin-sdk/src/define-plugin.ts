@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext, Context, DecisionExtras } from "./context.ts";
 import { PluginError } from "./errors.ts";
 import { HOOKS, type HookName, isHookName } from "./hooks/catalog.ts";

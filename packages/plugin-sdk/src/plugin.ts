@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "@hermes/plugin-sdk/zod";
 import type {
   BaseContext,
   CliExtras,

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "@hermes/plugin-sdk/zod";
 
 /** Where a chat message goes. Without `chat_id` it goes to the platform's home channel. */
 export interface Address {

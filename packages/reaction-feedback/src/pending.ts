@@ -1,7 +1,7 @@
 import type { StateDefinition } from "@hermes/plugin-sdk";
 import { cutText, singleLine } from "@hermes/plugin-sdk";
 import type { Reaction } from "@hermes/plugin-sdk/turns";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 const MOST_PER_CHAT = 20;
 const MOST_CHATS = 256;

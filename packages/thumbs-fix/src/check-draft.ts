@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import type { Skill } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { applyEdits, occurrences, plainText } from "./edits.ts";
 import type { Edit } from "./repair.ts";
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { cutText, describeIssues, errorMessage, inlineText } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { applyEdits, plainText } from "./edits.ts";
 import { memoryOf } from "./memory.ts";
 import { addRepair, LONGEST_ANSWER, type Repair } from "./repair.ts";

@@ -1,6 +1,6 @@
 import type { Origin } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 export const LONGEST_ANSWER = 4096;
 

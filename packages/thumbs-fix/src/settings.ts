@@ -1,5 +1,5 @@
 import type { Context } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 export const settings = z.object({
   answer_minutes: z

@@ -1,6 +1,6 @@
 import { type Context, perLoad, type StateDefinition } from "@hermes/plugin-sdk";
 import { Calendar, type LedgerData } from "@hermes/plugin-sdk/ledger";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { formatDollars, NANOS_PER_DOLLAR } from "./cost.ts";
 import { PRICE_DATA } from "./price-list.ts";
 import { isUnpriced, nanosOf, type Row } from "./row.ts";

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 const name = z.string().trim().min(1).max(200);
 const dollars = z.number().min(0).max(1e9);

@@ -1,5 +1,5 @@
 import { cutText, singleLine } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { Preset } from "./presets.ts";
 import { fold } from "./trigger.ts";
 

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 /** In `forbidden_scripts`: every script that the memo itself does not use. */
 export const FOREIGN = "foreign";

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { isBuiltIn, presetSchema } from "./presets.ts";
 
 function isTimeZone(timeZone: string): boolean {

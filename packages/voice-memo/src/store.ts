@@ -6,7 +6,7 @@ import {
   PluginError,
   type StateDefinition,
 } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { draftSchema } from "./draft.ts";
 import { digest } from "./note-file.ts";
 import type { Settings } from "./settings.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type ConfigChange, isRecord } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { isTaken, readSmallFile, writeFiles } from "../files.ts";
 import { projectFolder } from "./records.ts";
 import type { Transaction } from "./transaction.ts";

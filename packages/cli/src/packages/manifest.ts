@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
+import * as z from "@hermes/plugin-sdk/zod";
 import { resolve as resolveExport } from "resolve.exports";
-import * as z from "zod";
 import { parseJson, readSmallFile } from "../files.ts";
 
 export const SCOPE = "@hermes/";

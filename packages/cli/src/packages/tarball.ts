@@ -29,7 +29,7 @@ function catalogRange(folder: string, name: string, catalog: string): string | u
 }
 
 /** What npm can install, for a range in pnpm's `workspace:` or `catalog:` form. */
-export function publishedRange(folder: string, name: string, range: string): string {
+function publishedRange(folder: string, name: string, range: string): string {
   const [, protocol, rest = ""] = /^(workspace|catalog):(.*)$/.exec(range) ?? [];
   if (!protocol) return range;
   if (protocol === "workspace" && !/^[*^~]$/.test(rest)) return rest;

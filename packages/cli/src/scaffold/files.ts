@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SDK } from "../packages/manifest.ts";
 import { ownPackage, sdkPackage } from "../packages/shelf.ts";
-import { publishedRange } from "../packages/tarball.ts";
 
 export const KINDS = ["ledger", "plugin"] as const;
 
@@ -44,9 +43,7 @@ function template(path: string, { name, packageName, sdkTarball }: Scaffold): st
 }
 
 function packageJson({ kind, packageName, sdkTarball }: Scaffold): string {
-  const sdk = sdkPackage();
-  const { version, dependencies = {} } = sdk.manifest;
-  const zod = sdkTarball ? publishedRange(sdk.folder, "zod", dependencies.zod ?? "^4") : "catalog:";
+  const { version } = sdkPackage().manifest;
   const outside = {
     scripts: { build: "tsup", test: "tsc && vitest run", prepack: "npm run build" },
     // Optional, so that npm never asks a registry for it: `hermes-plugins add` supplies it.
@@ -70,7 +67,6 @@ function packageJson({ kind, packageName, sdkTarball }: Scaffold): string {
     engines: { node: ">=20.19" },
     files: ["dist"],
     exports: { ".": "./dist/index.js", "./package.json": "./package.json" },
-    dependencies: kind === "plugin" ? { zod } : undefined,
     ...(sdkTarball ? outside : inside),
   });
 }

@@ -1,8 +1,8 @@
 import { describeIssues, errorMessage, isRecord } from "@hermes/plugin-sdk";
+import type * as z from "@hermes/plugin-sdk/zod";
 import { Octokit } from "@octokit/core";
 import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
-import type * as z from "zod";
 import type { Setup } from "../setup.ts";
 import type { Limits } from "../store/schemas.ts";
 import { clip, timestamp, withoutInvisible } from "../text.ts";

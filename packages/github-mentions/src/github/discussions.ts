@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { GitHub } from "./client.ts";
 import { failedWith, GitHubFailure } from "./failure.ts";
 import {

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { timestamp } from "../text.ts";
 import type { GitHub } from "./client.ts";
 import {

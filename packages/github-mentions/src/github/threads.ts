@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { GitHub } from "./client.ts";
 import { ACTOR, actor, readDiscussion } from "./discussions.ts";
 import { type Account, type Batch, moment, type Position, type Subject } from "./post.ts";

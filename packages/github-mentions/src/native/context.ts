@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Address, type Context, PluginError } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { type NativeSettings, PYTHON_PLUGIN, SECRET_NAME } from "../settings.ts";
 import { checkSecret, checkToken, type Setup, surroundings } from "../setup.ts";
 import { addressSchema } from "../store/schemas.ts";

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { describeIssues, PluginError } from "@hermes/plugin-sdk";
+import * as z from "@hermes/plugin-sdk/zod";
 import { parse, TomlError } from "smol-toml";
-import * as z from "zod";
 import { readText } from "../read-text.ts";
 import {
   DEFAULT_WEBHOOK_URL,

@@ -1,5 +1,5 @@
 import { describeIssues, PluginError } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { moment, repoName, type Subject, subjectOfLink } from "../github/post.ts";
 import { readText } from "../read-text.ts";
 import { NOTICE_ROUTE, WORK_ROUTE } from "../settings.ts";

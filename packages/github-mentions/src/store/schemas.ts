@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { positionSchema, subjectSchema } from "../github/post.ts";
 
 // Times are epoch seconds. Those compared with posts are on GitHub's clock; waits are on ours.

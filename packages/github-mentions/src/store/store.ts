@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { Setup } from "../setup.ts";
 import { openActivity } from "./activity.ts";
 import { Records } from "./records.ts";

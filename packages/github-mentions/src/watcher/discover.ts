@@ -1,5 +1,5 @@
 import { errorMessage } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { failedWith } from "../github/failure.ts";
 import { moment, type Post, repoName, type Subject, threadName } from "../github/post.ts";
 import { readThread } from "../github/threads.ts";

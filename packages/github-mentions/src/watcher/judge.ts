@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import { failedWith } from "../github/failure.ts";
 import type { Account, Post } from "../github/post.ts";
 import { readHistory } from "../github/threads.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext, Context, HostFeature, Origin } from "../context.ts";
 import { definePlugin } from "../define-plugin.ts";
 import { PluginError } from "../errors.ts";

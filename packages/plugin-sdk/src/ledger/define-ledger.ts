@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext } from "../context.ts";
 import { definePlugin, type Observers, type Reads } from "../define-plugin.ts";
 import { PluginError } from "../errors.ts";

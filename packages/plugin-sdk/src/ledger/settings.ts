@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext } from "../context.ts";
 
 export const DEFAULT_HISTORY_MB = 50;

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { Origin } from "../context.ts";
 
 const turn = z.object({

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext } from "../context.ts";
 import { errorMessage } from "../errors.ts";
 import { openState, type StateDefinition } from "../storage/state.ts";

@@ -1,5 +1,5 @@
 import { definePlugin, inlineText } from "@hermes/plugin-sdk";
-import * as z from "zod";
+import * as z from "@hermes/plugin-sdk/zod";
 
 export default definePlugin({
   name: "my-plugin",
