@@ -6,7 +6,15 @@ import { catchUp } from "./follow.ts";
 import { memoryOf } from "./memory.ts";
 import { openRepair } from "./open.ts";
 import { dropQuestion, expireQuestions } from "./question.ts";
-import { inChat, isAsking, isDelivered, isOpen, isRequester, type Repair } from "./repair.ts";
+import {
+  canRedraft,
+  inChat,
+  isAsking,
+  isDelivered,
+  isOpen,
+  isRequester,
+  type Repair,
+} from "./repair.ts";
 import type { Ctx } from "./settings.ts";
 import { send } from "./speak.ts";
 import { changeRepair, exclusively, readRepair, readRepairs } from "./store.ts";
@@ -58,6 +66,17 @@ export async function heedVerdict(ctx: Ctx, id: number): Promise<void> {
     (error) => `Repair ${id} is still open, because of an error: ${reasonOf(error)}`,
   );
   await send(ctx, repair.origin, news);
+}
+
+/** Silence would leave the user thinking that the change was made. */
+async function answerFormerDiff(ctx: Ctx, repair: Repair, reaction: Reaction): Promise<void> {
+  const { id, state } = repair;
+  if (state === "applied" || !has(reaction, "👍") || has(reaction, "👎")) return;
+  const retry = canRedraft(repair) ? ` For a fresh one: /feedback retry ${id}` : "";
+  const text = isOpen(repair)
+    ? `That diff is out of date, so I did not apply it. React to the newest one for repair ${id}, or see it with /feedback show ${id}`
+    : `Repair ${id} is closed (${state}), so I did not apply that diff.${retry}`;
+  await send(ctx, repair.origin, text);
 }
 
 function setThumb(ctx: Ctx, { id }: Repair, message_id: string, on: boolean): Promise<Repair> {
@@ -115,6 +134,8 @@ async function react(ctx: Ctx, reaction: Reaction, link: Link): Promise<void> {
   const own = (await readRepairs(ctx)).filter((each) => isFromRequester(each, origin));
   const shown = own.find((each) => isOnDiff(each, reaction));
   if (shown) return heedVerdict(ctx, shown.id);
+  const former = own.find((each) => each.former_diff_ids?.includes(message_id));
+  if (former) return answerFormerDiff(ctx, former, reaction);
   const thumbOf = ({ thumbs }: Repair) => thumbs.find((thumb) => thumb.message_id === message_id);
   const earlier = own.findLast(thumbOf);
   const wasOn = earlier !== undefined && thumbOf(earlier)?.on;

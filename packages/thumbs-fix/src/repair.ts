@@ -3,6 +3,7 @@ import { chatKey } from "@hermes/plugin-sdk/turns";
 import * as z from "@hermes/plugin-sdk/zod";
 
 export const LONGEST_ANSWER = 4096;
+const MOST_FORMER_DIFF_IDS = 20;
 
 const digest = z.string().regex(/^[0-9a-f]{64}$/);
 const edit = z.object({ old_string: z.string(), new_string: z.string() });
@@ -70,6 +71,8 @@ const repair = z.object({
   after: digest.optional(),
   /** For each message of the diff, its ids once it is delivered. */
   diff: z.array(z.array(z.string()).nullable()).optional(),
+  /** The messages of its latest diffs that can no longer be approved. */
+  former_diff_ids: z.array(z.string()).optional(),
   /** Where the whole diff was given as a command's reply. */
   printed_in: z.string().optional(),
   error: z.string().optional(),
@@ -108,6 +111,10 @@ export function isStaged(each: Repair): boolean {
   return each.write?.pending_id !== undefined;
 }
 
+export function canRedraft(each: Repair): boolean {
+  return each.applied_order === undefined && !isStaged(each);
+}
+
 /** Whether every part of the current diff has reached the chat. */
 export function isDelivered({ diff }: Repair): boolean {
   return !!diff && diff.every((ids) => ids !== null);
@@ -133,6 +140,10 @@ export function inConversation(each: Repair, origin: Origin): boolean {
 
 /** Leaves the current question or diff behind, and moves to `state`. */
 export function moveTo(each: Repair, state: Repair["state"]): void {
+  if (each.diff) {
+    const ids = [...(each.former_diff_ids ?? []), ...each.diff.flatMap((part) => part ?? [])];
+    each.former_diff_ids = ids.slice(-MOST_FORMER_DIFF_IDS);
+  }
   each.state = state;
   each.round++;
   each.question = undefined;

@@ -13,7 +13,7 @@ import {
   runStep,
   type Step,
 } from "./question.ts";
-import { inConversation, isAsking, isOpen, isStaged, type Repair } from "./repair.ts";
+import { canRedraft, inConversation, isAsking, isOpen, type Repair } from "./repair.ts";
 import { copyName, copyOf, DEMO_NAME, DEMO_SKILL } from "./skill-texts.ts";
 import type { Voice } from "./speak.ts";
 import { exclusively, readRepairs } from "./store.ts";
@@ -22,10 +22,6 @@ import { exclusively, readRepairs } from "./store.ts";
 export function idAndRest(args: string): [id: string, rest: string] {
   const [word = ""] = args.split(/\s/, 1);
   return idIn(word) === undefined ? ["", args] : [word, args.slice(word.length).trim()];
-}
-
-function canRedraft(repair: Repair): boolean {
-  return repair.applied_order === undefined && !isStaged(repair);
 }
 
 /** More words add to what the user said before, as long as both fit. */

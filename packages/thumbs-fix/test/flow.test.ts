@@ -223,11 +223,38 @@ describe("approval", () => {
     host.answerWith({ edits: [CLOCK] });
     await chat.feedback("retry 1 it is the clock");
     expect(host.modelRequests[1].input).toContain("that was wrong\nit is the clock");
+    const current = chat.lastId;
     await chat.react(old, "👍");
     expect(readSkill(host)).toBe(PLAN);
-    await chat.react(chat.lastId, "👎");
+    await chat.react(current, "👎");
     expect(chat.last).toContain("Rejected repair 1");
     expect(await chat.feedback("approve 1")).toContain("is rejected");
+  });
+
+  it("says why a thumbs-up on a former diff applies nothing", async () => {
+    const { host, chat } = setUp();
+    const first = await chat.propose(MONDAY);
+    await chat.feedback("show 1");
+    const second = chat.lastId;
+    await chat.react(first, "👍");
+    expect(chat.last).toContain("That diff is out of date");
+    await chat.feedback("reject 1");
+    await chat.react(second, "👍");
+    expect(chat.last).toMatch(/^Repair 1 is closed \(rejected\).*\/feedback retry 1$/);
+    expect(readSkill(host)).toBe(PLAN);
+
+    host.answerWith({ edits: [MONDAY] });
+    await chat.feedback("retry 1");
+    const third = chat.lastId;
+    await chat.feedback("approve 1");
+    const said = chat.texts.length;
+    await chat.react(third, "👍");
+    expect(chat.texts).toHaveLength(said);
+    await chat.feedback("undo 1");
+    await chat.react(third);
+    await chat.react(third, "👍");
+    expect(chat.last).toBe("Repair 1 is closed (undone), so I did not apply that diff.");
+    expect(readSkill(host)).toBe(PLAN);
   });
 
   it("needs the whole diff, and says so of a thumbs-up that came before its last part", async () => {
