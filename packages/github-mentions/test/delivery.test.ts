@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createFakeHost } from "@hermes/plugin-sdk/testing";
@@ -130,6 +131,25 @@ describe("delivery", () => {
     writeFileSync(file, JSON.stringify({ restart_requested: false, pid: process.pid }));
     await bench.step(5);
     expect([bench.runs.length, bench.notices.length]).toEqual([1, 1]);
+  });
+
+  it("lets a starting gateway settle, unless its process is gone", async () => {
+    const bench = await Bench.started();
+    const write = (gateway_state: string, pid = process.pid) =>
+      writeFileSync(join(bench.home, "gateway_state.json"), JSON.stringify({ gateway_state, pid }));
+    write("starting");
+    bench.github.post("issue", ASK);
+    await bench.step();
+    write("running");
+    await bench.step(5);
+    expect(bench.runs).toHaveLength(0);
+    await bench.step(5);
+    expect(bench.runs).toHaveLength(1);
+
+    write("starting", spawnSync(process.execPath, ["--version"]).pid);
+    bench.github.post("issue", ASK);
+    await bench.step();
+    expect(bench.runs).toHaveLength(2);
   });
 
   it("works on when the chat is down, and keeps a request's destination", async () => {

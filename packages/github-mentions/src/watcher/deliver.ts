@@ -1,11 +1,8 @@
-import { join } from "node:path";
-import { errorMessage, inlineText, isRecord } from "@hermes/plugin-sdk";
+import { errorMessage, inlineText } from "@hermes/plugin-sdk";
 import { failedWith } from "../github/failure.ts";
 import { reactWithEyes } from "../github/threads.ts";
-import { rootHomeOf } from "../profile.ts";
-import { readText } from "../read-text.ts";
-import { isRunning } from "../store/locks.ts";
 import type { Request } from "../store/schemas.ts";
+import { isRestarting, isStarting } from "./gateway-state.ts";
 import { approvalOf, isAllowedRepo } from "./judge.ts";
 import { notify } from "./notify.ts";
 import { markAnswered, ReplyFinder } from "./replies.ts";
@@ -14,21 +11,7 @@ import { postToHermes } from "./webhook.ts";
 import { noticeText, wordsFor } from "./wording.ts";
 
 const MOST_FAILURES = 8;
-
-/** A gateway that is about to restart would accept the request and then forget it. */
-function isRestarting(hermesHome: string): boolean {
-  return [hermesHome, rootHomeOf(hermesHome)].some((home) => {
-    try {
-      const state: unknown = JSON.parse(readText(join(home, "gateway_state.json"), 1) ?? "{}");
-      if (!isRecord(state) || !(state.restart_requested || state.gateway_state === "draining")) {
-        return false;
-      }
-      return typeof state.pid !== "number" || isRunning(state.pid);
-    } catch {
-      return false;
-    }
-  });
-}
+const SETTLING_SECONDS = 10;
 
 function whyNoLongerAllowed(session: Session, { author, subject }: Request): string | undefined {
   const approved =
@@ -46,17 +29,30 @@ export class Courier {
 
   constructor(session: Session) {
     this.#session = session;
+    // A gateway that starts this worker can call itself running before the first delivery.
+    this.#pauseIfStarting();
+  }
+
+  /**
+   * A starting gateway queues requests, and replays them a second or two after it calls itself
+   * running. It can lose those that came just before that.
+   */
+  #pauseIfStarting(): void {
+    const { now, hermesHome } = this.#session.setup;
+    if (isStarting(hermesHome)) this.#pausedUntil = now() + SETTLING_SECONDS;
   }
 
   async deliverDue(): Promise<void> {
     const session = this.#session;
     const { now, hermesHome } = session.setup;
+    this.#pauseIfStarting();
     if (now() < this.#pausedUntil) return;
     const due = [...session.open]
       .filter(([, { status, due_at = 0 }]) => status === "queued" && due_at <= now())
       .sort(([, a], [, b]) => a.asked_at - b.asked_at);
     const replies = new ReplyFinder(session);
     for (const [id, request] of due) {
+      // A gateway that is about to restart would accept the request and then forget it.
       if (now() < this.#pausedUntil || isRestarting(hermesHome)) return;
       await this.#deliver(id, request, replies).catch((error) => session.fail(request.url, error));
     }
