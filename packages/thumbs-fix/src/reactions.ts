@@ -68,14 +68,19 @@ export async function heedVerdict(ctx: Ctx, id: number): Promise<void> {
   await send(ctx, repair.origin, news);
 }
 
+function whatIsLeft(repair: Repair): string {
+  const { id, state, error } = repair;
+  if (state === "awaiting-approval")
+    return `React to the newest one for repair ${id}, or see it with /feedback show ${id}`;
+  if (isOpen(repair) && !error) return `Repair ${id} has no new one yet.`;
+  if (canRedraft(repair)) return `For a fresh one: /feedback retry ${id}`;
+  return `Repair ${id} is ${state}: /feedback show ${id}`;
+}
+
 /** Silence would leave the user thinking that the change was made. */
 async function answerFormerDiff(ctx: Ctx, repair: Repair, reaction: Reaction): Promise<void> {
-  const { id, state } = repair;
-  if (state === "applied" || !has(reaction, "👍") || has(reaction, "👎")) return;
-  const retry = canRedraft(repair) ? ` For a fresh one: /feedback retry ${id}` : "";
-  const text = isOpen(repair)
-    ? `That diff is out of date, so I did not apply it. React to the newest one for repair ${id}, or see it with /feedback show ${id}`
-    : `Repair ${id} is closed (${state}), so I did not apply that diff.${retry}`;
+  if (!has(reaction, "👍") || has(reaction, "👎")) return;
+  const text = `That diff is no longer open, so your 👍 changed nothing. ${whatIsLeft(repair)}`;
   await send(ctx, repair.origin, text);
 }
 

@@ -71,7 +71,7 @@ const repair = z.object({
   after: digest.optional(),
   /** For each message of the diff, its ids once it is delivered. */
   diff: z.array(z.array(z.string()).nullable()).optional(),
-  /** The messages of its latest diffs that can no longer be approved. */
+  /** The messages of its latest diffs that were replaced or rejected. */
   former_diff_ids: z.array(z.string()).optional(),
   /** Where the whole diff was given as a command's reply. */
   printed_in: z.string().optional(),
@@ -140,7 +140,7 @@ export function inConversation(each: Repair, origin: Origin): boolean {
 
 /** Leaves the current question or diff behind, and moves to `state`. */
 export function moveTo(each: Repair, state: Repair["state"]): void {
-  if (each.diff) {
+  if (each.diff && state !== "applied") {
     const ids = [...(each.former_diff_ids ?? []), ...each.diff.flatMap((part) => part ?? [])];
     each.former_diff_ids = ids.slice(-MOST_FORMER_DIFF_IDS);
   }

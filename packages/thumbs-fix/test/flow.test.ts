@@ -231,30 +231,32 @@ describe("approval", () => {
     expect(await chat.feedback("approve 1")).toContain("is rejected");
   });
 
-  it("says why a thumbs-up on a former diff applies nothing", async () => {
+  it("says that a thumbs-up on a former diff changed nothing, and what is left to do", async () => {
     const { host, chat } = setUp();
+    const thumbUp = async (id: string) => {
+      const before = chat.texts.length;
+      await chat.react(id);
+      await chat.react(id, "👍");
+      return chat.texts.slice(before).join();
+    };
     const first = await chat.propose(MONDAY);
     await chat.feedback("show 1");
     const second = chat.lastId;
-    await chat.react(first, "👍");
-    expect(chat.last).toContain("That diff is out of date");
+    expect(await thumbUp(first)).toMatch(/changed nothing. React to the newest one/);
     await chat.feedback("reject 1");
-    await chat.react(second, "👍");
-    expect(chat.last).toMatch(/^Repair 1 is closed \(rejected\).*\/feedback retry 1$/);
+    expect(await thumbUp(second)).toMatch(/changed nothing.*\/feedback retry 1$/);
+    host.answerWith(new Error("the provider is down"));
+    await chat.feedback("retry 1");
+    expect(await thumbUp(second)).toMatch(/changed nothing.*\/feedback retry 1$/);
     expect(readSkill(host)).toBe(PLAN);
 
-    host.answerWith({ edits: [MONDAY] });
+    host.answerWith({ edits: [CLOCK] });
     await chat.feedback("retry 1");
-    const third = chat.lastId;
+    const applied = chat.lastId;
     await chat.feedback("approve 1");
-    const said = chat.texts.length;
-    await chat.react(third, "👍");
-    expect(chat.texts).toHaveLength(said);
-    await chat.feedback("undo 1");
-    await chat.react(third);
-    await chat.react(third, "👍");
-    expect(chat.last).toBe("Repair 1 is closed (undone), so I did not apply that diff.");
-    expect(readSkill(host)).toBe(PLAN);
+    expect(await thumbUp(applied)).toBe("");
+    expect(await thumbUp(first)).toMatch(/changed nothing. Repair 1 is applied/);
+    expect(readSkill(host)).not.toContain("Monday");
   });
 
   it("needs the whole diff, and says so of a thumbs-up that came before its last part", async () => {
