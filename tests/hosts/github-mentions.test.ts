@@ -76,8 +76,9 @@ describe.each(builds)("github-mentions on Hermes $version", (build) => {
     await hermes.gateway.start();
     expect(platform()).toBe("connected");
     await expectReplies(github, [...posts, tricky]);
-    // Hermes can lose what it queues while it starts.
-    expect(hermes.home.read("logs/gateway.log")).not.toContain("Queued inbound message");
+    // 0.19 can lose what it queues while it starts. 0.22 goes on queueing for a varying time.
+    if (build.version.startsWith("0.19"))
+      expect(hermes.home.read("logs/gateway.log")).not.toContain("Queued inbound message");
     await waitFor(() => said("Answered on GitHub").length === 10, "the copies of the replies");
     expect(said("New GitHub request")).toHaveLength(10);
     expect(posts.map(({ reactions }) => reactions)).toEqual(posts.map(() => ["eyes"]));

@@ -129,27 +129,46 @@ describe("delivery", () => {
     await bench.step();
     expect([bench.runs.length, headlines(bench)]).toEqual([0, ["New GitHub request"]]);
     writeFileSync(file, JSON.stringify({ restart_requested: false, pid: process.pid }));
-    await bench.step(5);
+    await bench.step(10);
     expect([bench.runs.length, bench.notices.length]).toEqual([1, 1]);
   });
 
-  it("lets a starting gateway settle, unless its process is gone", async () => {
+  async function mentionWhile(state: object, ageSeconds = 0) {
     const bench = await Bench.started();
-    const write = (gateway_state: string, pid = process.pid) =>
-      writeFileSync(join(bench.home, "gateway_state.json"), JSON.stringify({ gateway_state, pid }));
-    write("starting");
+    const updated_at = new Date((bench.time - ageSeconds) * 1000).toISOString();
+    const write = (fields: object) =>
+      writeFileSync(
+        join(bench.home, "gateway_state.json"),
+        JSON.stringify({ pid: process.pid, updated_at, ...fields }),
+      );
+    write(state);
     bench.github.post("issue", ASK);
+    return { bench, write };
+  }
+
+  it.each([
+    ["is starting", "starting", true],
+    ["has started since the last look", "running", false],
+  ])("gives a gateway that %s ten seconds to settle", async (_, gateway_state, isKnown) => {
+    const { bench, write } = await mentionWhile({ gateway_state });
+    if (isKnown) bench.restart();
     await bench.step();
-    write("running");
+    write({ gateway_state: "running" });
     await bench.step(5);
     expect(bench.runs).toHaveLength(0);
     await bench.step(5);
     expect(bench.runs).toHaveLength(1);
+  });
 
-    write("starting", spawnSync(process.execPath, ["--version"]).pid);
-    bench.github.post("issue", ASK);
+  it.each([
+    ["is running", { gateway_state: "running" }, 0],
+    ["died while starting", { gateway_state: "starting", pid: spawnSync("true").pid }, 0],
+    ["said long ago that it was starting", { gateway_state: "starting" }, 3600],
+  ])("does not wait for a gateway that %s", async (_, state, ageSeconds) => {
+    const { bench } = await mentionWhile(state, ageSeconds);
+    bench.restart();
     await bench.step();
-    expect(bench.runs).toHaveLength(2);
+    expect(bench.runs).toHaveLength(1);
   });
 
   it("works on when the chat is down, and keeps a request's destination", async () => {

@@ -2,7 +2,7 @@ import { errorMessage, inlineText } from "@hermes/plugin-sdk";
 import { failedWith } from "../github/failure.ts";
 import { reactWithEyes } from "../github/threads.ts";
 import type { Request } from "../store/schemas.ts";
-import { isRestarting, isStarting } from "./gateway-state.ts";
+import { gatewaysAt, isRestarting } from "./gateway-state.ts";
 import { approvalOf, isAllowedRepo } from "./judge.ts";
 import { notify } from "./notify.ts";
 import { markAnswered, ReplyFinder } from "./replies.ts";
@@ -26,6 +26,7 @@ function whyNoLongerAllowed(session: Session, { author, subject }: Request): str
 export class Courier {
   readonly #session: Session;
   #pausedUntil = 0;
+  #knownPids: unknown[] | undefined;
 
   constructor(session: Session) {
     this.#session = session;
@@ -39,7 +40,11 @@ export class Courier {
    */
   #pauseIfStarting(): void {
     const { now, hermesHome } = this.#session.setup;
-    if (isStarting(hermesHome)) this.#pausedUntil = now() + SETTLING_SECONDS;
+    const { pids, isStarting } = gatewaysAt(hermesHome, now());
+    // A whole start can fall between two looks.
+    const isNew = pids.some((pid) => !(this.#knownPids ?? pids).includes(pid));
+    this.#knownPids = pids;
+    if (isStarting || isNew) this.#pausedUntil = now() + SETTLING_SECONDS;
   }
 
   async deliverDue(): Promise<void> {

@@ -4,6 +4,8 @@ import { rootHomeOf } from "../profile.ts";
 import { readText } from "../read-text.ts";
 import { isRunning } from "../store/locks.ts";
 
+const LONGEST_START_SECONDS = 300;
+
 /** What the gateways that may serve this home last wrote of themselves, if they still run. */
 function liveStates(hermesHome: string): Record<string, unknown>[] {
   return [...new Set([hermesHome, rootHomeOf(hermesHome)])].flatMap((home) => {
@@ -24,6 +26,19 @@ export function isRestarting(hermesHome: string): boolean {
   );
 }
 
-export function isStarting(hermesHome: string): boolean {
-  return liveStates(hermesHome).some((state) => state.gateway_state === "starting");
+/** Who is running, and whether one of them is still starting. */
+export function gatewaysAt(
+  hermesHome: string,
+  now: number,
+): { pids: unknown[]; isStarting: boolean } {
+  const states = liveStates(hermesHome);
+  // A gateway that was killed while starting leaves that word, and its pid can be used again.
+  const isStale = (written: unknown): boolean =>
+    now - Date.parse(String(written)) / 1000 > LONGEST_START_SECONDS;
+  return {
+    pids: states.flatMap(({ pid }) => pid ?? []),
+    isStarting: states.some(
+      (each) => each.gateway_state === "starting" && !isStale(each.updated_at),
+    ),
+  };
 }
