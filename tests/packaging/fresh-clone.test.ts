@@ -38,3 +38,16 @@ it("builds nothing the second time, and takes paths from where it was typed", as
     "npm took --home",
   );
 });
+
+it("gives a scaffold the SDK's types, though the quick build wrote none", async () => {
+  expect(clone.read("packages/plugin-sdk/dist/index.d.ts")).toBe("");
+  const elsewhere = folder();
+  const cli = join(clone.path, "packages/cli/dist/bin.js");
+  await asUser(elsewhere.path, [process.execPath, cli, "new", "my-ledger"]);
+  const tarball = JSON.parse(elsewhere.read("my-ledger/package.json")).devDependencies[
+    "@hermes/plugin-sdk"
+  ].replace("file:", "my-ledger/");
+  const file = "package/dist/turns/chat-log.d.ts";
+  const { stdout } = await asUser(elsewhere.path, ["tar", "-xzOf", tarball, file]);
+  expect(stdout).toContain("const turn: z.ZodObject<");
+});
