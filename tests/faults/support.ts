@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
@@ -7,7 +7,7 @@ import fc from "fast-check";
 import type { TestContext } from "vitest";
 import type { FakeHermes } from "../../packages/host-hermes/test/support/index.ts";
 import { readIfPresent } from "../hosts/support/scratch.ts";
-import { waitFor } from "../mocks/index.ts";
+import { readFiles, waitFor } from "../mocks/index.ts";
 
 export { it, PID } from "../../packages/host-hermes/test/support/fixture.ts";
 export { isRunning } from "../../packages/host-hermes/test/support/index.ts";
@@ -34,16 +34,16 @@ export const tallyFolder = (hermes: FakeHermes): string =>
 
 /** Reads a ledger's files without the SDK. Returns how many lines were torn. */
 export function readRows(folder: string, visit: (row: Record<string, unknown>) => void): number {
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
+  const files = readFiles(folder, (name) => /\.jsonl(\.gz)?$/.test(name));
+  const names = [...files.keys()];
   // A kill can leave a segment in both forms.
   const isSuperseded = (name: string) =>
     name.startsWith("history/") &&
     names.some((other) => other.startsWith(name.replace(/jsonl$/, "")) && other.endsWith(".gz"));
   let torn = 0;
-  for (const name of names) {
-    const isCompressed = name.endsWith(".jsonl.gz");
-    if (!isCompressed && (!name.endsWith(".jsonl") || isSuperseded(name))) continue;
-    const bytes = readFileSync(join(folder, name));
+  for (const [name, bytes] of files) {
+    const isCompressed = name.endsWith(".gz");
+    if (!isCompressed && isSuperseded(name)) continue;
     for (const line of (isCompressed ? gunzipSync(bytes) : bytes).toString().split("\n")) {
       if (line.endsWith("}")) visit(JSON.parse(line));
       else if (line) torn++;

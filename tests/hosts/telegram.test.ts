@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { callTool, ModelMock, TelegramMock, users, waitFor } from "../mocks/index.ts";
+import { callTool, ModelMock, readTexts, TelegramMock, users, waitFor } from "../mocks/index.ts";
 import { Home } from "./support/home.ts";
 import { repository, start } from "./support/process.ts";
 
@@ -137,9 +137,7 @@ describe("the thumbs-fix demo", () => {
 
 describe("voice-memo", () => {
   const notes = () =>
-    readdirSync(home.path, { recursive: true, encoding: "utf8" })
-      .filter((file) => file.includes("voice-memo") && file.endsWith(".md"))
-      .map((file) => home.read(file));
+    readTexts(home.path, (file) => file.includes("voice-memo") && file.endsWith(".md"));
 
   it("saves a spoken memo, with the glossary from config.yaml in the speech prompt", async () => {
     home.configure({

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, describe, expect, it } from "vitest";
+import { readFiles } from "../mocks/index.ts";
 import {
   builds,
   callTool,
@@ -195,10 +196,9 @@ describe.each(builds)("Hermes $version without voice-memo", (build) => {
     const chat = hermes.telegram.dm();
     await aSecondApart((count) => chat.send(`memo: typed number ${count}.`));
     await waitFor(() => memory(hermes).includes("typed number"), "a memory write");
-    const files = readdirSync(hermes.home.path, { recursive: true, encoding: "utf8" });
-    const holders = files.filter(
-      (file) => file.endsWith(".md") && hermes.home.read(file).includes("typed number"),
-    );
+    const holders = [...readFiles(hermes.home.path, (file) => file.endsWith(".md"))]
+      .filter(([, bytes]) => bytes.includes("typed number"))
+      .map(([file]) => file);
     expect(holders).toEqual([join("memories", "MEMORY.md")]);
   });
 });

@@ -1,7 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { createFakeHost } from "@hermes/plugin-sdk/testing";
 import { expect, it, onTestFinished } from "vitest";
+import { readTexts } from "../../../tests/mocks/files.ts";
 import plugin from "../src/index.ts";
 import { withReaction } from "../src/pending.ts";
 
@@ -93,12 +92,8 @@ it("keeps a reaction across a restart for 48 hours, and no text", async () => {
   const { host, ask, react } = setUp();
   await react((await ask("my secret")).reply, ["👎"]);
   await host.restart();
-  const files = readdirSync(host.home, { recursive: true, encoding: "utf8" }).filter((name) =>
-    name.endsWith(".json"),
-  );
-  expect(
-    files.map((name) => readFileSync(join(host.home, name), "utf8").includes("secret")),
-  ).toEqual([false, false]);
+  const texts = readTexts(host.home, (name) => name.endsWith(".json"));
+  expect(texts.map((text) => text.includes("secret"))).toEqual([false, false]);
   const next = await ask("next");
   expect(next.note).toContain("👎 on your reply to an earlier message");
   await react(next.reply, ["👍"]);

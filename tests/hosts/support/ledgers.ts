@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../mocks/index.ts";
+import { readFiles, waitFor } from "../../mocks/index.ts";
 import type { Home } from "./home.ts";
 
 /** The ledgers that replace Python plugins: their commands and files. */
@@ -32,8 +31,7 @@ export function waitForRow(home: Home, ledger: Ledger, fields: Record<string, un
 /** The files below `folder` whose name or contents hold `word`, in any case. */
 export function filesHolding(folder: string, word: string): string[] {
   const holds = (text: string) => text.toLowerCase().includes(word.toLowerCase());
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
-    .filter((path) => holds(path) || holds(readFileSync(path, "latin1")));
+  return [...readFiles(folder)]
+    .filter(([path, bytes]) => holds(path) || holds(bytes.toString("latin1")))
+    .map(([path]) => join(folder, path));
 }

@@ -1,9 +1,10 @@
 import { createHmac } from "node:crypto";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Address } from "@hermes/plugin-sdk";
 import { onTestFinished } from "vitest";
+import { readTexts } from "../../../../tests/mocks/files.ts";
 import { accounts, GitHubMock, jsonReply } from "../../../../tests/mocks/github.ts";
 import { readStatus } from "../../src/commands/status.ts";
 import { nativeSettings } from "../../src/settings.ts";
@@ -150,10 +151,7 @@ export class Bench {
 
   /** The text of every file in the home. */
   stored(): string {
-    return readdirSync(this.home, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
-      .join("\n");
+    return readTexts(this.home).join("\n");
   }
 
   #receive(url: URL, init: RequestInit = {}): Response {

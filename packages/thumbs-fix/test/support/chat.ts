@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Origin } from "@hermes/plugin-sdk";
 import { createFakeHost, type FakeHost, type FakeHostOptions } from "@hermes/plugin-sdk/testing";
 import { onTestFinished } from "vitest";
+import { readTexts } from "../../../../tests/mocks/files.ts";
 import thumbsFix from "../../src/index.ts";
 
 export const PLAN = `---
@@ -37,10 +38,7 @@ export function writeSkill(host: FakeHost, content: string | Buffer, name = "pla
 
 /** Everything that the plugins have stored, as one text. */
 export function stored(host: FakeHost): string {
-  return readdirSync(join(host.home, "plugin-data"), { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
-    .join("\n");
+  return readTexts(join(host.home, "plugin-data")).join("\n");
 }
 
 let turnCount = 0;

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+
+const MOST_TRIES = 50;
+
+/**
+ * The wanted files below `folder`, by relative path and sorted. Locks and temporary files come and
+ * go while a plugin runs. If one goes, all is read again, so that a file that moved is not missed.
+ */
+export function readFiles(
+  folder: string,
+  isWanted: (path: string) => boolean = () => true,
+): Map<string, Buffer> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+        .filter(isWanted)
+        .sort();
+      return new Map(paths.map((path) => [path, readFileSync(join(folder, path))]));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT" || tries === MOST_TRIES) throw error;
+    }
+  }
+}
+
+/** The texts of the wanted files below `folder`. */
+export const readTexts = (folder: string, isWanted?: (path: string) => boolean): string[] =>
+  [...readFiles(folder, isWanted).values()].map(String);
