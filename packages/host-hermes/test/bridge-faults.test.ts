@@ -40,6 +40,23 @@ describe.concurrent("faults behind the bridge", () => {
     expect(await hermes.command("pid")).toMatch(/exited with code 3: error: no libc/);
   });
 
+  it("lets a command wait for a Node that starts too slowly for a decision", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add(
+      "early",
+      `${PID}, decisions: { pre_gateway_dispatch: { reads: [], deadlineMs: 50, decide() {} } }`,
+    );
+    const node = join(hermes.home, "node");
+    writeFileSync(node, `#!/bin/sh\nsleep 1\nexec "${process.execPath}" "$@"\n`, { mode: 0o755 });
+    hermes.start({ env: { HERMES_PLUGINS_NODE: node } });
+    expect((await hermes.message("/pid")).reply).toMatch(/^\d+$/);
+    await expect
+      .poll(() => hermes.status()?.plugins.early.last_error?.message, PATIENT)
+      .toBe("no verdict by the deadline");
+  });
+
   it("waits for a frozen Node once, with a full pipe, counts the drops, then replaces it", async ({
     hermes,
     expect,

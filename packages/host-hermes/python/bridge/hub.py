@@ -101,7 +101,7 @@ class Hub:
         call.id = next(self._call_ids)
         session = self._session
         waiting_to_retry = self._trouble if time.monotonic() < self._retry_at else None
-        stalled = session and session.stalled and "Node is not answering and will be restarted"
+        stalled = session and session.refusal_of(call)
         if refusal := call.member.set_aside or waiting_to_retry or stalled:
             call.finish(failure=refusal)
             return
