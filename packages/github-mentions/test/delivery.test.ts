@@ -160,6 +160,22 @@ describe("delivery", () => {
     expect(bench.runs).toHaveLength(1);
   });
 
+  it("keeps its notices until a starting gateway has connected its chats", async () => {
+    const bench = await Bench.started();
+    bench.github.post("issue", ASK);
+    await bench.step();
+    await bench.answer(first(bench));
+    const file = join(bench.home, "gateway_state.json");
+    writeFileSync(file, JSON.stringify({ gateway_state: "starting", pid: process.pid }));
+    bench.chatIsDown = true;
+    bench.github.post("issue", ASK);
+    await bench.steps(20, 5);
+    writeFileSync(file, JSON.stringify({ gateway_state: "running", pid: process.pid }));
+    bench.chatIsDown = false;
+    await bench.step(5);
+    expect(headlines(bench).slice(1)).toEqual(["New GitHub request", "Answered on GitHub"]);
+  });
+
   it.each([
     ["is running", { gateway_state: "running" }, 0],
     ["died while starting", { gateway_state: "starting", pid: spawnSync("true").pid }, 0],

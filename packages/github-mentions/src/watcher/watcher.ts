@@ -4,6 +4,7 @@ import { takeLocks } from "../store/locks.ts";
 import { Courier } from "./deliver.ts";
 import { listNotifications, scanThreads } from "./discover.ts";
 import { Follower } from "./follow.ts";
+import { gatewaysAt } from "./gateway-state.ts";
 import { pinAuthors, verifyBot } from "./identity.ts";
 import { announce } from "./notify.ts";
 import { DAY, Session } from "./session.ts";
@@ -70,8 +71,11 @@ export class Watcher {
       await this.poll();
       await this.#courier.deliverDue();
     }
-    await this.#attempt("sending notices", () => announce(session));
-    await this.#follower.followAll();
+    // Both send notices, which a gateway cannot pass on until it has connected its chats.
+    if (!gatewaysAt(setup.hermesHome, setup.now()).isStarting) {
+      await this.#attempt("sending notices", () => announce(session));
+      await this.#follower.followAll();
+    }
     return this.#record(polls);
   }
 
