@@ -15,20 +15,31 @@ import {
 const EVENTS = QUICK ? 200_000 : 1_000_000;
 const STEPS = 10;
 const WARM_STEPS = 4;
-// A heap grows in steps. Keeping even 100 bytes of each event would pass this.
-const SLACK_MB = 40;
+const PYTHON_SLACK_MB = 20;
+// V8 widens its heap for the first half million events, so a leak shows in what is live instead.
+const MOST_NODE_MB = 200;
+// Keeping 30 bytes of each event would exceed this, even in a quick run.
+const LIVE_SLACK_MB = 4;
 
 for (const patient of [true, false]) {
   const pace = patient ? "as fast as the bridge takes them" : "faster than the bridge takes them";
   it(`accounts for ${EVENTS} events in flat memory, fired ${pace}`, async ({ hermes }) => {
     await hermes.addModule(TALLY);
     const node = await nodePid(hermes.start());
-    const memory = { python: [] as number[], node: [] as number[] };
+    const liveMb = async () => Number(await hermes.command("live"));
+    const memory = { python: [] as number[], node: [] as number[], live: [] as number[] };
     for (let step = 0; step < STEPS; step++) {
       await hermes.do("burst", { name: step, count: EVENTS / STEPS, patient });
       memory.python.push(Math.round(residentMb(hermes.process.pid)));
       memory.node.push(Math.round(residentMb(node)));
+      if (step === 0) memory.live[0] = await liveMb();
     }
+    const liveGrowth = async () => {
+      memory.live[1] = await liveMb();
+      return memory.live[1] - memory.live[0];
+    };
+    // A segment can still be on its way to the disk.
+    await expect.poll(liveGrowth, { timeout: 30_000 }).toBeLessThan(LIVE_SLACK_MB);
     expect(await nodePid(hermes)).toBe(node);
     const reported = await reportedRows(hermes);
     const { dropped, unconfirmed } = (await hermes.do("backlog")).losses.tally;
@@ -43,8 +54,9 @@ for (const patient of [true, false]) {
       reported: written,
     });
     await waitFor(() => hermes.status()?.plugins.tally.dropped === dropped, "doctor's record");
-    for (const sizes of Object.values(memory))
-      expect(Math.max(...sizes) - Math.max(...sizes.slice(0, WARM_STEPS))).toBeLessThan(SLACK_MB);
+    const warmPython = Math.max(...memory.python.slice(0, WARM_STEPS));
+    expect(Math.max(...memory.python) - warmPython).toBeLessThan(PYTHON_SLACK_MB);
+    expect(Math.max(...memory.node)).toBeLessThan(MOST_NODE_MB);
   });
 }
 
