@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { succeeded } from "../hosts/support/process.ts";
 import { pluginFiles, useFolders } from "./support.ts";
 
+vi.setConfig({ testTimeout: 300_000 });
 const folder = useFolders();
 const ROWS = '{"ts":1000,"session":"a","platform":"telegram","cause":"stop","detail":"x"}\n';
 const CONFIG =

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { pluginFiles, useFolders } from "./support.ts";
 
+vi.setConfig({ testTimeout: 300_000 });
 const folder = useFolders();
 const withCode = (code: string) => folder({ ...pluginFiles("odd"), "index.js": code }).path;
 

@@ -50,9 +50,9 @@ it.each(Object.keys(READERS))("refuses unread, past its documented limit: %s", a
 it("stops reading a pipe at the limit", () => {
   const folder = mkdtempSync(join(tmpdir(), "limits-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const pipe = join(folder, "pipe");
-  execFileSync("mkfifo", [pipe]);
   for (const read of [readSmallFile, readConfigFile]) {
+    const pipe = join(folder, read.name);
+    execFileSync("mkfifo", [pipe]);
     execFile("sh", ["-c", 'yes | head -c 5000000 > "$0"', pipe]);
     expect(() => read(pipe)).toThrow("over 1 MB");
   }

@@ -63,7 +63,12 @@ describe.skipIf(current.length === 0)("conformance", () => {
               chat.send("/stop");
             }
             // Hermes echoes a transcript before it answers.
-            const { text } = await chat.waitForMessage(script.spoken ? script.reply : undefined);
+            const first = await chat.waitForMessage(script.spoken ? script.reply : undefined);
+            // The first word of an error is a notice, sent while the turn still runs.
+            const { text } =
+              script.ending === "error"
+                ? await chat.waitForMessage(undefined, { after: first })
+                : first;
             return {
               modelInput: modelInput(),
               toolInput: home.read(file).trim() || undefined,

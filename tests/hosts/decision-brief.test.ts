@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import {
@@ -36,6 +36,8 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
       });
       scratch.allowPort(painter.port);
       Object.assign(env, { OPENAI_BASE_URL: `${painter.url}/v1`, OPENAI_API_KEY: "mock" });
+      env.HERMES_PLUGINS_NODE = join(scratch.root, "node");
+      symlinkSync(process.execPath, env.HERMES_PLUGINS_NODE);
     },
     plugins: ["decision-brief"],
     config: {
@@ -178,26 +180,12 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
       append("other"),
       callTool("read_file", { path: path("shop/notes.txt") }),
     ];
-    const killed = new Set<number>();
-    const killNode = () => {
-      for (const { pid } of hermes.gateway.nodeProcesses()) {
-        killed.add(pid);
-        try {
-          process.kill(pid, "SIGKILL");
-        } catch {
-          // It has gone already.
-        }
-      }
-    };
-    // The bridge restarts Node, so each new process is killed as soon as it shows.
-    const killer = setInterval(killNode, 20);
-    try {
-      await waitFor(() => killed.size > 0, "a Node process to kill");
-      hermes.model.when("Without Node", ...calls, "Carried on.");
-      await hermes.telegram.dm().ask("Without Node", "Carried on.");
-    } finally {
-      clearInterval(killer);
-    }
+    const { pid } = await waitFor(() => hermes.gateway.nodeProcesses()[0], "a Node to kill");
+    // Without its program, the bridge cannot start another.
+    rmSync(hermes.env.HERMES_PLUGINS_NODE);
+    process.kill(pid, "SIGKILL");
+    hermes.model.when("Without Node", ...calls, "Carried on.");
+    await hermes.telegram.dm().ask("Without Node", "Carried on.");
     const [deploy, , file] = lastResults();
     expect(deploy).toContain("cannot check for one right now");
     expect([timesRun("deploy-down"), timesRun("other")]).toEqual([0, 1]);

@@ -14,7 +14,9 @@ describe.each(builds)("ledgers in the terminal of Hermes $version", (build) => {
       await hermes.model.waitForRequest("Take your time");
       await tui.call("session.interrupt", { session_id });
       await waitForRow(hermes.home, "stop-ledger", { platform: "tui" });
-      await waitFor(() => tui.events().includes("message.complete"), "the turn to end");
+      // At `message.complete` the session still counts as running.
+      const isOver = () => /message\.complete.*session\.info/.test(tui.events().join());
+      await waitFor(isOver, "the turn to end");
       const { output } = await tui.call("slash.exec", { session_id, command: "/stop-log" });
       expect(output).toMatch(/^tui +1 /m);
     });

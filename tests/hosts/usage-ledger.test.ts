@@ -4,9 +4,16 @@ import { builds, callTool, useHermes, waitFor } from "./support/index.ts";
 // Only output costs anything, a cent a token, so that a script can set a call's price.
 const settings = { prices: [{ model: "mock-model", input: 0, output: 10_000 }], daily_budget: 100 };
 
+/** Midnight would start a new day's budget in the middle of a test. */
+function zoneAtNoon(): string {
+  const hoursWest = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}`;
+}
+
 describe.each(builds)("usage-ledger on Hermes $version", (build) => {
   const hermes = useHermes(build, {
     plugins: ["usage-ledger"],
+    env: { TZ: zoneAtNoon() },
     config: { plugins: { entries: { "usage-ledger": { settings } } } },
   });
   const reportsSideCalls = build.has("post_auxiliary_call");
@@ -19,6 +26,8 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
       () => hermes.home.rows("plugin-data/usage-ledger/usage.jsonl").length === reported().length,
       "a row for every call",
     );
+  const allSent = () =>
+    waitFor(() => !hermes.home.read("plugin-data/usage-ledger/outbox.json"), "an empty outbox");
   const warnings = () =>
     hermes.telegram
       .dm()
@@ -66,6 +75,7 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
     const chat = hermes.telegram.dm();
     await chat.ask("Spend a lot", /80% of your daily budget/);
     await chat.waitForMessage("Spent.");
+    await allSent();
     await hermes.gateway.stop();
     expect((await hermes.run(["chat", "-Q", "-q", "Spend the rest"])).output).toContain("Spent.");
     await hermes.gateway.start();
@@ -73,10 +83,7 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
     await waitFor(() => warnings().length >= 2, "the second warning");
     // The command queues behind every call's budget check.
     expect((await chat.ask("/spend", /Model spend/)).text).toMatch(/Today's budget: \$12\d\./);
-    await waitFor(
-      () => !hermes.home.read("plugin-data/usage-ledger/outbox.json"),
-      "an empty outbox",
-    );
+    await allSent();
     expect(warnings()).toEqual([
       expect.stringMatching(/^80% of your daily budget is used.*never block/),
       expect.stringMatching(/^Your daily budget is used up: \$10\d\./),

@@ -1,4 +1,4 @@
-export { readFiles, readTexts } from "./files.ts";
+export { readFiles, readTexts, removeFolder } from "./files.ts";
 export { freePort, type Listener, listen, readFields, sendJson } from "./http.ts";
 export { callTool, ModelMock } from "./model.ts";
 

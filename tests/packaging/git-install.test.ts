@@ -105,7 +105,7 @@ it("exports a plugin that runs on its own", async () => {
 it("scaffolds a plugin that installs, passes its test and builds", async () => {
   await cli("new", "tool-guard", "--kind", "plugin");
   const made = join(project.path, "tool-guard");
-  for (const step of [["install", "--prefer-offline"], ["test"], ["run", "build"]]) {
+  for (const step of [["install"], ["test"], ["run", "build"]]) {
     await asUser(made, ["npm", ...step], env);
   }
   const home = folder();

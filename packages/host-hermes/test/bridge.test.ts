@@ -87,9 +87,9 @@ describe.concurrent("the bridge under python3", () => {
       ctx.afterVerdict((counted) => record(["${name}", counted, !!deferred]));
       return { action: "skip" };
     } } }`;
-      await hermes.add("first", decide("first"));
+      await hermes.add("first", `${PID}, ${decide("first")}`);
       await hermes.add("second", decide("second"));
-      hermes.start({ awaits });
+      await hermes.start({ awaits }).command("pid");
       expect((await hermes.message("psst", { user_id: "stranger" })).verdicts).toEqual([]);
       expect((await hermes.message("hello")).verdicts).toEqual([{ action: "skip" }]);
       await expect

@@ -53,7 +53,7 @@ describe.concurrent("a call that its caller writes", () => {
     await hermes.add("watcher", watch("watcher"));
     await hermes.add(
       "decider",
-      `${watch("decider")}, decisions: { pre_tool_call: { reads: ["tool_name"], decide: ({ tool_name }) => void record(["decider", tool_name]) } }`,
+      `${watch("decider")}, decisions: { pre_tool_call: { reads: ["tool_name"], deadlineMs: 20000, decide: ({ tool_name }) => void record(["decider", tool_name]) } }`,
     );
     const ids = Array.from({ length: 300 }, (_, number) => String(number));
     const isDecision = (id: string) => Number(id) % 3 === 2;

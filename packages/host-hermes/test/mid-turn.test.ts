@@ -1,7 +1,8 @@
 import { describe } from "vitest";
-import { it } from "./support/fixture.ts";
+import { it, PID } from "./support/fixture.ts";
 
-const decision = (reads: string) => `decisions: { pre_gateway_dispatch: {
+// The event loop waits 3 s at most, so each test has /pid start Node first.
+const decision = (reads: string) => `${PID}, decisions: { pre_gateway_dispatch: {
   reads: [${reads}], deadlineMs: 25000,
   decide(payload) {
     record(payload);
@@ -16,9 +17,10 @@ describe.concurrent("a message sent mid-turn", () => {
     expect,
   }) => {
     await hermes.add("early", decision(`"mid_turn", "event.text", "event.first_message_lines"`));
-    hermes.start();
+    await hermes.start().command("pid");
     await hermes.message("start");
     await hermes.do("reload");
+    await hermes.command("pid");
     await hermes.message("start");
     await hermes.message("start");
     const send = (text: string, more = {}) => hermes.do("mid_turn", { text, ...more });
@@ -38,7 +40,8 @@ describe.concurrent("a message sent mid-turn", () => {
     expect,
   }) => {
     await hermes.add("early", decision(`"mid_turn", "transcripts", "event.text"`));
-    await hermes.start().message("start");
+    await hermes.start().command("pid");
+    await hermes.message("start");
     expect(await hermes.do("mid_turn", { text: "voice" })).toEqual(["transcribed"]);
     expect(await hermes.do("mid_turn", { text: "voice", user_id: "stranger" })).toEqual([
       "queued voice",
@@ -47,7 +50,8 @@ describe.concurrent("a message sent mid-turn", () => {
 
   it("is left to Hermes for any other decision", async ({ hermes, expect }) => {
     await hermes.add("plain", decision(`"event.text"`));
-    await hermes.start().message("start");
+    await hermes.start().command("pid");
+    await hermes.message("start");
     expect(await hermes.do("mid_turn", { text: "take" })).toEqual(["queued take"]);
   });
 });

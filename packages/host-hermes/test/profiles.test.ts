@@ -16,7 +16,7 @@ describe.concurrent("a gateway that hands a plugin every profile's calls", () =>
     expect,
   }) => {
     await hermes.add("mine", PARTS);
-    hermes.start({ multiplex: true });
+    await hermes.start({ multiplex: true }).command("seen");
     for (const profile of ["work", "default", "work", "absent", null]) {
       const calls = [
         ["pre_command", { command: String(profile) }],
@@ -33,7 +33,7 @@ describe.concurrent("a gateway that hands a plugin every profile's calls", () =>
 
   it("has messages and commands that are routed to another ignored", async ({ hermes, expect }) => {
     await hermes.add("mine", PARTS);
-    hermes.start({ multiplex: true });
+    await hermes.start({ multiplex: true }).command("seen");
     const replyIn = async (profile: string) =>
       (await hermes.message(`/seen ${profile}`, { profile })).reply;
     expect(await replyIn("work")).toMatch(/belongs to another profile/);

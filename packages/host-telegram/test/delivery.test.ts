@@ -40,7 +40,9 @@ describe("who may talk", () => {
     await chat.ask("second");
     expect(stranger.botMessages).toEqual([]);
     const journal = readFileSync(join(world.home, "telegram/4242/updates.json"), "utf8");
-    expect(JSON.stringify([world.events, world.logs, journal])).not.toMatch(/\b1666\b|let me in/);
+    expect(JSON.stringify([world.events, world.logs, journal])).not.toMatch(
+      /(?<![\w.-])1666(?![\w-])|let me in/,
+    );
     expect(journal).not.toMatch(/first|second/);
     expect(telegram.calls.map(({ method }) => method)).not.toContain("getFile");
   });

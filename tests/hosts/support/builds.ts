@@ -45,7 +45,7 @@ async function probe(bin: string, python: string): Promise<Probe> {
     ];
     return { ...versions, features };
   } finally {
-    scratch.remove();
+    await scratch.remove();
   }
 }
 

@@ -77,7 +77,7 @@ export class Hermes {
     await Promise.all([this.telegram?.close(), this.model?.close()]);
     const refused = this.scratch?.refused() ?? [];
     if (refused.length > 0) console.warn(`The network guard refused:\n${refused.join("\n")}`);
-    this.scratch?.remove();
+    await this.scratch?.remove();
   }
 }
 

@@ -1,18 +1,17 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-} from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { removeFolder } from "../../mocks/index.ts";
 
-export const readIfPresent = (path: string): string =>
-  existsSync(path) ? readFileSync(path, "utf8") : "";
+export function readIfPresent(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return "";
+    throw error;
+  }
+}
 
 /** A folder that stands in for the user's account, and the network guard's files. */
 export class Scratch {
@@ -50,8 +49,8 @@ export class Scratch {
     return [...new Set(readIfPresent(join(this.root, "refused.log")).split("\n"))].filter(Boolean);
   }
 
-  remove(): void {
+  async remove(): Promise<void> {
     if (process.env.HERMES_TEST_KEEP) console.error(`Kept ${this.root}`);
-    else rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    else await removeFolder(this.root);
   }
 }

@@ -69,7 +69,12 @@ export const baseConfig = (build: Build, model: ModelMock, telegram: TelegramMoc
   skills: { creation_nudge_interval: 0 },
   // A test can answer before Hermes has put the last turn away. Hermes then queues the message,
   // and its "busy" notice would be taken for the reply.
-  display: { tool_progress: "off", busy_ack_enabled: false },
+  display: {
+    tool_progress: "off",
+    busy_ack_enabled: false,
+    // In its default mode, 0.19 can queue such a message after the turn has ended, and leave it there.
+    ...(build.version.startsWith("0.19.") && { busy_input_mode: "queue" }),
+  },
 });
 
 export const baseEnv = (telegram: TelegramMock): Record<string, string> => ({

@@ -1,10 +1,9 @@
 import { createHmac } from "node:crypto";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Address } from "@hermes/plugin-sdk";
 import { onTestFinished } from "vitest";
-import { readTexts } from "../../../../tests/mocks/files.ts";
+import { quickFolder, readTexts } from "../../../../tests/mocks/files.ts";
 import { accounts, GitHubMock, jsonReply } from "../../../../tests/mocks/github.ts";
 import { readStatus } from "../../src/commands/status.ts";
 import { nativeSettings } from "../../src/settings.ts";
@@ -28,9 +27,7 @@ export interface Run {
 }
 
 export function scratchFolder(cleanUp: CleanUp = onTestFinished): string {
-  // The watcher syncs every record, which is slow on a disk.
-  const parent = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
-  const folder = mkdtempSync(join(parent, "github-mentions-"));
+  const folder = quickFolder("github-mentions-");
   cleanUp(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline";
@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { generatePluginFolder, readBridgeStatus } from "@hermes/host-hermes";
 import { describePlugin, HOOKS } from "@hermes/plugin-sdk/host";
+import { removeFolder } from "../../../../tests/mocks/files.ts";
 
 const BUILT_SDK = new URL("../../../plugin-sdk/dist/index.js", import.meta.url).href;
 const SCRIPT = fileURLToPath(new URL("fake_hermes.py", import.meta.url));
@@ -135,7 +136,7 @@ export class FakeHermes {
     // Node outlives Hermes for as long as it takes to write what it holds.
     const node = this.status()?.node.pid;
     for (let tries = 0; node && tries < 400 && isRunning(node); tries++) await sleep(50);
-    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+    await removeFolder(this.home);
   }
 }
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Origin } from "@hermes/plugin-sdk";
 import { createFakeHost, type FakeHost, type FakeHostOptions } from "@hermes/plugin-sdk/testing";
 import { onTestFinished } from "vitest";
-import { readTexts } from "../../../../tests/mocks/files.ts";
+import { quickFolder, readTexts, removeFolder } from "../../../../tests/mocks/files.ts";
 import thumbsFix from "../../src/index.ts";
 
 export const PLAN = `---
@@ -148,8 +148,12 @@ export class Chat {
 
 /** A host with the skill `plan`, and a private chat with it. */
 export function setUp(options: Partial<FakeHostOptions> = {}, skill: string | null = PLAN) {
-  const host = createFakeHost({ plugins: [thumbsFix], ...options });
-  onTestFinished(() => host.close());
+  const home = quickFolder("thumbs-fix-");
+  const host = createFakeHost({ plugins: [thumbsFix], home, ...options });
+  onTestFinished(async () => {
+    await host.close();
+    await removeFolder(home);
+  });
   if (skill !== null) writeSkill(host, skill);
   return { host, chat: new Chat(host) };
 }
