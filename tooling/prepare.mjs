@@ -1,14 +1,6 @@
 // npm runs this when it installs the repository from git. It makes `standalone/`, an npm project
 // that holds every package of ours, so the installed command needs no registry for them.
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bootstrap, cliPath, packageFolders, root, run } from "./workspace.mjs";
 
@@ -18,15 +10,6 @@ function isBeingPacked() {
   if (env.HERMES_PLUGINS_BOOTSTRAP || !env.npm_config_user_agent?.startsWith("npm/")) return false;
   const project = env.npm_config_local_prefix ?? root;
   return env.npm_command === "pack" || realpathSync(project) !== realpathSync(root);
-}
-
-/** One compiler run for all packages is several times faster than the build's run for each. */
-function writeDeclarations() {
-  run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tooling/tsconfig.types.json"]);
-  for (const folder of packageFolders()) {
-    const written = join(root, ".cache", "types", basename(folder), "src");
-    if (existsSync(written)) cpSync(written, join(folder, "dist"), { recursive: true });
-  }
 }
 
 function makeStandalone() {
@@ -45,7 +28,6 @@ function makeStandalone() {
 }
 
 if (isBeingPacked()) {
-  bootstrap();
-  writeDeclarations();
+  bootstrap({ types: true });
   makeStandalone();
 }

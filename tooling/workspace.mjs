@@ -1,9 +1,18 @@
 // Installs and builds the workspace with nothing but Node and npm. It writes to stderr only.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { availableParallelism } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -11,6 +20,13 @@ export const cliPath = join(root, "packages", "cli", "dist", "bin.js");
 
 const STAMPS = join(root, "node_modules", ".cache", "bootstrap");
 const NOT_BUILD_INPUT = /^(?:node_modules|test|__pycache__|\..*|README\.md|CHANGELOG\.md)$/;
+const BUILD_SETTINGS = [
+  "pnpm-lock.yaml",
+  "tsconfig.base.json",
+  "tsconfig.json",
+  "tooling/tsconfig.types.json",
+  "tooling/tsup.ts",
+];
 // npm and pnpm are batch files on Windows, and only a shell runs those.
 const shell = process.platform === "win32";
 
@@ -110,19 +126,44 @@ function install() {
   stamp("install", inputs);
 }
 
+function bundle() {
+  // A build from turbo's cache would leave them beside code that they no longer describe.
+  const outputs = packageFolders().map((folder) => join(folder, "dist"));
+  for (const file of outputs.filter(existsSync).flatMap(filesUnder)) {
+    if (file.endsWith(".d.ts")) rmSync(file);
+  }
+  providePnpm();
+  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1" };
+  const concurrency = `--concurrency=${availableParallelism()}`;
+  run("pnpm", ["--silent", "run", "build:code", concurrency], { env });
+}
+
+/**
+ * One file for each source file, so no type lives under a bundler's hashed name. One compiler run
+ * for all packages is several times faster than a run for each.
+ */
+function writeDeclarations() {
+  const staged = join(root, ".cache", "types");
+  rmSync(staged, { recursive: true, force: true });
+  run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tooling/tsconfig.types.json"]);
+  for (const folder of packageFolders()) {
+    const written = join(staged, basename(folder), "src");
+    if (existsSync(written)) cpSync(written, join(folder, "dist"), { recursive: true });
+  }
+}
+
 /** @param {boolean} types */
 function build(types) {
   // The outputs count too, so a `dist` that was deleted or built another way is built again.
   const files = () => [
-    ...["pnpm-lock.yaml", "tsconfig.base.json", "tooling/tsup.ts"].map((file) => join(root, file)),
+    ...BUILD_SETTINGS.map((file) => join(root, file)),
     ...packageFolders().flatMap(filesUnder),
   ];
   const current = files();
   if (isStamped("build-with-types", current) || (!types && isStamped("build", current))) return;
-  providePnpm();
   console.error("Building…");
-  const env = { ...process.env, SKIP_TYPES: types ? "0" : "1", TURBO_TELEMETRY_DISABLED: "1" };
-  run("pnpm", ["--silent", "run", "build", `--concurrency=${availableParallelism()}`], { env });
+  bundle();
+  if (types) writeDeclarations();
   stamp(types ? "build-with-types" : "build", files());
 }
 

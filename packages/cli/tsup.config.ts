@@ -3,7 +3,6 @@ import { packageBuild } from "../../tooling/tsup.ts";
 export default [
   packageBuild({
     entry: ["src/bin.ts", "src/inspector.ts", "src/recorder.ts"],
-    dts: false,
     clean: ["!page/**"],
   }),
   // The script and the style sheet that `report --html` puts into its page.
@@ -15,6 +14,5 @@ export default [
     platform: "browser",
     target: "es2022",
     minify: true,
-    dts: false,
   }),
 ];

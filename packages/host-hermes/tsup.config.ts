@@ -6,7 +6,6 @@ export default [
   packageBuild({
     entry: { runtime: "src/runtime/main.ts", terminal: "src/runtime/terminal.ts" },
     outDir: "dist/node",
-    dts: false,
     splitting: false,
     treeshake: true,
     noExternal: [/^[^n]|^n(?!ode:)/],

@@ -14,7 +14,6 @@ export default [
   packageBuild({
     entry: { zod: "src/zod/index.ts" },
     outDir: "dist/node",
-    dts: false,
     noExternal: ["zod"],
     banner: { js: `/*! This file is built from zod.\n\n${zodLicence}*/` },
     esbuildPlugins: [

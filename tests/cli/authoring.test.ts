@@ -80,8 +80,7 @@ describe("new", () => {
     // This stands in for `pnpm install`: the command line depends on the SDK too.
     symlinkSync(join(repository, "packages/cli/node_modules"), join(made.path, "node_modules"));
     const tsup = join(repository, "node_modules/tsup/dist/cli-default.js");
-    const env = { ...process.env, SKIP_TYPES: "1" };
-    succeeded(await run(process.execPath, [tsup], { cwd: made.path, env }), "tsup");
+    succeeded(await run(process.execPath, [tsup], { cwd: made.path }), "tsup");
     const { stdout } = await folder().cli(["run", "/tool-guard", "--plugin", made.path]);
     expect(stdout).toContain("Tool calls: 0");
   });
