@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { it, PATIENT, PID } from "./support/fixture.ts";
@@ -40,22 +40,27 @@ describe.concurrent("faults behind the bridge", () => {
     expect(await hermes.command("pid")).toMatch(/exited with code 3: error: no libc/);
   });
 
-  it("lets a command wait for a Node that starts too slowly for a decision", async ({
-    hermes,
-    expect,
-  }) => {
-    await hermes.add(
-      "early",
-      `${PID}, decisions: { pre_gateway_dispatch: { reads: [], deadlineMs: 50, decide() {} } }`,
-    );
-    const node = join(hermes.home, "node");
-    writeFileSync(node, `#!/bin/sh\nsleep 1\nexec "${process.execPath}" "$@"\n`, { mode: 0o755 });
-    hermes.start({ env: { HERMES_PLUGINS_NODE: node } });
-    expect((await hermes.message("/pid")).reply).toMatch(/^\d+$/);
-    await expect
-      .poll(() => hermes.status()?.plugins.early.last_error?.message, PATIENT)
-      .toBe("no verdict by the deadline");
-  });
+  it.for([
+    ["starts", 50, "/bin/sleep 1", ""],
+    ["loads a plugin", 2500, "", "await new Promise((done) => setTimeout(done, 3500));"],
+  ])(
+    "lets a command wait for a Node that %s too slowly for a decision",
+    async ([, deadlineMs, beforeNode, whileLoading], { hermes, expect }) => {
+      await hermes.add(
+        "early",
+        `${PID}, decisions: { pre_gateway_dispatch: { reads: [], deadlineMs: ${deadlineMs}, decide() {} } }`,
+      );
+      appendFileSync(join(hermes.home, "early.mjs"), whileLoading);
+      const node = join(hermes.home, "node");
+      const script = `#!/bin/sh\n${beforeNode}\nexec "${process.execPath}" "$@"\n`;
+      writeFileSync(node, script, { mode: 0o755 });
+      hermes.start({ env: { HERMES_PLUGINS_NODE: node } });
+      expect((await hermes.message("/pid")).reply).toMatch(/^\d+$/);
+      await expect
+        .poll(() => hermes.status()?.plugins.early.last_error?.message, PATIENT)
+        .toBe("no verdict by the deadline");
+    },
+  );
 
   it("waits for a frozen Node once, with a full pipe, counts the drops, then replaces it", async ({
     hermes,
@@ -70,7 +75,8 @@ describe.concurrent("faults behind the bridge", () => {
     await hermes.fire("pre_command", { args_raw: "x".repeat(200) }, { times: 25_000 });
     for (let i = 0; i < 3; i++)
       expect(await hermes.fire("pre_tool_call", terminal("ls"))).toEqual([]);
-    expect(await hermes.command("pid")).toMatch(/not answering/);
+    // A command waits out the freeze, and goes to whichever Node there is when its turn comes.
+    expect(await hermes.command("pid")).toMatch(/^\d+$|stopped answering for 10 s/);
     await expect.poll(() => hermes.command("pid"), PATIENT).toMatch(/^\d+$/);
     await expect.poll(() => hermes.status().node.starts, PATIENT).toBe(2);
     const { errors, dropped, unconfirmed } = hermes.status().plugins.gated;

@@ -101,7 +101,9 @@ class Hub:
         call.id = next(self._call_ids)
         session = self._session
         waiting_to_retry = self._trouble if time.monotonic() < self._retry_at else None
-        stalled = session and session.refusal_of(call)
+        # A command can afford to wait: Node may only be starting, and a hung one is ended soon.
+        is_stalled = session and session.stalled and call.frame["method"] == "decide"
+        stalled = "Node is not answering" if is_stalled else None
         if refusal := call.member.set_aside or waiting_to_retry or stalled:
             call.finish(failure=refusal)
             return
@@ -116,7 +118,7 @@ class Hub:
             self.wake()
 
     def note_timeout(self) -> None:
-        """Until Node answers a ping, no further call waits for it."""
+        """Until Node answers a ping, no further decision waits for it."""
         if session := self._session:
             session.stalled = True
             self.post({"t": "ping"}, session)

@@ -97,7 +97,6 @@ class Session:
         self.calls: dict[int, Call] = {}
         # A decision timed out and Node has not answered since.
         self.stalled = False
-        self._has_answered = False
         self._post = post
         self._unacknowledged: deque[float] = deque()
         self._in_flight = {name: InFlight(member.losses) for name, member in members.items()}
@@ -246,12 +245,6 @@ class Session:
         self.flush()
         return True
 
-    def refusal_of(self, call: Call) -> str | None:
-        """A Node that is only slow to start is worth waiting for, unless a turn waits too."""
-        if self.stalled and (self._has_answered or call.frame["method"] == "decide"):
-            return "Node is not answering and will be restarted"
-        return None
-
     def silent_seconds(self) -> float | None:
         """How long Node has owed an acknowledgement or left the pipe full, if it has."""
         owed_since = self._writing_since
@@ -281,7 +274,6 @@ class Session:
 
     def _receive(self, frame: Json) -> None:
         kind = frame["t"]
-        self._has_answered |= kind in ("ack", "result")
         if kind == "ack":
             self.stalled = False
             self._unacknowledged.popleft()
