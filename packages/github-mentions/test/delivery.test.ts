@@ -161,19 +161,24 @@ describe("delivery", () => {
   });
 
   it("keeps its notices until a starting gateway has connected its chats", async () => {
-    const bench = await Bench.started();
+    const bench = await Bench.started({ max_runs_per_thread: 1 });
     bench.github.post("issue", ASK);
     await bench.step();
     await bench.answer(first(bench));
     const file = join(bench.home, "gateway_state.json");
     writeFileSync(file, JSON.stringify({ gateway_state: "starting", pid: process.pid }));
     bench.chatIsDown = true;
-    bench.github.post("issue", ASK);
+    const thread = bench.github.open("Issue");
+    for (const _ of ["taken", "capped"]) bench.github.write(thread, "issue_comment", ASK);
     await bench.steps(20, 5);
     writeFileSync(file, JSON.stringify({ gateway_state: "running", pid: process.pid }));
     bench.chatIsDown = false;
     await bench.step(5);
-    expect(headlines(bench).slice(1)).toEqual(["New GitHub request", "Answered on GitHub"]);
+    expect(headlines(bench).slice(1)).toEqual([
+      "Could not be started",
+      "New GitHub request",
+      "Answered on GitHub",
+    ]);
   });
 
   it.each([

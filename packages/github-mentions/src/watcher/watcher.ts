@@ -60,19 +60,20 @@ export class Watcher {
     this.#nextPollAt = setup.now() + Math.max(setup.settings.poll_seconds, this.#intervalSeconds);
   }
 
-  /** Does whatever is due. Returns what went wrong. */
-  async step(): Promise<string[]> {
+  /** Does whatever is due. Returns what went wrong. `isOnly` says that no other step follows. */
+  async step(isOnly = false): Promise<string[]> {
     const session = this.#session;
     const { setup } = session;
     await this.#attempt("reading the state", () => this.#refresh());
     await this.#courier.deliverDue();
-    const polls = setup.now() >= this.#nextPollAt;
+    // The other stages send notices, which a gateway cannot pass on before it has its chats.
+    const { isStarting } = gatewaysAt(setup.hermesHome, setup.now());
+    const polls = setup.now() >= this.#nextPollAt && (isOnly || !isStarting);
     if (polls) {
       await this.poll();
       await this.#courier.deliverDue();
     }
-    // Both send notices, which a gateway cannot pass on until it has connected its chats.
-    if (!gatewaysAt(setup.hermesHome, setup.now()).isStarting) {
+    if (!isStarting) {
       await this.#attempt("sending notices", () => announce(session));
       await this.#follower.followAll();
     }
@@ -147,7 +148,7 @@ export async function runWatcher(
     ready?.();
     while (!setup.signal.aborted) {
       locks.check();
-      const errors = await watcher.step();
+      const errors = await watcher.step(once);
       if (once) return errors.length === 0;
       await setup.sleep(TICK_SECONDS);
     }
