@@ -168,7 +168,7 @@ function build(types) {
 }
 
 /**
- * Does nothing when nothing changed. Type declarations take most of a build's time.
+ * Does nothing when nothing changed. Running the code needs no types, so they are optional.
  * @param {{ types?: boolean }} [options]
  */
 export function bootstrap({ types = false } = {}) {

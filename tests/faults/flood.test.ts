@@ -18,7 +18,7 @@ const WARM_STEPS = 4;
 const PYTHON_SLACK_MB = 20;
 // V8 widens its heap for the first half million events, so a leak shows in what is live instead.
 const MOST_NODE_MB = 200;
-// Keeping 30 bytes of each event would exceed this, even in a quick run.
+// Keeping only the id of each event exceeds this, even in a quick run.
 const LIVE_SLACK_MB = 4;
 
 for (const patient of [true, false]) {
@@ -32,7 +32,7 @@ for (const patient of [true, false]) {
       await hermes.do("burst", { name: step, count: EVENTS / STEPS, patient });
       memory.python.push(Math.round(residentMb(hermes.process.pid)));
       memory.node.push(Math.round(residentMb(node)));
-      if (step === 0) memory.live[0] = await liveMb();
+      if (step === 0) memory.live[0] = Math.min(await liveMb(), await liveMb(), await liveMb());
     }
     const liveGrowth = async () => {
       memory.live[1] = await liveMb();
