@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import {
-  builds,
+  buildsForSlowSuite,
   callTool,
   type Listener,
   listen,
@@ -22,6 +22,8 @@ const require_for = [
   "clarify",
   "image_generate",
 ];
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("decision-brief on Hermes $version", (build) => {
   const imagePrompts: unknown[] = [];

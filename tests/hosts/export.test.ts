@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
 import { asUser, commitAll, pluginNames } from "../packaging/support.ts";
-import { builds, needs, useHermes } from "./support/index.ts";
+import { builds, needs, pluginsToCheck, useHermes } from "./support/index.ts";
 import { run, succeeded } from "./support/process.ts";
 
 const folder = useFolders();
@@ -30,7 +30,7 @@ describe.each(builds)("Hermes $version", (build) => {
 
   it("finds every export valid, and safe to install without --force", async (context) => {
     needs(context, build, "plugins validate");
-    for (const name of pluginNames) {
+    for (const name of pluginsToCheck(pluginNames)) {
       const report = await validate(repositoryOf(name));
       expect(report, name).toMatchObject({ ok: true, checks: expect.arrayContaining([SAFE]) });
     }

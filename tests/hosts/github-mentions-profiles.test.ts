@@ -7,7 +7,7 @@ import { BOT, expectReplies, scriptAgent, WEBHOOK_SECRET } from "./support/githu
 import { Home } from "./support/home.ts";
 import {
   addPlugins,
-  builds,
+  buildsForSlowSuite,
   freePort,
   needs,
   succeeded,
@@ -16,6 +16,8 @@ import {
 } from "./support/index.ts";
 
 const PYTHON = "hermes-github-mentions";
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("github-mentions in a multiplexed profile on Hermes $version", (build) => {
   let github: GitHubMock;

@@ -1,5 +1,15 @@
 import { describe, expect, it } from "vitest";
-import { builds, callTool, listen, needs, run, useHermes, users } from "./support/index.ts";
+import {
+  buildsForSlowSuite,
+  callTool,
+  listen,
+  needs,
+  run,
+  useHermes,
+  users,
+} from "./support/index.ts";
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("the harness on Hermes $version", (build) => {
   const hermes = useHermes(build);

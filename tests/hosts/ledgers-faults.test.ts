@@ -1,8 +1,10 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { builds, callTool, isRunning, useHermes, waitFor } from "./support/index.ts";
+import { buildsForSlowSuite, callTool, isRunning, useHermes, waitFor } from "./support/index.ts";
 import { ledgerFile, waitForRow } from "./support/ledgers.ts";
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("a failing Node under Hermes $version", (build) => {
   const hermes = useHermes(build, { plugins: ["error-ledger", "stop-ledger"], start: false });

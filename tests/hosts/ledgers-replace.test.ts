@@ -1,13 +1,15 @@
 import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { addPlugins, builds, succeeded, useHermes } from "./support/index.ts";
+import { addPlugins, buildsForSlowSuite, succeeded, useHermes } from "./support/index.ts";
 import { filesHolding, ledgerFile, waitForRow } from "./support/ledgers.ts";
 
 const fixture = (name: string) =>
   readFileSync(new URL(`../fixtures/python-ledger/${name}`, import.meta.url), "utf8");
 const FOLDER = "plugins/error-ledger";
 const FILE = ledgerFile("error-ledger");
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("replacing a Python ledger in Hermes $version", (build) => {
   const hermes = useHermes(build, {

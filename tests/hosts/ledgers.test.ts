@@ -1,6 +1,14 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { builds, callTool, isRunning, needs, useHermes, waitFor } from "./support/index.ts";
+import {
+  builds,
+  callTool,
+  isRunning,
+  needs,
+  pluginsToCheck,
+  useHermes,
+  waitFor,
+} from "./support/index.ts";
 import {
   filesHolding,
   LEDGERS,
@@ -161,7 +169,7 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
 
   it.for(["doctor", "validate"])("passes hermes plugins %s", async (check, context) => {
     needs(context, build, `plugins ${check}`);
-    for (const ledger of ledgerNames) {
+    for (const ledger of pluginsToCheck(ledgerNames)) {
       const flags = check === "doctor" ? ["--ci"] : [];
       const folder = join(hermes.home.path, "plugins", ledger);
       const { code, output } = await hermes.run(["plugins", check, folder, ...flags]);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { CliHome, cliPath, pluginFiles, useFolders } from "../cli/support.ts";
 import { asUser, emptyRegistry, scopeAt, startVerdaccio } from "../packaging/support.ts";
-import { builds, needs, useHermes, waitFor } from "./support/index.ts";
+import { buildsForSlowSuite, needs, useHermes, waitFor } from "./support/index.ts";
 import { filesHolding } from "./support/ledgers.ts";
 import { repository, succeeded } from "./support/process.ts";
 
@@ -49,6 +49,8 @@ it("tests and publishes the guide's ledger", async () => {
     `${PACKAGE}/interim-ledger-0.1.0.tgz`,
   ]);
 });
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("Hermes $version", (build) => {
   const hermes = useHermes(build, { start: false });

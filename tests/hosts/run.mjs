@@ -1,9 +1,11 @@
-// `npm run test:hosts [-- filter…]`: installs, builds, then runs the real-host tests.
+// `npm run test:hosts [-- --quick] [filter…]`: installs, builds, then runs the real-host tests.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { installBuilds } from "./support/install.mjs";
 
 const cwd = fileURLToPath(new URL("../..", import.meta.url));
+const filters = process.argv.slice(2).filter((word) => word !== "--quick");
+if (process.argv.includes("--quick")) process.env.HOSTS_QUICK = "1";
 
 function node(...args) {
   const { status } = spawnSync(process.execPath, args, { cwd, stdio: "inherit" });
@@ -16,4 +18,4 @@ await installBuilds().catch((error) => {
   process.exit(1);
 });
 const config = ["--config", "tests/hosts/vitest.config.ts"];
-node("node_modules/vitest/vitest.mjs", "run", ...config, ...process.argv.slice(2));
+node("node_modules/vitest/vitest.mjs", "run", ...config, ...filters);

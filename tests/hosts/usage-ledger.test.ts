@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { builds, callTool, useHermes, waitFor } from "./support/index.ts";
+import { buildsForSlowSuite, callTool, useHermes, waitFor } from "./support/index.ts";
 
 // Only output costs anything, a cent a token, so that a script can set a call's price.
 const settings = { prices: [{ model: "mock-model", input: 0, output: 10_000 }], daily_budget: 100 };
@@ -9,6 +9,8 @@ function zoneAtNoon(): string {
   const hoursWest = new Date().getUTCHours() - 12;
   return `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}`;
 }
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("usage-ledger on Hermes $version", (build) => {
   const hermes = useHermes(build, {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, describe, expect, it } from "vitest";
 import { readFiles } from "../mocks/index.ts";
 import {
-  builds,
+  buildsForSlowSuite,
   callTool,
   type Hermes,
   needs,
@@ -49,6 +49,8 @@ async function aSecondApart(send: (count: number) => unknown, counts = TEN): Pro
 }
 
 let lastChat = -100_400;
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("voice-memo in Hermes $version", (build) => {
   const settings = { glossary: ["Grafana", "Qwen"] };

@@ -1,0 +1,25 @@
+// What `npm run test:hosts -- --quick` leaves out. Each start of Hermes takes seconds.
+import { type Build, builds } from "./builds.ts";
+
+const isQuick = Boolean(process.env.HOSTS_QUICK);
+
+function announce(what: string, leftOut: string[]): void {
+  if (leftOut.length > 0) console.warn(`SKIPPED by --quick: ${what} ${leftOut.join(", ")}`);
+}
+
+/** Every build, or in a quick run the newest alone. */
+export function buildsForSlowSuite(): Build[] {
+  if (!isQuick) return builds;
+  const older = builds.slice(0, -1).map(({ version }) => version);
+  announce("this file on Hermes", older);
+  return builds.slice(-1);
+}
+
+/** Every plugin, or in a quick run one for all the ledgers that are built alike. */
+export function pluginsToCheck<Name extends string>(names: Name[]): Name[] {
+  if (!isQuick) return names;
+  const isLikeStopLedger = (name: string) =>
+    /-ledger$/.test(name) && !["stop-ledger", "usage-ledger"].includes(name);
+  announce("this check of", names.filter(isLikeStopLedger));
+  return names.filter((name) => !isLikeStopLedger(name));
+}
