@@ -11,7 +11,7 @@ import {
   WEBHOOK_SECRET,
 } from "./support/github.ts";
 import {
-  buildsForSlowSuite,
+  builds,
   freePort,
   repository,
   run,
@@ -22,8 +22,6 @@ import {
 } from "./support/index.ts";
 
 const standaloneBin = join(repository, "packages", "github-mentions", "dist", "bin.js");
-
-const builds = buildsForSlowSuite();
 
 describe.each(builds)("github-mentions on Hermes $version", (build) => {
   // A poll comes once a minute, so each worker meets its mentions in its first one.
