@@ -3,19 +3,13 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir, type } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { run } from "../../tooling/workspace.mjs";
 import { installBuilds } from "../hosts/support/install.mjs";
 
-const cwd = fileURLToPath(new URL("../..", import.meta.url));
 const filters = process.argv.slice(2).filter((word) => word !== "--quick");
 if (process.argv.includes("--quick")) process.env.FAULTS_QUICK = "1";
 
-function node(...args) {
-  const { status } = spawnSync(process.execPath, args, { cwd, stdio: "inherit" });
-  if (status !== 0) process.exit(status ?? 1);
-}
-
-node("tooling/bootstrap.mjs");
+run(process.execPath, ["tooling/bootstrap.mjs"]);
 if (process.env.FAULTS_QUICK) console.log("SKIPPED: --quick leaves out the real gateway.");
 else await installBuilds();
 
@@ -31,10 +25,5 @@ process.on("exit", () => {
   console.log(readFileSync(process.env.FAULTS_FIGURES, "utf8"));
   rmSync(folder, { recursive: true });
 });
-node(
-  "node_modules/vitest/vitest.mjs",
-  "run",
-  "--config",
-  "tests/faults/vitest.config.ts",
-  ...filters,
-);
+const vitest = ["node_modules/vitest/vitest.mjs", "run", "-c", "tests/faults/vitest.config.ts"];
+run(process.execPath, [...vitest, ...filters], { stdio: "inherit" });
