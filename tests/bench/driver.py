@@ -80,7 +80,7 @@ def callbacks(hook):
 
 def owner_of(callback):
     enqueue = inspect.getclosurevars(callback).nonlocals["enqueue"]
-    return inspect.getclosurevars(enqueue).nonlocals["member"].name
+    return inspect.getclosurevars(enqueue).nonlocals["plugin"].name
 
 
 def on_loop(coroutine):

@@ -2,7 +2,7 @@ import type { HookName } from "@hermes/plugin-sdk";
 import type { HookManifest, PluginManifest } from "@hermes/plugin-sdk/host";
 
 /** Bridges that speak the same version share one Node process. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 export const DECLARATION_FILE = "bridge.json";
 export const GENERATOR = "hermes-plugins";
 

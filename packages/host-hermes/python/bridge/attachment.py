@@ -8,22 +8,22 @@ from . import hermes, origin, terminal
 from .commands import command_handler
 from .decisions import Decider
 from .declaration import Json, subscription_to
-from .hub import hub_for
-from .member import Member
+from .home_bridge import bridge_for
+from .hosted_plugin import HostedPlugin
 from .observers import Callback, Streams, observer
 from .profiles import is_another_profiles
-from .session import STOP_SIGNAL
+from .queue_items import STOP_SIGNAL
 from .worker import register_worker
 
 
 class Attachment:
     def __init__(self, ctx: Any, folder: Path) -> None:
         self._ctx = ctx
-        self._member = Member(ctx, folder)
-        self._manifest = self._member.manifest
-        self._hub = hub_for(self._member.home, self._member.declaration["protocol"])
+        self._plugin = HostedPlugin(ctx, folder)
+        self._manifest = self._plugin.manifest
+        self._bridge = bridge_for(self._plugin.home, self._plugin.declaration["protocol"])
         self._streams_with_text: Streams = set()
-        self._hub.join(self._member)
+        self._bridge.join(self._plugin)
 
     def hermes_has(self, name: str) -> bool:
         """Whether there is such a hook or `ctx` method."""
@@ -34,15 +34,15 @@ class Attachment:
 
     def observer(self, hook: str) -> Callback:
         subscription = subscription_to(hook, self._manifest["observers"])
-        return observer(self._hub, self._member, subscription, self._streams_with_text)
+        return observer(self._bridge, self._plugin, subscription, self._streams_with_text)
 
     def stop_signal(self, hook: str) -> Callback:
-        subscription = subscription_to(hook, self._member.declaration["stopSignals"])
-        return observer(self._hub, self._member, subscription, set(), STOP_SIGNAL)
+        subscription = subscription_to(hook, self._plugin.declaration["stopSignals"])
+        return observer(self._bridge, self._plugin, subscription, set(), STOP_SIGNAL)
 
     def decider(self, hook: str) -> Callback:
         return Decider(
-            self._hub, self._member, subscription_to(hook, self._manifest["decisions"])
+            self._bridge, self._plugin, subscription_to(hook, self._manifest["decisions"])
         ).callback()
 
     def chat_noter(self) -> Callback:
@@ -58,16 +58,16 @@ class Attachment:
         """Gives the prompt section as turn context, which Hermes does not keep between turns."""
 
         def add_prompt(**kwargs: Any) -> Json | None:
-            is_foreign = is_another_profiles(self._member)
+            is_foreign = is_another_profiles(self._plugin)
             return None if is_foreign else {"context": self._manifest["prompt"]}
 
         return add_prompt
 
     def register_extras(self) -> None:
         """Registers everything that is not a hook."""
-        ctx, hub, member, manifest = self._ctx, self._hub, self._member, self._manifest
+        ctx, bridge, plugin, manifest = self._ctx, self._bridge, self._plugin, self._manifest
         for command in manifest["commands"]:
-            handler = command_handler(hub, member, command["name"])
+            handler = command_handler(bridge, plugin, command["name"])
             ctx.register_command(
                 command["name"],
                 handler,
@@ -76,19 +76,19 @@ class Attachment:
             )
         for name, skill in manifest["skills"].items():
             ctx.register_skill(
-                name, member.folder / "skills" / name / "SKILL.md", skill["description"]
+                name, plugin.folder / "skills" / name / "SKILL.md", skill["description"]
             )
         if "prompt" in manifest and self.hermes_has("register_system_prompt_section"):
-            ctx.register_system_prompt_section(member.name, manifest["prompt"])
+            ctx.register_system_prompt_section(plugin.name, manifest["prompt"])
         if hasattr(ctx, "on_unload"):
-            ctx.on_unload(lambda: hub.leave(member))
+            ctx.on_unload(lambda: bridge.leave(plugin))
         if cli := manifest.get("cli"):
             ctx.register_cli_command(
-                member.name,
+                plugin.name,
                 cli["description"],
                 terminal.accept_any_arguments,
-                partial(terminal.run, member),
+                partial(terminal.run, plugin),
                 cli["description"],
             )
         if worker := manifest.get("worker"):
-            register_worker(ctx, hub, member, worker)
+            register_worker(ctx, bridge, plugin, worker)

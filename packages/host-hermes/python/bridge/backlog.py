@@ -12,7 +12,7 @@ _DEEPEST = 8
 
 @dataclass
 class Losses:
-    """One plugin's lost events. The hub keeps them, so that a reload does not reset them."""
+    """One plugin's lost events. The bridge keeps them, so that a reload does not reset them."""
 
     dropped: int = 0
     unconfirmed: int = 0

@@ -9,36 +9,38 @@ from typing import Any
 
 from . import hermes, origin, services
 from .declaration import Json
-from .hub import Hub
-from .member import Member
+from .home_bridge import HomeBridge
+from .hosted_plugin import HostedPlugin
 from .profiles import ADVICE, is_another_profiles
-from .session import Call
+from .queue_items import Call
 
 _COMMAND_SECONDS = 120
 # Hermes' terminal gives up on a command after 30 s.
 _TERMINAL_SECONDS = 28
 
 
-async def _send_all_but_last(member: Member, parts: list[str], to: Json) -> list[str]:
+async def _send_all_but_last(plugin: HostedPlugin, parts: list[str], to: Json) -> list[str]:
     """A handler can return one message. Returns the parts that are left for it."""
     for index, text in enumerate(parts[:-1]):
         try:
-            await asyncio.to_thread(services.send, member, {"to": to, "text": text})
+            await asyncio.to_thread(services.send, plugin, {"to": to, "text": text})
         except Exception:
             return parts[index:]
     return parts[-1:]
 
 
-def _explain(member: Member, cause: str, in_chat: bool) -> str:
-    text = f"{member.name} is not working: {cause}. Run hermes-plugins doctor for details."
+def _explain(plugin: HostedPlugin, cause: str, in_chat: bool) -> str:
+    text = f"{plugin.name} is not working: {cause}. Run hermes-plugins doctor for details."
     return f"```\n{re.sub('`+', chr(39), text)}\n```" if in_chat else text
 
 
-def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awaitable[str | None]]:
+def command_handler(
+    bridge: HomeBridge, plugin: HostedPlugin, name: str
+) -> Callable[[str], Awaitable[str | None]]:
     async def handle(raw_args: str = "") -> str | None:
         context = copy_context()
         dispatched = origin.dispatched.get()
-        if is_another_profiles(member, dispatched[0] if dispatched else None):
+        if is_another_profiles(plugin, dispatched[0] if dispatched else None):
             return f"/{name} belongs to another profile. To use it here, {ADVICE}."
         source = origin.of_message(*dispatched) if dispatched else origin.of_context(context)
         in_chat = "chat_id" in source if hermes.gateway() else origin.has_seen_a_chat.is_set()
@@ -50,20 +52,20 @@ def command_handler(hub: Hub, member: Member, name: str) -> Callable[[str], Awai
             "at": time.time(),
             "monotonic": time.monotonic(),
             "origin": source,
-            "dropped": member.losses.dropped + member.losses.unconfirmed,
+            "dropped": plugin.losses.dropped + plugin.losses.unconfirmed,
         }
-        call = Call(member, frame, context)
+        call = Call(plugin, frame, context)
         try:
-            hub.call(call)
+            bridge.call(call)
             result: Any = await asyncio.wait_for(asyncio.wrap_future(call.future), seconds)
         except TimeoutError:
-            return _explain(member, f"/{name} gave no answer within {seconds} s", in_chat)
+            return _explain(plugin, f"/{name} gave no answer within {seconds} s", in_chat)
         except Exception as error:
-            return _explain(member, member.set_aside or str(error), in_chat)
+            return _explain(plugin, plugin.set_aside or str(error), in_chat)
         if result is None:
-            return _explain(member, f"it no longer has /{name}; restart Hermes", in_chat)
+            return _explain(plugin, f"it no longer has /{name}; restart Hermes", in_chat)
         parts = (
-            await _send_all_but_last(member, result["parts"], source)
+            await _send_all_but_last(plugin, result["parts"], source)
             if in_chat
             else result["parts"]
         )

@@ -8,13 +8,13 @@ from typing import Any
 
 from . import gate, hermes, origin
 from .declaration import Json, Subscription
-from .hub import Hub
-from .member import Member
+from .home_bridge import HomeBridge
+from .hosted_plugin import HostedPlugin
 from .mid_turn import MidTurn
 from .observers import Callback, is_from_stranger
 from .payload import picker
 from .profiles import is_another_profiles
-from .session import Call
+from .queue_items import Call
 
 # Hermes calls every plugin but acts on the first answer. These name what is being decided.
 _SUBJECTS = {
@@ -28,9 +28,11 @@ _AWAITED_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission")
 
 
 class Decider:
-    def __init__(self, hub: Hub, member: Member, subscription: Subscription) -> None:
-        self._hub = hub
-        self._member = member
+    def __init__(
+        self, bridge: HomeBridge, plugin: HostedPlugin, subscription: Subscription
+    ) -> None:
+        self._bridge = bridge
+        self._plugin = plugin
         self._hook = subscription["hook"]
         self._tools = subscription.get("tools")
         self._gate = subscription.get("gate")
@@ -67,15 +69,15 @@ class Decider:
             return self._conclude(call, kwargs)
 
         if self._reads_mid_turn:
-            self._mid_turn = MidTurn(self._member, decide_patiently)
+            self._mid_turn = MidTurn(self._plugin, decide_patiently)
         is_awaited = self._hook in _AWAITED_HOOKS and hermes.awaits_dispatch_hooks()
         return decide_patiently if is_awaited else decide
 
     def _gate_rules(self) -> list[Json]:
-        return gate.rules_of(self._gate, self._member.settings()) if self._gate else []
+        return gate.rules_of(self._gate, self._plugin.settings()) if self._gate else []
 
     def _concerns(self, kwargs: Json) -> bool:
-        if is_another_profiles(self._member, kwargs.get("event")):
+        if is_another_profiles(self._plugin, kwargs.get("event")):
             return False
         if self._tools is None and self._gate is None:
             return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
@@ -90,12 +92,12 @@ class Decider:
     def _is_claimed(self, kwargs: Json) -> bool:
         """Whether an earlier plugin has answered this very call, so that ours could not count."""
         subject = self._subject(kwargs)
-        for claim in self._hub.claims.copy():
+        for claim in self._bridge.claims.copy():
             if claim[1] is subject:
-                if claim[0] != self._member.name:
+                if claim[0] != self._plugin.name:
                     return True
                 # Our own claim: Python reused the object for a new call.
-                self._hub.claims.remove(claim)
+                self._bridge.claims.remove(claim)
         return False
 
     def _ask(self, kwargs: Json, holds_loop: bool) -> Call | None:
@@ -104,7 +106,7 @@ class Decider:
         if not self._concerns(kwargs):
             return None
         context = copy_context()
-        now = self._member.last_fired[self._hook] = time.time()
+        now = self._plugin.last_fired[self._hook] = time.time()
         frame = {
             "method": "decide",
             "hook": self._hook,
@@ -115,15 +117,17 @@ class Decider:
             or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
             "blocksSending": holds_loop,
         }
-        call = Call(self._member, frame, context)
-        self._hub.call(call)
+        call = Call(self._plugin, frame, context)
+        self._bridge.call(call)
         return call
 
     def _acknowledge(self, call: Call | None, counted: bool) -> None:
         # Otherwise these would pile up for as long as Node is down.
         if call and call.was_sent:
             passed = counted and call.future.result() is None
-            self._hub.post({"t": "counted", "id": call.id, "counted": counted}, urgent=not passed)
+            self._bridge.post(
+                {"t": "counted", "id": call.id, "counted": counted}, urgent=not passed
+            )
 
     def _conclude(self, call: Call | None, kwargs: Json) -> object:
         with contextlib.suppress(Exception):
@@ -133,14 +137,14 @@ class Decider:
             if call and answered:
                 return self._apply(call.future.result(), kwargs)
             if is_late:
-                self._member.note_error(self._hook, "no verdict by the deadline")
-                self._hub.note_timeout()
+                self._plugin.note_error(self._hook, "no verdict by the deadline")
+                self._bridge.note_timeout()
         return self._without_an_answer(kwargs)
 
     def _apply(self, verdict: Any, kwargs: Json) -> object:
         subject = self._subject(kwargs)
         if verdict and subject is not None:
-            self._hub.claims.append((self._member.name, subject))
+            self._bridge.claims.append((self._plugin.name, subject))
         if (
             self._hook == "pre_tool_call"
             and verdict

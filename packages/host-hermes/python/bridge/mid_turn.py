@@ -11,7 +11,7 @@ from typing import Any
 from weakref import WeakSet
 
 from . import hermes
-from .member import Member
+from .hosted_plugin import HostedPlugin
 
 
 async def _transcripts(event: Any, gateway: Any) -> list[str]:
@@ -24,12 +24,12 @@ async def _transcripts(event: Any, gateway: Any) -> list[str]:
 
 
 class MidTurn:
-    def __init__(self, member: Member, decide: Callable[..., Awaitable[Any]]) -> None:
+    def __init__(self, plugin: HostedPlugin, decide: Callable[..., Awaitable[Any]]) -> None:
         self._decide = decide
         self._adapters: WeakSet[Any] = WeakSet()
         self._is_loaded = True
-        if hasattr(member.ctx, "on_unload"):
-            member.ctx.on_unload(self._retire)
+        if hasattr(plugin.ctx, "on_unload"):
+            plugin.ctx.on_unload(self._retire)
 
     def _retire(self) -> None:
         self._is_loaded = False

@@ -7,13 +7,13 @@ import select
 import signal
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
 from .declaration import Json
+from .threads import start_thread
 
 LARGEST_FRAME_BYTES = 16 * 1024 * 1024
 _FRAME_START = b"\x1e"
@@ -30,12 +30,6 @@ _INHERITED = (
 
 def node_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ}
-
-
-def start_thread(name: str, target: Callable[[], object]) -> threading.Thread:
-    thread = threading.Thread(target=target, name=f"node-bridge-{name}", daemon=True)
-    thread.start()
-    return thread
 
 
 def _open_mark_file() -> IO[bytes] | None:

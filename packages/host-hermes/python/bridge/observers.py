@@ -7,8 +7,8 @@ from typing import Any
 
 from . import hermes, origin
 from .declaration import Json, Subscription
-from .hub import Hub
-from .member import Member
+from .home_bridge import HomeBridge
+from .hosted_plugin import HostedPlugin
 from .payload import picker
 from .profiles import is_another_profiles
 
@@ -35,8 +35,8 @@ def is_from_stranger(hook: str, kwargs: Json) -> bool:
 
 
 def observer(
-    hub: Hub,
-    member: Member,
+    bridge: HomeBridge,
+    plugin: HostedPlugin,
     subscription: Subscription,
     streams_with_text: Streams,
     prefix: str = "",
@@ -46,29 +46,30 @@ def observer(
     pick = picker(field["path"] for field in subscription["fields"])
     tools = subscription.get("tools")
     is_unbound = hook in origin.UNBOUND_HOOKS
-    queue = hub.queue
+    writer = bridge.writer
+    queue = writer.queue
 
     def enqueue(kwargs: Json) -> None:
         try:
             if is_unbound and is_from_stranger(hook, kwargs):
                 return
-            if is_another_profiles(member, kwargs.get("event")):
+            if is_another_profiles(plugin, kwargs.get("event")):
                 return
-            if len(queue) >= hub.room:
-                member.losses.dropped += 1
+            if len(queue) >= writer.room:
+                plugin.losses.dropped += 1
                 return
             known = (is_unbound and origin.of_payload(hook, kwargs)) or (
                 kwargs.get("session_id"),
                 kwargs.get("platform"),
             )
             queue.append(
-                (member, route, time.time(), time.monotonic(), pick(kwargs), copy_context(), known)
+                (plugin, route, time.time(), time.monotonic(), pick(kwargs), copy_context(), known)
             )
-            if hub.asleep:
-                hub.wake()
+            if writer.asleep:
+                writer.wake()
         except Exception as error:
-            member.losses.dropped += 1
-            member.note_error(hook, f"the event could not be read ({type(error).__name__})")
+            plugin.losses.dropped += 1
+            plugin.note_error(hook, f"the event could not be read ({type(error).__name__})")
 
     def on_event(**kwargs: Any) -> None:
         if tools is None or kwargs.get("tool_name") in tools:

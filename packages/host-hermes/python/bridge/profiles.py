@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from . import hermes
-from .member import Member
+from .hosted_plugin import HostedPlugin
 
 _IGNORED = "another profile's turns are ignored, and no gate holds their calls"
 ADVICE = "give each profile a gateway of its own, or update Hermes"
@@ -18,16 +18,16 @@ def _differs(other: str | Path, home: Path) -> bool:
         return False
 
 
-def is_another_profiles(member: Member, message: object = None) -> bool:
+def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     """Whether the current call, or the inbound `message`, belongs to another profile."""
     if not hermes.multiplexes(hermes.gateway()):
         return False
-    if (scoped := hermes.scoped_home()) and _differs(scoped, member.home):
-        if not member.has_met_another_profile:
-            member.has_met_another_profile = True
-            member.note_error("profiles", f"{_IGNORED}; {ADVICE}")
+    if (scoped := hermes.scoped_home()) and _differs(scoped, plugin.home):
+        if not plugin.has_met_another_profile:
+            plugin.has_met_another_profile = True
+            plugin.note_error("profiles", f"{_IGNORED}; {ADVICE}")
         return True
     # A message that a shared bot routes to a profile is dispatched before that scope begins.
     name = getattr(getattr(message, "source", None), "profile", None)
     routed = hermes.home_of_profile(name) if name else None
-    return routed is not None and _differs(routed, member.home)
+    return routed is not None and _differs(routed, plugin.home)

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import hermes
 from .declaration import Json
-from .member import Member
+from .hosted_plugin import HostedPlugin
 
 _SEND_SECONDS = 120
 _SKILL_TOOLS = {"skill_view": "tools.skills_tool", "skill_manage": "tools.skill_manager_tool"}
@@ -24,13 +24,13 @@ class ServiceError(Exception):
         self.code = code
 
 
-def _destination(runner: Any, member: Member, to: Json) -> tuple[Any, str, str | None]:
+def _destination(runner: Any, plugin: HostedPlugin, to: Json) -> tuple[Any, str, str | None]:
     name = to["platform"]
     try:
         platform = importlib.import_module("gateway.config").Platform(name)
     except ValueError:
         raise ServiceError("refused", f"Hermes has no chat platform named {name}") from None
-    adapter = hermes.adapter(runner, platform, member.home)
+    adapter = hermes.adapter(runner, platform, plugin.home)
     if adapter is None:
         raise ServiceError("unavailable", f"{name} is not connected")
     if to.get("chat_id"):
@@ -41,12 +41,12 @@ def _destination(runner: Any, member: Member, to: Json) -> tuple[Any, str, str |
     return adapter, str(channel.chat_id), getattr(channel, "thread_id", None)
 
 
-def send(member: Member, params: Json) -> Json:
+def send(plugin: HostedPlugin, params: Json) -> Json:
     runner = hermes.gateway()
     loop = hermes.gateway_loop(runner)
     if loop is None:
         raise ServiceError("unavailable", "the Hermes gateway is not running")
-    adapter, chat_id, thread_id = _destination(runner, member, params["to"])
+    adapter, chat_id, thread_id = _destination(runner, plugin, params["to"])
     metadata = {"thread_id": thread_id} if thread_id else None
     sending = adapter.send(
         chat_id, params["text"], reply_to=params.get("replyTo"), metadata=metadata
@@ -72,8 +72,8 @@ def send(member: Member, params: Json) -> Json:
     return {"chat_id": chat_id, "message_ids": [str(each) for each in ids if each]}
 
 
-def _model(member: Member, params: Json) -> str:
-    llm = member.ctx.llm
+def _model(plugin: HostedPlugin, params: Json) -> str:
+    llm = plugin.ctx.llm
     options = {
         "max_tokens": params.get("maxTokens"),
         "timeout": params["timeoutSeconds"],
@@ -100,7 +100,7 @@ def _model(member: Member, params: Json) -> str:
     return str(result.text)
 
 
-def _skills(member: Member, params: Json) -> object:
+def _skills(plugin: HostedPlugin, params: Json) -> object:
     if params["tool"] == "folders":
         return hermes.skill_folders()
     if params["tool"] not in _SKILL_TOOLS:
@@ -108,23 +108,23 @@ def _skills(member: Member, params: Json) -> object:
     # Older gateways register their tools only when the first turn imports them.
     with contextlib.suppress(ImportError):
         importlib.import_module(_SKILL_TOOLS[params["tool"]])
-    return json.loads(member.ctx.dispatch_tool(params["tool"], params["args"]))
+    return json.loads(plugin.ctx.dispatch_tool(params["tool"], params["args"]))
 
 
-_SERVICES: dict[str, Callable[[Member, Json], object]] = {
+_SERVICES: dict[str, Callable[[HostedPlugin, Json], object]] = {
     "send": send,
     "model": _model,
     "skills": _skills,
 }
 
 
-def serve(member: Member, request: Json) -> Json:
+def serve(plugin: HostedPlugin, request: Json) -> Json:
     """Blocks, and can fire hooks, so give each request a thread of its own."""
     try:
-        if request["method"] not in member.manifest["needs"]:
+        if request["method"] not in plugin.manifest["needs"]:
             raise ServiceError("refused", f"add {request['method']} to the plugin's needs")
         hermes.forget_inherited_interrupt()
-        outcome = {"value": _SERVICES[request["method"]](member, request["params"])}
+        outcome = {"value": _SERVICES[request["method"]](plugin, request["params"])}
     except (Exception, SystemExit) as error:
         code = error.code if isinstance(error, ServiceError) else "failed"
         outcome = {"error": {"code": code, "message": str(error) or type(error).__name__}}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import hermes
 from .declaration import Json
-from .member import Member
+from .hosted_plugin import HostedPlugin
 
 _VERSION = 1
 _LARGEST_FILE_BYTES = 1024 * 1024
@@ -36,7 +36,7 @@ class StatusFile:
         self._clock_offset = time.time() - time.monotonic()
         self._clock_jump: Json | None = None
 
-    def update(self, node: Json, members: Iterable[Member]) -> None:
+    def update(self, node: Json, plugins: Iterable[HostedPlugin]) -> None:
         """Writes if anything changed. A full or read-only disk is left for `doctor` to find."""
         with self._lock, contextlib.suppress(OSError):
             if hermes.gateway():
@@ -47,20 +47,20 @@ class StatusFile:
                 # Left by a kill. A living writer that loses its own tries again in a second.
                 for leftover in self._folder.glob(f"{self._role}.*.tmp"):
                     leftover.unlink(missing_ok=True)
-            plugins = {
-                member.name: {
-                    "last_fired": self._earlier.get(member.name, {}) | member.last_fired,
-                    "errors": member.errors,
-                    "last_error": member.last_error,
-                    "dropped": member.losses.dropped,
-                    "unconfirmed": member.losses.unconfirmed,
-                    "set_aside": member.set_aside,
+            records = {
+                plugin.name: {
+                    "last_fired": self._earlier.get(plugin.name, {}) | plugin.last_fired,
+                    "errors": plugin.errors,
+                    "last_error": plugin.last_error,
+                    "dropped": plugin.losses.dropped,
+                    "unconfirmed": plugin.losses.unconfirmed,
+                    "set_aside": plugin.set_aside,
                 }
-                for member in members
+                for plugin in plugins
             }
-            status: Json = {"role": self._role, "node": node, "plugins": plugins}
+            status: Json = {"role": self._role, "node": node, "plugins": records}
             status["clock_jump"] = self._latest_clock_jump()
-            if plugins and status != self._written:
+            if records and status != self._written:
                 self._write(file, status)
                 self._written = status
 

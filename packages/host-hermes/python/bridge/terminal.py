@@ -8,7 +8,7 @@ import sys
 from typing import IO, cast
 
 from . import hermes
-from .member import Member
+from .hosted_plugin import HostedPlugin
 from .node_process import node_environment
 from .payload import to_json
 
@@ -20,19 +20,19 @@ def accept_any_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("plugin_arguments", nargs=argparse.REMAINDER)
 
 
-def run(member: Member, arguments: argparse.Namespace) -> int:
+def run(plugin: HostedPlugin, arguments: argparse.Namespace) -> int:
     """Hermes has already taken `--profile` out of the arguments, and chosen the home by it."""
     request = {
-        "home": member.home,
+        "home": plugin.home,
         "hermesSource": hermes.source_folder(),
-        "plugin": member.source(),
+        "plugin": plugin.source(),
         "argv": arguments.plugin_arguments,
     }
     try:
-        command = [hermes.find_node(), str(member.folder / "node" / "terminal.js")]
+        command = [hermes.find_node(), str(plugin.folder / "node" / "terminal.js")]
         child = subprocess.Popen(command, stdin=subprocess.PIPE, env=node_environment(), bufsize=0)
     except OSError as error:
-        print(f"{member.name}: {error}", file=sys.stderr)
+        print(f"{plugin.name}: {error}", file=sys.stderr)
         raise SystemExit(1) from None
 
     # Closing the pipe asks Node to stop, so it also stops when this process is killed.

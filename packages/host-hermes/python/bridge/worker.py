@@ -9,9 +9,10 @@ from typing import Any
 
 from . import hermes
 from .declaration import Json
-from .hub import Hub
-from .member import Member
-from .session import Call, logger
+from .home_bridge import HomeBridge
+from .hosted_plugin import HostedPlugin
+from .queue_items import Call
+from .threads import logger
 
 _START_SECONDS = 20
 _STOP_SECONDS = 25
@@ -21,8 +22,8 @@ _LONGEST_BACK_OFF_SECONDS = 60
 class WorkerPlatform:
     """The methods that Hermes asks of an adapter. `create_adapter` mixes in Hermes' base class."""
 
-    hub: Hub
-    member: Member
+    bridge: HomeBridge
+    plugin: HostedPlugin
     _mark_connected: Any
     _mark_disconnected: Any
     _set_fatal_error: Any
@@ -49,13 +50,13 @@ class WorkerPlatform:
         if supervisor:
             supervisor.cancel()
         if call and not call.future.done():
-            self.hub.post({"t": "cancel", "id": call.id})
+            self.bridge.post({"t": "cancel", "id": call.id})
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(asyncio.wrap_future(call.future), _STOP_SECONDS)
 
     async def send(self, *args: Any, **kwargs: Any) -> Any:
         base = importlib.import_module("gateway.platforms.base")
-        return base.SendResult(success=False, error=f"{self.member.name} only receives")
+        return base.SendResult(success=False, error=f"{self.plugin.name} only receives")
 
     async def get_chat_info(self, chat_id: str) -> Json:
         return {"name": chat_id, "type": "dm"}
@@ -78,17 +79,17 @@ class WorkerPlatform:
             started = time.monotonic()
             frame = {"method": "work", "at": time.time(), "monotonic": started, "origin": {}}
             # Hermes reconnects a platform from tasks that can be in another profile's context.
-            context = self.member.context.copy()
+            context = self.plugin.context.copy()
             self._call = Call(
-                self.member, frame, context, lambda: loop.call_soon_threadsafe(on_ready)
+                self.plugin, frame, context, lambda: loop.call_soon_threadsafe(on_ready)
             )
-            self.hub.call(self._call)
+            self.bridge.call(self._call)
             cause = "it returned"
             try:
                 await asyncio.shield(asyncio.wrap_future(self._call.future))
             except Exception as error:
                 cause = str(error)
-                logger.error("%s: the worker stopped: %s", self.member.name, cause)
+                logger.error("%s: the worker stopped: %s", self.plugin.name, cause)
             self._mark_disconnected()
             if not first_start.done():
                 # Hermes shows this as the reason, and tries again later.
@@ -100,20 +101,22 @@ class WorkerPlatform:
             await asyncio.sleep(back_off)
 
 
-def _create_adapter(hub: Hub, member: Member, name: str, config: object) -> object:
+def _create_adapter(bridge: HomeBridge, plugin: HostedPlugin, name: str, config: object) -> object:
     """Only a gateway calls this, so nothing else pays for importing Hermes' gateway."""
     base = importlib.import_module("gateway.platforms.base").BasePlatformAdapter
     platform = importlib.import_module("gateway.config").Platform(name)
-    adapter_class = type("WorkerAdapter", (WorkerPlatform, base), {"hub": hub, "member": member})
+    adapter_class = type(
+        "WorkerAdapter", (WorkerPlatform, base), {"bridge": bridge, "plugin": plugin}
+    )
     return adapter_class(config, platform)
 
 
-def register_worker(ctx: Any, hub: Hub, member: Member, worker: Json) -> None:
+def register_worker(ctx: Any, bridge: HomeBridge, plugin: HostedPlugin, worker: Json) -> None:
     name = worker["name"]
 
     def is_wanted(_config: object) -> bool:
         """Hermes turns on every plugin's platform for which this holds."""
-        return not worker.get("optIn") or member.context.copy().run(hermes.enables_platform, name)
+        return not worker.get("optIn") or plugin.context.copy().run(hermes.enables_platform, name)
 
-    factory = partial(_create_adapter, hub, member, name)
+    factory = partial(_create_adapter, bridge, plugin, name)
     ctx.register_platform(name, worker["label"], factory, lambda: True, is_connected=is_wanted)

@@ -8,7 +8,7 @@ import type {
   OutputFormat,
 } from "@hermes/plugin-sdk";
 
-// The pipe carries one JSON frame a line. `hub.py` is the other end.
+// The pipe carries one JSON frame a line. `node_session.py` is the other end.
 
 /** How to load one plugin. Secrets come this way, never through the environment. */
 export interface PluginSource {

@@ -209,8 +209,8 @@ async def mid_turn(text, user_id="7", first=None, turn_ended=False):
     return adapter.outcomes
 
 
-def hub():
-    return next(iter(sys.modules["_node_bridge_protocol_1"].hubs.values()))
+def writer():
+    return next(iter(sys.modules["_node_bridge_protocol_2"].homes.values())).writer
 
 
 def burst(name, count, per_second=None, padding=0, patient=False):
@@ -218,7 +218,7 @@ def burst(name, count, per_second=None, padding=0, patient=False):
     started = time.monotonic()
     with open(home / "fired", "wb", buffering=0) as progress:
         for number in range(count):
-            while patient and len(hub().queue) > 5000:
+            while patient and len(writer().queue) > 5000:
                 time.sleep(0.005)
             if per_second and number % 20 == 0:
                 time.sleep(max(started + number / per_second - time.monotonic(), 0))
@@ -227,8 +227,8 @@ def burst(name, count, per_second=None, padding=0, patient=False):
 
 
 def backlog():
-    losses = {name: vars(each) for name, each in hub()._losses.items()}
-    return {"queued": len(hub().queue), "room": hub().room, "losses": losses}
+    losses = {name: vars(each) for name, each in writer()._supervisor._losses.items()}
+    return {"queued": len(writer().queue), "room": writer().room, "losses": losses}
 
 
 def with_writer_paused(steps):
@@ -237,25 +237,25 @@ def with_writer_paused(steps):
     A step of "beside" runs in a thread of its own, and "blocked" also finds the pipe in use.
     """
     resumed = threading.Event()
-    with hub()._writing:
-        hub()._drain = lambda: None
+    with writer()._writing:
+        writer()._drain = lambda: None
         # Without this, the idle writer could hold the lock just as a caller tries it.
-        hub()._wake.wait = lambda _=None: resumed.wait()
+        writer()._wake.wait = lambda _=None: resumed.wait()
     time.sleep(0.2)
     verdicts, threads = [], []
     for hook, how in steps:
         if not how:
             verdicts += invoke(hook, {})
             continue
-        waiting = len(hub().queue)
-        with hub()._writing if how == "blocked" else contextlib.nullcontext():
+        waiting = len(writer().queue)
+        with writer()._writing if how == "blocked" else contextlib.nullcontext():
             threads.append(threading.Thread(target=invoke, args=(hook, {})))
             threads[-1].start()
-            while threads[-1].is_alive() and len(hub().queue) == waiting:
+            while threads[-1].is_alive() and len(writer().queue) == waiting:
                 time.sleep(0.001)
             time.sleep(0.1)
-    queued = [item[0].name for item in hub().queue if isinstance(item, tuple)]
-    del hub()._drain, hub()._wake.wait
+    queued = [item[0].name for item in writer().queue if isinstance(item, tuple)]
+    del writer()._drain, writer()._wake.wait
     resumed.set()
     for thread in threads:
         thread.join()
@@ -264,11 +264,11 @@ def with_writer_paused(steps):
 
 def exit_with_frames_unsent(hook, kwargs):
     """As when a caller has just left frames that are too large for it to a slow writer."""
-    hub()._wake.wait = lambda _=None: time.sleep(0.5)
+    writer()._wake.wait = lambda _=None: time.sleep(0.5)
     time.sleep(0.2)
-    with hub()._writing:
+    with writer()._writing:
         invoke(hook, kwargs)
-        hub()._session.add(hub()._take(1), may_block=False)
+        writer()._supervisor.session.add(writer()._take(1), may_block=False)
     logging.shutdown()
     os._exit(0)
 

@@ -7,19 +7,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
 from contextvars import Context
-from dataclasses import dataclass, field
 from typing import cast
 
 from . import hermes, origin, services
 from .backlog import InFlight
 from .declaration import Json
-from .member import Member
-from .node_process import LARGEST_FRAME_BYTES, NodeProcess, start_thread
+from .hosted_plugin import HostedPlugin
+from .node_process import LARGEST_FRAME_BYTES, NodeProcess
 from .payload import to_json
-
-logger = logging.getLogger("hermes_plugins.node_bridge")
+from .queue_items import STOP_SIGNAL, Call, Event, Item
+from .threads import logger, start_thread
 
 _LOG_LEVELS = {
     "debug": logging.DEBUG,
@@ -32,38 +30,6 @@ _FULL_FRAME_BYTES = 1024 * 1024
 # Each takes one of Hermes' threads.
 _MOST_REQUESTS = 64
 _scopes = itertools.count(1)
-
-# Member, hook, wall time, monotonic time, picked fields, context, and what is known of the origin:
-# all of it, or the payload's session id and platform. A tuple is the cheapest thing to make.
-Event = tuple[Member, str, float, float, Json, Context, Json | tuple[object, object]]
-STOP_SIGNAL = "stop-signal:"
-
-
-@dataclass
-class Call:
-    """A decision, a command or a worker: something that Node answers."""
-
-    member: Member
-    frame: Json
-    context: Context
-    on_ready: Callable[[], object] | None = None
-    # The hub numbers calls, because each plugin has its own copy of this module.
-    id: int = 0
-    was_sent: bool = False
-    future: Future[object] = field(default_factory=Future)
-
-    def finish(self, value: object = None, failure: str | None = None) -> None:
-        # The caller may have stopped waiting.
-        with contextlib.suppress(InvalidStateError):
-            if failure is None:
-                self.future.set_result(value)
-            else:
-                self.future.set_exception(RuntimeError(failure))
-
-
-# A frame, and the session it is meant for, if not simply the current one.
-Posted = list["Json | Session | None"]
-Item = Event | Call | Posted
 
 
 class _TooLargeError(Exception):
@@ -87,27 +53,27 @@ def _why_unsendable(error: Exception) -> str:
 class Session:
     def __init__(
         self,
-        members: dict[str, Member],
+        plugins: dict[str, HostedPlugin],
         post: Callable[[Json, "Session"], None],
         on_exit: Callable[["Session", str, str], None],
     ) -> None:
-        self.members = members
-        self.fingerprints = {name: member.fingerprint() for name, member in members.items()}
+        self.plugins = plugins
+        self.fingerprints = {name: plugin.fingerprint() for name, plugin in plugins.items()}
         self.resumed: set[str] = set()
         self.calls: dict[int, Call] = {}
         # A decision timed out and Node has not answered since.
         self.stalled = False
         self._post = post
         self._unacknowledged: deque[float] = deque()
-        self._in_flight = {name: InFlight(member.losses) for name, member in members.items()}
-        self._request_slots = {name: threading.Semaphore(_MOST_REQUESTS) for name in members}
+        self._in_flight = {name: InFlight(plugin.losses) for name, plugin in plugins.items()}
+        self._request_slots = {name: threading.Semaphore(_MOST_REQUESTS) for name in plugins}
         self._ending = threading.Lock()
         self._writing_since: float | None = None
         self._contexts: dict[int, Context] = {}
-        present = [member for member in members.values() if member.runtime.exists()]
+        present = [plugin for plugin in plugins.values() if plugin.runtime.exists()]
         if not present:
             raise OSError("the plugins' files are gone; restart Hermes")
-        newest = max(present, key=lambda member: member.runtime_version)
+        newest = max(present, key=lambda plugin: plugin.runtime_version)
         features = {
             "resident": hermes.gateway(),
             "patient_dispatch": hermes.awaits_dispatch_hooks(),
@@ -117,7 +83,7 @@ class Session:
             "home": newest.home,
             "hooks": hermes.hooks(),
             "features": [name for name, has in features.items() if has],
-            "plugins": [member.source() for member in members.values()],
+            "plugins": [plugin.source() for plugin in plugins.values()],
         }
         self.process = NodeProcess(newest.context.copy().run(hermes.find_node), newest.runtime)
         self.unsent = [to_json(hello)]
@@ -156,25 +122,25 @@ class Session:
                 if may_block:
                     self.flush()
                 lines, senders, size = [], set(), 0
-            member = event[0]
+            plugin = event[0]
             line = self._encode(event)
-            in_flight = self._in_flight.get(member.name)
-            if line and in_flight and not member.set_aside and in_flight.admit(len(line)):
+            in_flight = self._in_flight.get(plugin.name)
+            if line and in_flight and not plugin.set_aside and in_flight.admit(len(line)):
                 lines.append(line)
                 senders.add(in_flight)
                 size += len(line)
             else:
-                member.losses.dropped += 1
+                plugin.losses.dropped += 1
         self._end_frame(lines, senders)
 
     def _encode(self, event: Event) -> str | None:
-        member, hook, at, monotonic, payload, context, known = event
+        plugin, hook, at, monotonic, payload, context, known = event
         name = hook.removeprefix(STOP_SIGNAL)
-        member.last_fired[name] = at
+        plugin.last_fired[name] = at
         try:
             return _line(
                 {
-                    "plugin": member.name,
+                    "plugin": plugin.name,
                     "hook": name,
                     "stopSignal": name != hook,
                     "at": at,
@@ -183,11 +149,11 @@ class Session:
                     "origin": origin.of_context(context, *known)
                     if isinstance(known, tuple)
                     else known,
-                    "scope": self._keep(member, context),
+                    "scope": self._keep(plugin, context),
                 }
             )
         except Exception as error:
-            member.note_error(name, f"an event was dropped: {_why_unsendable(error)}")
+            plugin.note_error(name, f"an event was dropped: {_why_unsendable(error)}")
             return None
 
     def _end_frame(self, lines: list[str], senders: set[InFlight]) -> None:
@@ -204,8 +170,8 @@ class Session:
         extra = {
             "t": "call",
             "id": call.id,
-            "plugin": call.member.name,
-            "scope": self._keep(call.member, call.context),
+            "plugin": call.plugin.name,
+            "scope": self._keep(call.plugin, call.context),
         }
         try:
             line = _line(call.frame | extra)
@@ -262,9 +228,9 @@ class Session:
         for call in list(self.calls.values()):
             call.finish(failure=cause)
 
-    def _keep(self, member: Member, context: Context) -> int | None:
+    def _keep(self, plugin: HostedPlugin, context: Context) -> int | None:
         """Context does not cross a pipe, so Node is given a number to quote in its requests."""
-        if not member.manifest["needs"]:
+        if not plugin.manifest["needs"]:
             return None
         scope = next(_scopes)
         self._contexts[scope] = context
@@ -283,26 +249,26 @@ class Session:
             call.on_ready()
         elif kind == "log":
             logger.log(_LOG_LEVELS[frame["level"]], "%s: %s", frame["plugin"], frame["message"])
-        elif member := self.members.get(frame.get("plugin", "")):
-            self._receive_about(member, frame)
+        elif plugin := self.plugins.get(frame.get("plugin", "")):
+            self._receive_about(plugin, frame)
 
-    def _receive_about(self, member: Member, frame: Json) -> None:
+    def _receive_about(self, plugin: HostedPlugin, frame: Json) -> None:
         if frame["t"] == "done":
             with self._ending:
-                self._in_flight[member.name].confirm_frame()
+                self._in_flight[plugin.name].confirm_frame()
         elif frame["t"] == "request":
-            self._serve(member, frame)
+            self._serve(plugin, frame)
         elif frame["t"] == "dropped":
-            member.losses.dropped += 1
+            plugin.losses.dropped += 1
         elif frame["t"] == "problem":
-            member.note_error(frame["where"], frame["message"])
+            plugin.note_error(frame["where"], frame["message"])
             if frame.get("fatal"):
-                member.set_aside = frame["message"].removeprefix(f"{member.name}: ")
-                logger.error("%s did not load: %s", member.name, member.set_aside)
+                plugin.set_aside = frame["message"].removeprefix(f"{plugin.name}: ")
+                logger.error("%s did not load: %s", plugin.name, plugin.set_aside)
 
-    def _serve(self, member: Member, request: Json) -> None:
-        context = self._contexts.get(request.get("scope") or 0, member.context).copy()
-        slots = self._request_slots[member.name]
+    def _serve(self, plugin: HostedPlugin, request: Json) -> None:
+        context = self._contexts.get(request.get("scope") or 0, plugin.context).copy()
+        slots = self._request_slots[plugin.name]
         message = f"{_MOST_REQUESTS} requests are running already; wait for some to end"
         busy = {
             "t": "result",
@@ -311,7 +277,7 @@ class Session:
         }
 
         def serve() -> None:
-            result = context.run(services.serve, member, request)
+            result = context.run(services.serve, plugin, request)
             slots.release()
             self._post(result, self)
 

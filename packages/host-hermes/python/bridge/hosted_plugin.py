@@ -1,4 +1,4 @@
-"""One plugin as the hub knows it."""
+"""One plugin that runs in Node: its declaration, settings and health."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _LONGEST_MESSAGE = 500
 _UNFINISHED_WORK = (".resume", "outbox.json")
 
 
-class Member:
+class HostedPlugin:
     """Create it inside register(), where the context is the owning profile's."""
 
     def __init__(self, ctx: Any, folder: Path) -> None:

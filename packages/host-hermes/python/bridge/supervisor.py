@@ -1,0 +1,138 @@
+"""Starts Node for a home's plugins, replaces it when they change, and backs off when it fails."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from .backlog import Losses
+from .declaration import Json
+from .hosted_plugin import HostedPlugin
+from .node_session import Session
+from .queue_items import Call
+from .threads import logger
+
+SILENCE_SECONDS = 10
+_CHECK_SECONDS = 1
+_STEADY_SECONDS = 60
+_LONGEST_BACK_OFF_SECONDS = 30
+_EXIT_WAIT_SECONDS = 2
+
+
+class Supervisor:
+    def __init__(self, post: Callable[[Json, Session], None]) -> None:
+        # Replaced, never changed, so that any thread may read it.
+        self.plugins: dict[str, HostedPlugin] = {}
+        self.session: Session | None = None
+        self.trouble: str | None = None
+        self._post = post
+        self._served = self.plugins
+        self._losses: dict[str, Losses] = {}
+        self._lock = threading.Lock()
+        self._last_failure: Json | None = None
+        self._failures = 0
+        self._starts = 0
+        self._retry_at = 0.0
+        self._checked_at = 0.0
+
+    def join(self, plugin: HostedPlugin) -> None:
+        with self._lock:
+            plugin.losses = self._losses.setdefault(plugin.name, plugin.losses)
+            self.plugins = self.plugins | {plugin.name: plugin}
+
+    def leave(self, plugin: HostedPlugin) -> None:
+        with self._lock:
+            self.plugins = {name: each for name, each in self.plugins.items() if each is not plugin}
+
+    def is_backing_off(self) -> bool:
+        return time.monotonic() < self._retry_at
+
+    def serves_all_plugins(self) -> bool:
+        return self._served is self.plugins
+
+    def refusal(self, call: Call) -> str | None:
+        """Why the call should not wait for Node, if it should not."""
+        if self.is_backing_off():
+            return self.trouble
+        session = self.session
+        # A command can afford to wait: Node may only be starting, and a hung one is ended soon.
+        is_stalled = session and session.stalled and call.frame["method"] == "decide"
+        return "Node is not answering" if is_stalled else None
+
+    def health(self) -> Json:
+        session = self.session
+        return {
+            "pid": session and session.process.pid,
+            "starts": self._starts,
+            "trouble": "Node is not answering" if session and session.stalled else self.trouble,
+            "last_failure": self._last_failure,
+        }
+
+    def start(self, with_events: dict[str, HostedPlugin]) -> Session | str:
+        """The new session, or why there is none. An unloaded plugin still gets its last events."""
+        if self.is_backing_off():
+            return self.trouble or "Node is restarting"
+        served = self.plugins
+        known = with_events | served
+        if not known:
+            return "the plugin was unloaded"
+        try:
+            running = {name: each for name, each in known.items() if not each.set_aside}
+            session = Session(running or known, self._post, self._on_exit)
+        except Exception as error:
+            return self._note_failure(f"Node did not start: {error}")
+        self.session, self.trouble, self._served = session, None, served
+        self._starts += 1
+        session.begin()
+        return session
+
+    def retire_if_outdated(self, is_queue_empty: bool) -> None:
+        """Only the writer may call this."""
+        session = self.session
+        if session is None:
+            return
+        is_done_with_leavers = is_queue_empty and session.plugins.keys() - self.plugins.keys()
+        if self.serves_all_plugins() and not (is_done_with_leavers or self._code_changed(session)):
+            return
+        with self._lock:
+            self.session = None
+        session.process.close_input()
+        if not session.process.has_exited(_EXIT_WAIT_SECONDS):
+            timer = threading.Timer(SILENCE_SECONDS, session.process.kill, ["Node was replaced"])
+            timer.daemon = True
+            timer.start()
+
+    def _code_changed(self, session: Session) -> bool:
+        if time.monotonic() - self._checked_at < _CHECK_SECONDS:
+            return False
+        self._checked_at = time.monotonic()
+        current = {name: plugin.fingerprint() for name, plugin in session.plugins.items()}
+        # Files that are missing are being replaced: wait for the new ones.
+        changed = [
+            name for name, now in current.items() if now and now != session.fingerprints[name]
+        ]
+        for name in changed:
+            session.plugins[name].forgive()
+        return bool(changed)
+
+    def _on_exit(self, session: Session, cause: str, culprit: str) -> None:
+        with self._lock:
+            expected = session is not self.session
+            if not expected:
+                if time.monotonic() - session.process.started_at > _STEADY_SECONDS:
+                    self._failures = 0
+                if plugin := session.plugins.get(culprit):
+                    plugin.strike(cause)
+                    cause = f"{cause}, in {culprit}"
+                self._note_failure(cause)
+                self.session = None
+        session.end("Node was restarted to load changed plugins; try again" if expected else cause)
+
+    def _note_failure(self, cause: str) -> str:
+        logger.log(logging.DEBUG if cause == self.trouble else logging.ERROR, "%s", cause)
+        back_off = 2.0 ** min(self._failures - 1, 10) if self._failures else 0
+        self._failures += 1
+        self._retry_at = time.monotonic() + min(back_off, _LONGEST_BACK_OFF_SECONDS)
+        self.trouble = cause
+        self._last_failure = {"at": time.time(), "message": cause}
+        return cause

@@ -1,0 +1,46 @@
+"""Once a second: ends a hung Node, resumes unfinished work and records the bridge's health."""
+
+import time
+
+from . import hermes
+from .node_session import Session
+from .status import StatusFile
+from .supervisor import SILENCE_SECONDS, Supervisor
+from .writer import Writer
+
+
+class Watchdog:
+    def __init__(self, supervisor: Supervisor, writer: Writer, status: StatusFile) -> None:
+        self._supervisor = supervisor
+        self._writer = writer
+        self._status = status
+
+    def watch(self) -> None:
+        time.sleep(1)
+        session = self._supervisor.session
+        if session:
+            self._end_if_hung(session)
+        if hermes.gateway_loop(hermes.gateway()) and not self._supervisor.is_backing_off():
+            self._resume_unfinished_work(session)
+        self._writer.limit_queued_bytes()
+        self.record_status()
+
+    def record_status(self) -> None:
+        self._status.update(self._supervisor.health(), self._supervisor.plugins.values())
+
+    def _end_if_hung(self, session: Session) -> None:
+        silent = session.silent_seconds()
+        # A plugin can also spin in a timer, while Node owes nothing.
+        if silent is None and (session.calls or session.process.running_plugin()):
+            self._writer.post({"t": "ping"}, session)
+        elif silent and silent > SILENCE_SECONDS:
+            session.process.kill(f"Node stopped answering for {SILENCE_SECONDS} s")
+
+    def _resume_unfinished_work(self, session: Session | None) -> None:
+        for name, plugin in self._supervisor.plugins.items():
+            if plugin.set_aside or (session and name in session.resumed):
+                continue
+            if plugin.has_unfinished_work():
+                self._writer.post({"t": "start", "plugin": name})
+                if session:
+                    session.resumed.add(name)
