@@ -86,6 +86,9 @@ importers:
       '@hermes/plugin-sdk':
         specifier: workspace:^
         version: link:../plugin-sdk
+      '@hermes/report':
+        specifier: workspace:^
+        version: link:../report
       ai:
         specifier: ^6.0.347
         version: 6.0.347(zod@4.6.7)
@@ -107,9 +110,6 @@ importers:
       tar:
         specifier: ^7.5.24
         version: 7.5.24
-      uplot:
-        specifier: ^1.6.32
-        version: 1.6.32
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
@@ -251,6 +251,16 @@ importers:
         version: link:../plugin-sdk
 
   packages/reaction-ledger:
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
+  packages/report:
+    dependencies:
+      uplot:
+        specifier: ^1.6.32
+        version: 1.6.32
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^

@@ -1,14 +1,19 @@
 import { PluginError, writeFileAtomically } from "@hermes/plugin-sdk";
 import { systemClock } from "@hermes/plugin-sdk/host";
+import {
+  askedSpan,
+  gather,
+  type Overview,
+  overviewJson,
+  overviewText,
+  pageHtml,
+  pageSpans,
+} from "@hermes/report";
 import { allProfiles, profileOf } from "../home.ts";
 import type { Invocation } from "../invocation.ts";
-import { gather, type Overview } from "../report/gather.ts";
-import { pageHtml, pagePath } from "../report/html.ts";
-import { overviewJson } from "../report/json.ts";
+import { pagePath } from "../report/page-file.ts";
 import { progressOn } from "../report/progress.ts";
 import { withLedgers } from "../report/sources.ts";
-import { overviewText } from "../report/text.ts";
-import { askedSpan, pageSpans } from "../report/windows.ts";
 import { print, tell } from "../terminal.ts";
 import { timeOptions } from "../time-options.ts";
 

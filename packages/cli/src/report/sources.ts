@@ -2,33 +2,14 @@ import { existsSync } from "node:fs";
 import { withDerivedHooks } from "@hermes/host-hermes";
 import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import type { Host } from "@hermes/plugin-sdk/host";
-import { type LedgerData, ledgerOf, type PooledSource } from "@hermes/plugin-sdk/ledger";
+import { type LedgerData, ledgerOf } from "@hermes/plugin-sdk/ledger";
+import type { Failure, OpenLedger } from "@hermes/report";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Profile } from "../home.ts";
 import { installedHooks, recordedHooks } from "../host-hooks.ts";
 import type { Invocation } from "../invocation.ts";
 import { whyIncomplete } from "../not-recording.ts";
 import { withTerminalHost } from "../terminal-host.ts";
-
-export interface Source extends PooledSource {
-  /** False if nothing suggests that it ever recorded in this profile. */
-  hasRecorded: boolean;
-  /** Why it may have missed events there, such as not being enabled. */
-  doubt: string | undefined;
-}
-
-/** A ledger, with a context in each profile that has it. */
-export interface OpenLedger {
-  name: string;
-  data: LedgerData;
-  sources: Source[];
-}
-
-/** A plugin that the report had to leave out. */
-export interface Failure {
-  ledger: string;
-  message: string;
-}
 
 interface Copy {
   plugin: Plugin;

@@ -1,4 +1,4 @@
-import type { PageData, PageFigure, PageLedger, PageView } from "../src/report/page-types.ts";
+import type { PageData, PageFigure, PageLedger, PageView } from "../src/page-types.ts";
 import { chart, dropCharts, redrawCharts } from "./chart.ts";
 import { element, notes, picker } from "./dom.ts";
 import { sortableTable } from "./table.ts";

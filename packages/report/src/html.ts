@@ -1,18 +1,14 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
-import { isTaken } from "../files.ts";
-import { userPath } from "../home.ts";
-import { ownPackage } from "../packages/shelf.ts";
 import type { Overview } from "./gather.ts";
 import { type Caps, pageView } from "./page-data.ts";
 import type { PageData } from "./page-types.ts";
 import type { Clock } from "./windows.ts";
 
 /** Every page of ours starts like this, in every release: it is how one is known again. */
-const MARK = "<!doctype html>\n<!-- hermes-plugins report -->";
+export const PAGE_MARK = "<!doctype html>\n<!-- hermes-plugins report -->";
 const MOST_BYTES = 2_000_000;
 
 /** Tried in turn, until the page is small enough. */
@@ -23,33 +19,11 @@ const CAPS: Caps[] = [
   { rows: 3, periods: 31 },
 ];
 
-function startOf(file: string): string {
-  const bytes = Buffer.alloc(MARK.length);
-  const descriptor = openSync(file, "r");
-  try {
-    return bytes.toString("utf8", 0, readSync(descriptor, bytes));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-/** Where `--html given` may write: a free name, an empty file or an earlier report. */
-export function pagePath(given: string): string {
-  const path = userPath(given);
-  if (!isTaken(path)) return path;
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats?.isFile() && (stats.size === 0 || startOf(path) === MARK)) return realpathSync(path);
-  throw new PluginError(
-    "refused",
-    `${path} exists and is not a report, so it was left alone; give another name`,
-  );
-}
-
 function assets(): { script: string; style: string } {
   const library = (name: string): string =>
     readFileSync(createRequire(import.meta.url).resolve(`uplot/${name}`), "utf8");
   const own = (name: string): string =>
-    readFileSync(join(ownPackage().folder, "dist", "page", name), "utf8");
+    readFileSync(new URL(`../dist/page/${name}`, import.meta.url), "utf8");
   const script = `/*\n${library("LICENSE")}*/\n${library("dist/uPlot.iife.min.js")}\n${own("main.js")}`;
   const style = library("dist/uPlot.min.css") + own("style.css");
   // A browser hashes the text after it has made the line ends uniform.
@@ -60,7 +34,7 @@ function documentOf(data: PageData, { script, style }: ReturnType<typeof assets>
   const hash = (text: string): string =>
     `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
   const policy = `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
-  return `${MARK}
+  return `${PAGE_MARK}
 <html lang="en">
 <head>
 <meta charset="utf-8">

@@ -1,4 +1,4 @@
-import type { PageCell } from "../src/report/page-types.ts";
+import type { PageCell } from "../src/page-types.ts";
 
 type Child = Node | string | undefined | false;
 

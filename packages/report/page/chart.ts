@@ -1,5 +1,5 @@
 import type Plot from "uplot";
-import type { PageLedger } from "../src/report/page-types.ts";
+import type { PageLedger } from "../src/page-types.ts";
 import { element, numberOf, picker, textOf } from "./dom.ts";
 
 /** The page holds uPlot's own build, ahead of this script. */

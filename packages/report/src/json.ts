@@ -1,5 +1,4 @@
 import { jsonText, reportJson, type Window } from "@hermes/plugin-sdk/ledger";
-import type { Profile } from "../home.ts";
 import type { LedgerView, Overview } from "./gather.ts";
 import type { Clock } from "./windows.ts";
 
@@ -26,7 +25,7 @@ function ledgerJson({ ledger, summary, previous, periods }: LedgerView): object 
 
 export function overviewJson(
   { span, ledgers, models, warnings }: Overview,
-  profiles: readonly Profile[],
+  profiles: readonly { name: string; home: string }[],
   { now, timeZone }: Clock,
 ): string {
   return jsonText({

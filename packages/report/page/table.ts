@@ -1,4 +1,4 @@
-import type { PageCell, PageTable } from "../src/report/page-types.ts";
+import type { PageCell, PageTable } from "../src/page-types.ts";
 import { element, notes, numberOf, textOf } from "./dom.ts";
 
 const collator = new Intl.Collator("en", { numeric: true });
