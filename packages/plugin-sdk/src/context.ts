@@ -1,6 +1,7 @@
 import type { HookName } from "./hooks/catalog.ts";
 import type { ServiceName, Services } from "./services.ts";
 import type { StateStore } from "./storage/state.ts";
+import type { PluginStore } from "./storage/store.ts";
 
 /** Where an event or command came from. A fact that the host did not give is absent. */
 export interface Origin {
@@ -66,6 +67,8 @@ export interface BaseContext {
   readonly home: string;
   /** `<home>/plugin-data/<name>`. It may not exist yet. */
   readonly dataDir: string;
+  /** What `state` and ledgers are built on. By default it is files in `dataDir`. */
+  readonly store: PluginStore;
   readonly log: Log;
   readonly origin: Origin;
   /** When the host saw this event, in epoch seconds. */

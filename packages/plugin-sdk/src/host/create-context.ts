@@ -62,6 +62,7 @@ export function createContext(running: RunningPlugin, call: Call): BaseContext {
     host: around.info,
     home: around.host.home,
     dataDir,
+    store: running.store,
     log: running.log,
     origin,
     at: call.at ?? around.clock.now(),

@@ -7,6 +7,7 @@ import type {
   SentMessage,
   Skills,
 } from "../services.ts";
+import type { Store } from "../storage/store.ts";
 import type { Clock } from "./clock.ts";
 
 /** Who is using a service. */
@@ -43,6 +44,8 @@ export interface Host {
   name: string;
   /** Plugins keep their data under `<home>/plugin-data/`. */
   home: string;
+  /** Holds state, outboxes and ledger rows. Default: files under `home`. */
+  store?: Store;
   /** The hooks that it fires. Leave it out if that is not known. */
   hooks?: readonly HookName[];
   features?: readonly HostFeature[];

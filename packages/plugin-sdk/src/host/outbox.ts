@@ -1,10 +1,11 @@
-import { existsSync, rmSync } from "node:fs";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { Delivery, Outbox, OutgoingMessage, SentMessage } from "../services.ts";
-import { tryLock, withLock } from "../storage/lock.ts";
-import { openState, type StateDefinition, type StateStore } from "../storage/state.ts";
+import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
+import type { PluginStore } from "../storage/store.ts";
+import { firstMessage } from "../text/first-message.ts";
 
+const OUTBOX = "outbox";
 const KEEP_SECONDS = 7 * 86_400;
 const MOST_WAITING = 1000;
 const FIRST_RETRY_SECONDS = 2;
@@ -15,6 +16,8 @@ interface Entry extends OutgoingMessage {
   id: string;
   key?: string;
   at: number;
+  /** Of the parts that were sent. `text` is then what remains. */
+  message_ids?: string[];
 }
 
 interface Stored {
@@ -41,7 +44,7 @@ const schema: StateDefinition<Stored>["schema"] = {
 };
 
 export interface OutboxSurroundings {
-  file: string;
+  store: PluginStore;
   /** Absent in a process that can only store messages for another to deliver. */
   send: ((message: OutgoingMessage) => Promise<SentMessage>) | undefined;
   delivered(delivery: Delivery): Promise<void>;
@@ -50,7 +53,7 @@ export interface OutboxSurroundings {
   after(seconds: number, task: () => void): () => void;
 }
 
-/** One plugin's durable outbox. Its file exists only while something waits. */
+/** One plugin's durable outbox. It is stored only while something waits. */
 export class DurableOutbox implements Outbox {
   readonly #around: OutboxSurroundings;
   readonly #store: StateStore<Stored>;
@@ -61,10 +64,11 @@ export class DurableOutbox implements Outbox {
 
   constructor(surroundings: OutboxSurroundings) {
     this.#around = surroundings;
-    this.#store = openState(surroundings.file, {
+    this.#store = stateIn(surroundings.store.document(OUTBOX), {
       version: 1,
       schema,
       initial: () => ({ waiting: [] }),
+      omitInitial: true,
     });
   }
 
@@ -91,7 +95,7 @@ export class DurableOutbox implements Outbox {
   }
 
   async cancel(key: string): Promise<boolean> {
-    return existsSync(this.#around.file) && this.#remove((entry) => entry.key === key);
+    return (await this.#hasWaiting()) && this.#remove((entry) => entry.key === key);
   }
 
   /** Delivers what waits, in the background, and keeps looking from then on. */
@@ -106,7 +110,7 @@ export class DurableOutbox implements Outbox {
       try {
         while (this.#drainAgain) {
           this.#drainAgain = false;
-          stuck = existsSync(this.#around.file) && !(await this.#deliverAll());
+          stuck = (await this.#hasWaiting()) && !(await this.#deliverAll());
         }
       } finally {
         this.#draining = false;
@@ -119,52 +123,61 @@ export class DurableOutbox implements Outbox {
     });
   }
 
+  async #hasWaiting(): Promise<boolean> {
+    return (await this.#store.read()).waiting.length > 0;
+  }
+
   /** Returns whether every message was dealt with. */
   async #deliverAll(): Promise<boolean> {
-    const courier = tryLock(`${this.#around.file}.sending`);
-    if (!courier.held) return false;
+    const lease = await this.#around.store.lease(OUTBOX);
+    if (!lease) return false;
     try {
-      // A chat that cannot be reached holds back its own later messages, and no others.
+      // A chat or topic that cannot be reached holds back its own later messages, and no others.
       const unreachable = new Set<string>();
-      const chatOf = ({ to }: Entry): string => `${to.platform}:${to.chat_id}`;
+      const placeOf = ({ to }: Entry): string => `${to.platform}:${to.chat_id}:${to.thread_id}`;
       for (;;) {
-        const entry = (await this.#store.read()).waiting.find(
-          (each) => !unreachable.has(chatOf(each)),
-        );
+        const { waiting } = await this.#store.read();
+        const entry = waiting.find((each) => !unreachable.has(placeOf(each)));
         if (!entry) return unreachable.size === 0;
-        const delivery = await this.#attempt(entry);
-        if (!delivery) {
-          unreachable.add(chatOf(entry));
-          continue;
-        }
-        await this.#around.delivered(delivery);
-        await this.#remove(({ id }) => id === entry.id);
+        if (!(await this.#advance(entry))) unreachable.add(placeOf(entry));
       }
     } finally {
-      courier.release();
+      await lease.release();
     }
   }
 
-  async #attempt({ to, text, replyTo, key, at }: Entry): Promise<Delivery | undefined> {
+  /** Sends the next part of a message, or gives the message up. False if it has to wait. */
+  async #advance(entry: Entry): Promise<boolean> {
+    const { id, to, replyTo, key, at } = entry;
+    const { text, rest } = firstMessage(entry.text, to.platform);
+    let delivery: Delivery;
     try {
       const sent = await this.#around.send?.({ to, text, replyTo });
-      return { key, to, status: "sent", message_ids: sent?.message_ids ?? [] };
+      const message_ids = [...(entry.message_ids ?? []), ...(sent?.message_ids ?? [])];
+      delivery = { key, to, status: "sent", message_ids };
     } catch (error) {
-      const hopeless = isPluginError(error, "refused") || this.#around.now() - at > KEEP_SECONDS;
-      return hopeless ? { key, to, status: "failed", reason: errorMessage(error) } : undefined;
+      if (!isPluginError(error, "refused") && this.#around.now() - at <= KEEP_SECONDS) return false;
+      delivery = { key, to, status: "failed", reason: errorMessage(error) };
     }
+    if (delivery.status === "sent" && rest !== "") {
+      const progress = { text: rest, replyTo: undefined, message_ids: delivery.message_ids };
+      await this.#store.update((stored) => {
+        stored.waiting = stored.waiting.map((each) =>
+          each.id === id ? { ...each, ...progress } : each,
+        );
+      });
+    } else {
+      await this.#around.delivered(delivery);
+      await this.#remove((each) => each.id === id);
+    }
+    return true;
   }
 
-  async #remove(matches: (entry: Entry) => boolean): Promise<boolean> {
-    const removed = await this.#store.update((stored) => {
+  #remove(matches: (entry: Entry) => boolean): Promise<boolean> {
+    return this.#store.update((stored) => {
       const before = stored.waiting.length;
       stored.waiting = stored.waiting.filter((entry) => !matches(entry));
       return stored.waiting.length < before;
     });
-    await withLock(`${this.#around.file}.lock`, async () => {
-      if ((await this.#store.read()).waiting.length === 0)
-        rmSync(this.#around.file, { force: true });
-    });
-    return removed;
   }
 }

@@ -1,9 +1,11 @@
-import { join } from "node:path";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
 import { errorMessage, PluginError } from "../errors.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Delivery, OutgoingMessage, SentMessage } from "../services.ts";
-import { openState, type StateStore } from "../storage/state.ts";
+import { fileStore } from "../storage/file-store.ts";
+import { outsideUpdates } from "../storage/nesting.ts";
+import { type StateStore, stateIn } from "../storage/state.ts";
+import type { PluginStore } from "../storage/store.ts";
 import { parseSettings, settingsWarning } from "./check-plugin.ts";
 import { type Clock, withinTime } from "./clock.ts";
 import { createContext } from "./create-context.ts";
@@ -11,7 +13,7 @@ import { EventFilter } from "./filters.ts";
 import type { Call, Caller, Host } from "./host.ts";
 import { Lane } from "./lane.ts";
 import { DurableOutbox } from "./outbox.ts";
-import { OUTBOX_FILE, pluginDataDir, STATE_FILE } from "./paths.ts";
+import { pluginDataDir } from "./paths.ts";
 
 const MOST_WAITING_EVENTS = 100_000;
 const CLOSING_STEP_MS = 5000;
@@ -41,6 +43,7 @@ export class RunningPlugin {
   readonly plugin: Plugin;
   readonly around: Surroundings;
   readonly dataDir: string;
+  readonly store: PluginStore;
   readonly settings: unknown;
   readonly secrets: Record<string, string> = {};
   readonly state: StateStore<unknown> | undefined;
@@ -57,12 +60,13 @@ export class RunningPlugin {
     this.plugin = plugin;
     this.around = around;
     this.dataDir = pluginDataDir(around.host.home, plugin.name);
+    this.store = (around.host.store ?? fileStore(around.host.home)).forPlugin(plugin.name);
     this.settings = parseSettings(plugin, options.settings);
     for (const name of Object.keys(plugin.secrets)) {
       const value = options.secrets?.[name];
       if (value) this.secrets[name] = value;
     }
-    this.state = plugin.state && openState(join(this.dataDir, STATE_FILE), plugin.state);
+    this.state = plugin.state && stateIn(this.store.document("plugin-state"), plugin.state);
     this.outbox = plugin.needs.includes("send") ? this.#openOutbox() : undefined;
     const at =
       (level: LogLevel) =>
@@ -100,7 +104,7 @@ export class RunningPlugin {
   /** Runs `work` now and reports its failure. Returns a promise only if `work` did. */
   attempt(where: string, work: () => unknown): Promise<void> | undefined {
     try {
-      const result = this.enter(work);
+      const result = outsideUpdates(() => this.enter(work));
       if (!(result instanceof Promise)) return undefined;
       return this.#track(
         result.then(
@@ -193,7 +197,7 @@ export class RunningPlugin {
   #openOutbox(): DurableOutbox {
     const caller = { plugin: this.plugin.name, origin: {}, scope: undefined };
     return new DurableOutbox({
-      file: join(this.dataDir, OUTBOX_FILE),
+      store: this.store,
       send: this.around.host.services?.send && ((message) => this.send(message, caller)),
       delivered: (delivery) => this.#delivered(delivery),
       now: () => this.around.clock.now(),

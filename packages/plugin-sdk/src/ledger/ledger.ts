@@ -21,10 +21,8 @@ import { type Reader, type Source, scanRows } from "./report/scan.ts";
 import { summaryFold } from "./report/summary.ts";
 import { findWarnings } from "./report/warnings.ts";
 import { RowCodec, type StoredRow } from "./row-codec.ts";
-import { LedgerFiles } from "./store/files.ts";
-import { deleteRows } from "./store/history.ts";
 import { Writer } from "./store/writer.ts";
-import { ALL_TIME, lastHours, type Window } from "./window.ts";
+import { lastHours, type Window } from "./window.ts";
 
 /** The version of `LedgerData`, which a plugin built on another copy of the SDK may also offer. */
 export const LEDGER_VERSION = 1;
@@ -98,10 +96,10 @@ export function createLedger<Shape extends RowShape>(
   const listedGroups = Object.entries(views.groups)
     .filter(([, group]) => !(isGrouping(group) && group.unlisted))
     .map(([word]) => word);
-  const writerOf = perLoad((ctx) => new Writer(new LedgerFiles(ctx.dataDir, file)));
+  const writerOf = perLoad((ctx) => new Writer(ctx.store.rows(file.replace(/\.jsonl$/, ""))));
 
   const sourceOf = (ctx: BaseContext): Source => ({
-    files: new LedgerFiles(ctx.dataDir, file),
+    rows: writerOf(ctx).rows,
     codec,
     sessionOf,
   });
@@ -239,10 +237,10 @@ export function createLedger<Shape extends RowShape>(
       return writer.isBehind ? writer.flush(ctx).catch(() => undefined) : undefined;
     },
     async clear(ctx) {
-      const source = sourceOf(ctx);
-      let deleted = writerOf(ctx).discard();
-      await deleteRows(source.files, async () => {
-        await scanRows(source, [{ window: ALL_TIME, add: () => void deleted++ }]);
+      const writer = writerOf(ctx);
+      let deleted = await writer.discard();
+      await writer.rows.clear((row) => {
+        if (codec.check(row)) deleted++;
       });
       return deleted;
     },

@@ -1,21 +1,12 @@
 import { PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
+import { isTime, LONGEST_LINE_BYTES } from "../storage/store.ts";
 import type { Field, RowShape } from "./fields.ts";
-
-/** A longer line is neither written nor read. */
-export const LONGEST_LINE_BYTES = 65_536;
 
 /** The `ts` of a row that has none. It counts as 0 everywhere, yet calendars can tell it apart. */
 export const UNDATED = -0;
 
-// The last day of the year 9999. It also catches a time given in milliseconds.
-const LATEST_TIME = 253_402_214_400;
-
 export type StoredRow = { ts: number } & Record<string, unknown>;
-
-export function isTime(value: unknown): value is number {
-  return typeof value === "number" && value >= 0 && value < LATEST_TIME;
-}
 
 function spellFloat(value: unknown): string {
   const text = JSON.stringify(value);

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { systemErrorCode } from "../errors.ts";
 
@@ -51,6 +51,13 @@ export function newClaimName(): string {
   return [process.pid, start, machine, Math.random().toString(36).slice(2)].join("-");
 }
 
+/** Whether a lock wrote the entry `name`, at `path`: an empty file, named as above. */
+export function isClaim(name: string, path: string): boolean {
+  if (!/^[1-9]\d*-(?:0|[1-9]\d*)-\d*[a-zA-Z][a-zA-Z\d]*-[a-z\d]+$/.test(name)) return false;
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return !!stats?.isFile() && stats.size === 0;
+}
+
 export function claimantPid(claim: string): number {
   return Number.parseInt(claim, 10);
 }
@@ -68,7 +75,6 @@ function isRunning(pid: number): boolean {
 export function isAbandoned(name: string, path: string): boolean {
   const [, start, machine] = name.split("-");
   const pid = claimantPid(name);
-  if (!(pid > 0)) return true;
   if (machine === identity().machine) {
     if (!isRunning(pid)) return true;
     const current = startOf(pid);

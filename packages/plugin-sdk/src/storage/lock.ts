@@ -1,5 +1,6 @@
 import {
   closeSync,
+  existsSync,
   openSync,
   readdirSync,
   rmdirSync,
@@ -7,11 +8,12 @@ import {
   unlinkSync,
   utimesSync,
 } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PluginError, storageError, systemErrorCode } from "../errors.ts";
+import { withinTime } from "../host/clock.ts";
 import { makeFolder } from "./folder.ts";
-import { claimantPid, HEARTBEAT_MS, isAbandoned, newClaimName } from "./lock-owner.ts";
+import { claimantPid, HEARTBEAT_MS, isAbandoned, isClaim, newClaimName } from "./lock-owner.ts";
 
 // A lock is a folder. Each contender puts a claim in it and then looks: whoever is alone holds it.
 // A dead holder's claim is removed by its own name, so two rescuers cannot both take its place.
@@ -28,10 +30,10 @@ function quietly(action: () => void): void {
 
 function findRival(folder: string, ownClaim: string): string | undefined {
   return readdirSync(folder).find((name) => {
-    if (name === ownClaim) return false;
     const path = join(folder, name);
+    if (name === ownClaim || !isClaim(name, path)) return false;
     if (!isAbandoned(name, path)) return true;
-    rmSync(path, { force: true, recursive: true });
+    rmSync(path, { force: true });
     return false;
   });
 }
@@ -40,9 +42,11 @@ function findRival(folder: string, ownClaim: string): string | undefined {
 export function tryLock(folder: string): LockAttempt {
   const claim = newClaimName();
   const path = join(folder, claim);
+  // A folder that was there before, under an ordinary name, is somebody's own.
+  const isLockFolder = folder.endsWith(".lock") || !existsSync(folder);
   const withdraw = (): void => {
     quietly(() => unlinkSync(path));
-    quietly(() => rmdirSync(folder));
+    if (isLockFolder) quietly(() => rmdirSync(folder));
   };
   try {
     makeFolder(folder);
@@ -69,42 +73,74 @@ export function tryLock(folder: string): LockAttempt {
   };
 }
 
-async function acquire(folder: string, timeoutMs: number): Promise<() => void> {
-  const started = performance.now();
+const DEFAULT_TIMEOUT_MS = 30_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function heldBy(folder: string, holder: string): PluginError {
+  return new PluginError(
+    "locked",
+    `${folder} is held by ${holder}; let it finish or end it, then try again`,
+  );
+}
+
+async function acquire(folder: string, deadline: number): Promise<() => void> {
   for (let tries = 1; ; tries++) {
     const attempt = tryLock(folder);
     if (attempt.held) return attempt.release;
-    if (performance.now() - started >= timeoutMs) {
-      const holder = attempt.holderPid ? `process ${attempt.holderPid}` : "another process";
-      throw new PluginError(
-        "locked",
-        `${folder} is held by ${holder}; let it finish or end it, then try again`,
-      );
+    if (performance.now() >= deadline) {
+      throw heldBy(folder, attempt.holderPid ? `process ${attempt.holderPid}` : "another process");
     }
     await sleep(1 + Math.random() * Math.min(tries, 20));
   }
 }
 
-const lastInLine = new Map<string, Promise<unknown>>();
+/** The callers in this process that want one lock. */
+interface Line {
+  last?: Promise<true>;
+  movedAt: number;
+}
 
-/** Runs `work` while no other process or caller holds the lock `folder`. It is not re-entrant. */
+const lines = new Map<string, Line>();
+
+/**
+ * Runs `work` while no other process or caller holds the lock `folder`. It is not re-entrant.
+ * `timeoutMs` limits the whole wait. Without it, a caller gives up once its line has not moved for
+ * 30 seconds.
+ */
 export function withLock<T>(
   folder: string,
   work: () => T | Promise<T>,
-  { timeoutMs = 30_000 }: { timeoutMs?: number } = {},
+  { timeoutMs }: { timeoutMs?: number } = {},
 ): Promise<T> {
-  const result = (lastInLine.get(folder) ?? Promise.resolve()).then(async () => {
-    const release = await acquire(folder, timeoutMs);
+  const key = resolve(folder);
+  const started = performance.now();
+  const line = lines.get(key) ?? { movedAt: started };
+  const ahead = line.last;
+  const deadline = (): number =>
+    timeoutMs === undefined
+      ? Math.max(started, line.movedAt) + DEFAULT_TIMEOUT_MS
+      : started + timeoutMs;
+  const leftMs = (): number =>
+    Math.max(0, Math.min(deadline() - performance.now(), LONGEST_TIMER_MS));
+
+  const result = Promise.resolve().then(async () => {
+    while (ahead && !(await withinTime<boolean>(ahead, leftMs(), () => false))) {
+      if (leftMs() === 0) throw heldBy(folder, "other work in this process");
+    }
+    const release = await acquire(folder, deadline());
     try {
       return await work();
     } finally {
       release();
+      line.movedAt = performance.now();
     }
   });
-  const leave = (): void => {
-    if (lastInLine.get(folder) === done) lastInLine.delete(folder);
-  };
-  const done = result.then(leave, leave);
-  lastInLine.set(folder, done);
+  // One who gave up must not let those behind it pass those ahead.
+  const done: Promise<true> = Promise.allSettled([ahead, result]).then(() => {
+    if (line.last === done) lines.delete(key);
+    return true;
+  });
+  line.last = done;
+  lines.set(key, line);
   return result;
 }

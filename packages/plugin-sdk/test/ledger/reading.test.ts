@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readLines } from "../../src/ledger/store/lines.ts";
+import { readLines } from "../../src/storage/rows/lines.ts";
 import { line, NOW, setUp, upTo } from "./support.ts";
 
 const clean = line(NOW, "é", 1) + line(NOW, "b\u2028", 2);

@@ -15,11 +15,7 @@ export interface Query {
   total?: boolean;
 }
 
-export interface ReadOptions {
-  /** Told how far the reading is, from 0 to 1. */
-  onProgress?(fraction: number): void;
-  signal?: AbortSignal;
-}
+export type { ReadOptions } from "../../storage/store.ts";
 
 export interface Column {
   name: string;

@@ -1,16 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BaseContext } from "../../context.ts";
 import { errorMessage } from "../../errors.ts";
-import { withLock } from "../../storage/lock.ts";
+import type { StoredRows } from "../../storage/store.ts";
 import { historyBytes } from "../settings.ts";
-import type { LedgerFiles } from "./files.ts";
-import { tidyHistory } from "./history.ts";
-import { appendLines } from "./live-file.ts";
 
 const BATCH_CHARACTERS = 256 * 1024;
-/** What may wait in memory while the disk refuses. Later rows are counted as lost. */
+/** What may wait in memory while the store refuses. Later rows are counted as lost. */
 const MOST_WAITING_CHARACTERS = 8_000_000;
-const LOCK_TIMEOUT_MS = 10_000;
 const RETRY_SECONDS = 10;
 
 /** One process's rows on their way into one ledger. */
@@ -21,17 +17,15 @@ export class Writer {
   failure: string | undefined;
   /** The message of the latest failure, even one that has passed. */
   lastFailure: string | undefined;
-  readonly #files: LedgerFiles;
+  readonly rows: StoredRows;
   #lines: string[] = [];
   #characters = 0;
   #isScheduled = false;
   #cancelRetry: (() => void) | undefined;
   #writing: Promise<void> | undefined;
-  #tidying: Promise<void> = Promise.resolve();
-  #hasTidied = false;
 
-  constructor(files: LedgerFiles) {
-    this.#files = files;
+  constructor(rows: StoredRows) {
+    this.rows = rows;
   }
 
   get waiting(): number {
@@ -60,14 +54,16 @@ export class Writer {
     });
   }
 
-  /** Resolves when the queue is on disk. After a failure the rows stay queued and are tried again. */
+  /** Resolves when the queue is stored. After a failure the rows stay queued and are tried again. */
   flush(ctx: BaseContext): Promise<void> {
     if (!this.#writing && this.#lines.length > 0) this.#writing = this.#writeAll(ctx);
     return this.#writing ?? Promise.resolve();
   }
 
   /** Empties the queue and returns how many rows it held. */
-  discard(): number {
+  async discard(): Promise<number> {
+    // A batch that is on its way cannot be called back.
+    while (this.#writing) await this.#writing.catch(() => undefined);
     const count = this.#lines.length;
     this.#take(count);
     this.lost = 0;
@@ -77,9 +73,7 @@ export class Writer {
   async #writeAll(ctx: BaseContext): Promise<void> {
     try {
       while (this.#lines.length > 0) {
-        await withLock(this.#files.writeLock, () => this.#writeBatch(ctx), {
-          timeoutMs: LOCK_TIMEOUT_MS,
-        });
+        await this.#writeBatch(ctx);
         if (this.#lines.length > 0) await nextTurn();
       }
       this.failure = undefined;
@@ -94,28 +88,19 @@ export class Writer {
     }
   }
 
-  #writeBatch(ctx: BaseContext): void {
+  async #writeBatch(ctx: BaseContext): Promise<void> {
     let count = 0;
     for (let size = 0; count < this.#lines.length && size < BATCH_CHARACTERS; count++) {
       size += this.#lines[count]?.length ?? 0;
     }
-    if (count === 0) return;
-    const { lines, rotated, error } = appendLines(this.#files, this.#lines.slice(0, count));
-    this.#take(lines);
-    // The first write also finishes whatever a killed process left undone.
-    if (rotated || (!error && !this.#hasTidied)) this.#tidy(ctx);
-    if (error && lines < count) throw error;
+    const { stored, error } = await this.rows.append(this.#lines.slice(0, count));
+    this.#take(stored);
+    if (stored > 0) ctx.background(() => this.rows.trim(historyBytes(ctx)));
+    if (error && stored < count) throw error;
     if (error) ctx.background(() => Promise.reject(error));
   }
 
   #take(count: number): void {
     for (const line of this.#lines.splice(0, count)) this.#characters -= line.length;
-  }
-
-  #tidy(ctx: BaseContext): void {
-    this.#hasTidied = true;
-    const tidying = this.#tidying.then(() => tidyHistory(this.#files, historyBytes(ctx)));
-    this.#tidying = tidying.catch(() => undefined);
-    ctx.background(() => tidying);
   }
 }

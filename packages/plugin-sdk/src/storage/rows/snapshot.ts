@@ -2,13 +2,13 @@ import { closeSync, createReadStream, fstatSync, openSync, statSync } from "node
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { PluginError, storageError, systemErrorCode } from "../../errors.ts";
-import { chunksOf, type History, type LedgerFiles, type Segment } from "./files.ts";
+import { chunksOf, type History, type LedgerFiles, type Segment } from "./ledger-files.ts";
 import { CHUNK_BYTES, type LineVisitor, readLines } from "./lines.ts";
 
 const MOST_TRIES = 50;
 
-/** A segment, or the live file. */
-export type Part = Segment | "live";
+/** A segment, or the live file, which has no sequence. */
+export type Part = Segment | { path: string; sequence?: undefined; contents?: undefined };
 
 function openIfPresent(path: string): number | undefined {
   try {
@@ -58,7 +58,7 @@ export class Snapshot {
       }
       if (!isSettled) continue;
       this.#live = live;
-      this.parts = [...before.segments, "live"];
+      this.parts = [...before.segments, { path: files.live }];
       this.droppedUntil = before.dropped?.greatest;
       return;
     }
@@ -67,18 +67,19 @@ export class Snapshot {
 
   /** The size of a part on disk, for showing progress. */
   bytesOf(part: Part): number {
-    if (part !== "live") return statSync(part.path, { throwIfNoEntry: false })?.size ?? 0;
+    if (part.sequence !== undefined)
+      return statSync(part.path, { throwIfNoEntry: false })?.size ?? 0;
     return this.#live === undefined ? 0 : fstatSync(this.#live).size;
   }
 
   async read(part: Part, visit: LineVisitor, onBytes?: (count: number) => void): Promise<void> {
     try {
-      if (part !== "live") await this.#readSegment(part, visit);
+      if (part.sequence !== undefined) await this.#readSegment(part, visit);
       else if (this.#live !== undefined) await readLines(this.#liveChunks(onBytes), visit);
     } catch (error) {
       // Anything else was thrown by the visitor.
       if (!systemErrorCode(error)) throw error;
-      throw storageError("read", part === "live" ? this.#files.live : part.path, error);
+      throw storageError("read", part.path, error);
     }
   }
 

@@ -67,10 +67,10 @@ export class LedgerFiles {
   /** Held to compress, prune or clear, and taken before `writeLock`. */
   readonly historyLock: string;
 
-  constructor(folder: string, file: string) {
+  constructor(folder: string, stem: string) {
     this.folder = folder;
-    this.stem = file.replace(/\.jsonl$/, "");
-    this.live = join(folder, file);
+    this.stem = stem;
+    this.live = join(folder, `${stem}.jsonl`);
     this.historyFolder = join(folder, "history");
     this.writeLock = join(folder, `.${this.stem}.lock`);
     this.historyLock = join(folder, `.${this.stem}.history.lock`);

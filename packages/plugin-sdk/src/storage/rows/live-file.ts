@@ -11,22 +11,16 @@ import {
   writeSync,
 } from "node:fs";
 import { storageError } from "../../errors.ts";
-import { makeFolder } from "../../storage/folder.ts";
-import { utf16Encoding } from "../../storage/read.ts";
-import type { LedgerFiles } from "./files.ts";
+import { makeFolder } from "../folder.ts";
+import { utf16Encoding } from "../read.ts";
+import type { Appended } from "../store.ts";
+import type { LedgerFiles } from "./ledger-files.ts";
 import { LINE_FEED } from "./lines.ts";
 
 // Everything here needs the write lock.
 
 /** Past this size the live file becomes a history segment. */
 export const LIVE_FILE_BYTES = 2_000_000;
-
-export interface Appended {
-  /** How many of the lines are in the file. */
-  lines: number;
-  rotated: boolean;
-  error?: Error;
-}
 
 function bytesAt(descriptor: number, position: number, length: number): Buffer {
   const bytes = Buffer.alloc(length);
@@ -57,7 +51,7 @@ function write(descriptor: number, lines: readonly string[], result: Appended): 
   let written = 0;
   try {
     while (written < bytes.length) written += writeSync(descriptor, bytes, written);
-    result.lines = lines.length;
+    result.stored = lines.length;
     return size + written;
   } catch (error) {
     let whole = lead.length;
@@ -66,9 +60,9 @@ function write(descriptor: number, lines: readonly string[], result: Appended): 
       // A row that lacks only its line feed can be read, so it must not be written again.
       if (end - 1 > written) break;
       whole = end;
-      result.lines++;
+      result.stored++;
     }
-    if (result.lines === lines.length) return size + written;
+    if (result.stored === lines.length) return size + written;
     if (whole < written) ftruncateSync(descriptor, size + whole);
     throw error;
   }
@@ -84,8 +78,11 @@ function withLiveFile<T>(files: LedgerFiles, work: (descriptor: number) => T): T
 }
 
 /** Appends lines to the live file and rotates it once it is full. It never throws. */
-export function appendLines(files: LedgerFiles, lines: readonly string[]): Appended {
-  const result: Appended = { lines: 0, rotated: false };
+export function appendLines(
+  files: LedgerFiles,
+  lines: readonly string[],
+): Appended & { rotated: boolean } {
+  const result: Appended & { rotated: boolean } = { stored: 0, rotated: false };
   const attempt = (): number | undefined =>
     withLiveFile(files, (descriptor) =>
       utf16Encoding(bytesAt(descriptor, 0, 2)) ? undefined : write(descriptor, lines, result),
@@ -104,7 +101,7 @@ export function appendLines(files: LedgerFiles, lines: readonly string[]): Appen
     }
   } catch (error) {
     result.error = storageError(
-      result.lines < lines.length ? "write" : "rotate",
+      result.stored < lines.length ? "write" : "rotate",
       files.live,
       error,
     );

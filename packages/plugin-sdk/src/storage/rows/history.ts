@@ -13,9 +13,9 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { storageError, systemErrorCode } from "../../errors.ts";
 import { isRecord } from "../../hooks/fields.ts";
-import { tryLock, withLock } from "../../storage/lock.ts";
-import { isTime } from "../row-codec.ts";
-import { type Contents, type LedgerFiles, namesIn, type Segment } from "./files.ts";
+import { tryLock, withLock } from "../lock.ts";
+import { isTime } from "../store.ts";
+import { type Contents, type LedgerFiles, namesIn, type Segment } from "./ledger-files.ts";
 import { readLines } from "./lines.ts";
 
 /** However small the cap, history keeps this many rows. */
@@ -114,7 +114,10 @@ function erase(path: string, keepsLink: boolean): void {
 }
 
 /** Runs `before` and deletes every row, with all writers kept out. */
-export async function deleteRows(files: LedgerFiles, before: () => Promise<void>): Promise<void> {
+export async function deleteRows(
+  files: LedgerFiles,
+  before: () => Promise<unknown>,
+): Promise<void> {
   if (!existsSync(files.folder)) return;
   const remove = async (): Promise<void> => {
     await before();

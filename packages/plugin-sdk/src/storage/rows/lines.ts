@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { utf16Encoding } from "../../storage/read.ts";
-import { LONGEST_LINE_BYTES } from "../row-codec.ts";
+import { utf16Encoding } from "../read.ts";
+import { LONGEST_LINE_BYTES } from "../store.ts";
 
 /** How much is parsed between two turns of the event loop. */
 export const CHUNK_BYTES = 65_536;

@@ -1,0 +1,18 @@
+export { writeFileAtomically } from "./atomic-write.ts";
+export { fileStore } from "./file-store.ts";
+export { makeFolder } from "./folder.ts";
+export { type LockAttempt, tryLock, withLock } from "./lock.ts";
+export { decodeText, readUpTo } from "./read.ts";
+export { openState, type StateDefinition, type StateStore, stateIn } from "./state.ts";
+export type {
+  Appended,
+  Lease,
+  PluginStore,
+  ReadOptions,
+  RowVisitor,
+  Span,
+  Store,
+  StoredDocument,
+  StoredRows,
+  Unread,
+} from "./store.ts";
