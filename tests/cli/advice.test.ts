@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
+import { loadPackages } from "../../tooling/release/packages.ts";
 import { succeeded } from "../hosts/support/process.ts";
 import { CliHome, cliPath, useFolders } from "./support.ts";
 
@@ -70,4 +71,9 @@ it("claims no removal or restart when only data is purged", async () => {
     stdout: expect.stringContaining("Purged the data of stop-ledger"),
     stderr: "",
   });
+});
+
+it("offers every plugin of the workspace, and no other package", async () => {
+  const names = (await loadPackages()).flatMap(({ plugin }) => plugin?.name ?? []);
+  expect((await folder().cli(["list"])).stderr).toContain(`You can add: ${names.join(", ")}\n`);
 });

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { withScopedNeeds } from "../../packages/cli/src/packages/shelf.ts";
+import { withScopedNeeds } from "../../packages/cli/src/packages/own-packages.ts";
 import { useFolders } from "../cli/support.ts";
 import { repository } from "../hosts/support/process.ts";
 import { asUser, type Registry, startVerdaccio } from "./support.ts";

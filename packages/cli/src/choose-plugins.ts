@@ -7,7 +7,7 @@ import { importPlugin } from "./import-plugin.ts";
 import { installedPlugins } from "./install/installed.ts";
 import type { Invocation } from "./invocation.ts";
 import { entryOf, packageName, readPackage, SCOPE } from "./packages/manifest.ts";
-import { findOnShelf } from "./packages/shelf.ts";
+import { findOwnPackage } from "./packages/own-packages.ts";
 
 /** A plugin that a command may use. An installed one is not imported until it is needed. */
 export interface Choice {
@@ -24,8 +24,8 @@ function inNodeModules(name: string, from: string): string | undefined {
 /** The module that `--plugin <word>` means. It is never downloaded. */
 export function locatePlugin(word: string, home: string): string {
   if (packageName.safeParse(word).success) {
-    const shelved = findOnShelf(word);
-    if (shelved) return entryOf(shelved);
+    const own = findOwnPackage(word);
+    if (own) return entryOf(own);
     const folder = [SCOPE + word, word].map((name) => inNodeModules(name, resolve())).find(Boolean);
     if (folder) return entryOf(readPackage(folder));
     const installed = installedPlugins(home).find((each) =>

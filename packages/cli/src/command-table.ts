@@ -155,10 +155,3 @@ export const COMMANDS: Record<string, BuiltIn> = {
     load: () => import("./commands/export.ts"),
   },
 };
-
-const RESERVED = ["help", "version"];
-
-/** No plugin may have such a name, because its subcommands could not be reached. */
-export function isReserved(name: string): boolean {
-  return Object.hasOwn(COMMANDS, name) || RESERVED.includes(name);
-}

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
-import { ownPackage } from "./packages/shelf.ts";
+import { ownPackage } from "./packages/own-packages.ts";
 import { interruption } from "./terminal.ts";
 
 const LOAD_LIMIT_SECONDS = Number(process.env.HERMES_PLUGINS_LOAD_SECONDS) || 30;

@@ -19,10 +19,17 @@ export interface Option {
 /** One parsed command line. */
 export class Invocation {
   readonly operands: string[];
+  /** No plugin may have such a name, because its subcommands could not be reached. */
+  readonly builtInNames: readonly string[];
   readonly #values: Record<string, unknown>;
   #home: string | undefined;
 
-  constructor(args: string[], options: Record<string, Option>) {
+  constructor(
+    args: string[],
+    options: Record<string, Option>,
+    builtInNames: readonly string[] = [],
+  ) {
+    this.builtInNames = builtInNames;
     const kinds = Object.entries(options).map(([name, { value, short, multiple = false }]) => {
       const type = value ? "string" : "boolean";
       return [name, { type, multiple, ...(short && { short }) }] as const;

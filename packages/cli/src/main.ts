@@ -4,6 +4,7 @@ import { commandHelp, generalHelp, usageOf } from "./help.ts";
 import { Invocation } from "./invocation.ts";
 import { print, tell } from "./terminal.ts";
 
+const BUILT_IN_NAMES = [...Object.keys(COMMANDS), "help", "version"];
 const SHARED_OPTIONS = { ...HOME_OPTIONS, plugin, version: { short: "v", help: "" } };
 
 /** The index of the first word that is neither an option nor an option's value. */
@@ -18,7 +19,7 @@ function findCommand(args: readonly string[]): number {
 
 async function withoutCommand(invocation: Invocation): Promise<number> {
   if (invocation.has("version")) {
-    const { ownPackage } = await import("./packages/shelf.ts");
+    const { ownPackage } = await import("./packages/own-packages.ts");
     print(ownPackage().manifest.version);
     return 0;
   }
@@ -37,7 +38,8 @@ async function dispatch(args: string[]): Promise<number> {
     const { runSubcommand } = await import("./commands/subcommand.ts");
     return runSubcommand(new Invocation(before, SHARED_OPTIONS), name, after);
   }
-  const invocation = new Invocation([...before, ...after], { ...command.options, ...HOME_OPTIONS });
+  const options = { ...command.options, ...HOME_OPTIONS };
+  const invocation = new Invocation([...before, ...after], options, BUILT_IN_NAMES);
   if (invocation.has("help")) {
     print(commandHelp(name, command));
     return 0;

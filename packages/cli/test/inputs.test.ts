@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { resolveHome } from "../src/home.ts";
 import { planPurge } from "../src/install/purge.ts";
-import { findOnShelf, OUR_PLUGINS, ownPackage } from "../src/packages/shelf.ts";
+import { findOwnPackage, ownPackage } from "../src/packages/own-packages.ts";
 import { packFolder, readTarball } from "../src/packages/tarball.ts";
 import { readRecording } from "../src/recording.ts";
 
@@ -70,12 +70,6 @@ it("spares a notes folder that a setting moved within the data folder", () => {
   expect(doomed).toEqual([{ path: join(root, "plugin-data/memo/plugin-state.json"), bytes: 2 }]);
 });
 
-it("knows every plugin in the workspace by name", () => {
-  const folders = readdirSync(dirname(ownPackage().folder)).filter(findOnShelf);
-  const plugins = folders.filter((name) => !/^(?:cli$|plugin-sdk$|host-)/.test(name));
-  expect(OUR_PLUGINS).toEqual(expect.arrayContaining(plugins));
-});
-
 it("packs the same bytes twice, with ranges that npm reads and our scope as peers", async () => {
   const [one, two] = await Promise.all(
     ["one", "two"].map((name) => packFolder(ownPackage(), join(root, name))),
@@ -84,6 +78,6 @@ it("packs the same bytes twice, with ranges that npm reads and our scope as peer
   const { dependencies, peerDependencies } = await readTarball(one);
   expect(JSON.stringify(dependencies)).not.toMatch(/@hermes|catalog:/);
   expect(peerDependencies["@hermes/plugin-sdk"]).toBe(
-    `^${findOnShelf("plugin-sdk").manifest.version}`,
+    `^${findOwnPackage("plugin-sdk").manifest.version}`,
   );
 });

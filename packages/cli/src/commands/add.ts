@@ -23,10 +23,10 @@ import { missingSecrets } from "../secrets.ts";
 import { confirm, print, RESTART, tell } from "../terminal.ts";
 
 async function agreeToLoad(sources: readonly Source[], isAgreed: boolean): Promise<void> {
-  const strangers = sources.filter(({ kind }) => kind !== "shelf").map(({ spec }) => spec);
+  const strangers = sources.filter(({ kind }) => kind !== "own").map(({ spec }) => spec);
   if (strangers.length === 0) return;
   tell(
-    `Not part of this command: ${strangers.join(", ")}\nTo read a plugin's disclosure, its package is fetched and loaded once. That runs its code, with your user's rights.`,
+    `Adding ${strangers.join(", ")}\nTo show what a plugin does, its package is loaded once. That runs its code, with your user's rights.`,
   );
   if (!isAgreed) await confirm("Load it?");
 }
@@ -71,7 +71,7 @@ async function add(
   const wanted = await fetchAll(sources, transaction.work);
   const staged = await StagedProject.open(home, transaction);
   const candidates = await examine(staged, wanted, await stage(staged, wanted));
-  checkNames(home, staged, candidates);
+  checkNames(invocation, staged, candidates);
   const rivals = await Promise.all(candidates.map((each) => rivalsOf(invocation, each)));
   const hooks = installedHooks(home);
   const names = candidates.map(({ manifest }) => manifest.name);

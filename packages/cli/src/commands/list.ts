@@ -3,7 +3,7 @@ import { enabledIds } from "../install/enablement.ts";
 import { installedPlugins } from "../install/installed.ts";
 import { readProject } from "../install/records.ts";
 import type { Invocation } from "../invocation.ts";
-import { findOnShelf, OUR_PLUGINS } from "../packages/shelf.ts";
+import { findOwnPackage, OWN_PLUGINS } from "../packages/own-packages.ts";
 import { aligned, print, printable, tell } from "../terminal.ts";
 
 export async function run(invocation: Invocation): Promise<number> {
@@ -36,8 +36,8 @@ export async function run(invocation: Invocation): Promise<number> {
     print(
       printable(aligned([["plugin", "version", "state", "commands", "from"], ...rows]).join("\n")),
     );
-  const others = OUR_PLUGINS.filter(
-    (name) => findOnShelf(name) && !plugins.some((each) => each.name === name),
+  const others = OWN_PLUGINS.filter(
+    (name) => findOwnPackage(name) && !plugins.some((each) => each.name === name),
   );
   if (others.length > 0 && (rows.length === 0 || process.stderr.isTTY))
     tell(`You can add: ${others.join(", ")}`);

@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { isPluginName, PluginError } from "@hermes/plugin-sdk";
-import { isReserved } from "../command-table.ts";
 import { isTaken, writeFiles } from "../files.ts";
 import type { Invocation } from "../invocation.ts";
 import { readPackage, SCOPE, SDK } from "../packages/manifest.ts";
-import { findOnShelf, OUR_PLUGINS } from "../packages/shelf.ts";
+import { findOwnPackage, OWN_PLUGINS } from "../packages/own-packages.ts";
 import { KINDS, scaffoldFiles } from "../scaffold/files.ts";
 import { packSdkWithTypes } from "../scaffold/sdk-tarball.ts";
 import { interruption, print, shellWord, tell } from "../terminal.ts";
@@ -22,7 +21,10 @@ function isInMonorepo(): boolean {
   );
 }
 
-function parseName(word: string, isInside: boolean): { name: string; packageName: string } {
+function parseName(
+  { operands: [word = ""], builtInNames }: Invocation,
+  isInside: boolean,
+): { name: string; packageName: string } {
   const refuse = (fault: string): PluginError =>
     new PluginError("usage", `"${word}" cannot name a plugin: ${fault}`);
   const [, scope = "", name = ""] = /^(@[a-z0-9][a-z0-9._-]*\/)?(.*)$/.exec(word) ?? [];
@@ -31,14 +33,14 @@ function parseName(word: string, isInside: boolean): { name: string; packageName
       `use up to ${LONGEST_NAME} lower-case letters, digits and inner hyphens, starting with a letter, as in tool-ledger or @you/tool-ledger`,
     );
   }
-  if (isReserved(name)) throw refuse("that is a built-in command; choose another");
+  if (builtInNames.includes(name)) throw refuse("that is a built-in command; choose another");
   if (isInside) {
     if (scope && scope !== SCOPE)
       throw refuse(`packages here are in ${SCOPE}; leave the scope out`);
     return { name, packageName: SCOPE + name };
   }
   if (scope === SCOPE) throw refuse("use a scope of your own, or none");
-  if (OUR_PLUGINS.includes(name) || findOnShelf(name)) {
+  if (OWN_PLUGINS.includes(name) || findOwnPackage(name)) {
     throw refuse("Hermes Plugins has a package of that name; choose another");
   }
   return { name, packageName: word };
@@ -48,7 +50,7 @@ export async function run(invocation: Invocation): Promise<number> {
   const kind = KINDS.find((each) => each === (invocation.get("kind") ?? "ledger"));
   if (!kind) throw new PluginError("usage", `--kind is ${KINDS.join(" or ")}`);
   const isInside = isInMonorepo();
-  const { name, packageName } = parseName(invocation.operands[0] ?? "", isInside);
+  const { name, packageName } = parseName(invocation, isInside);
   const folder = resolve(name);
   if (isTaken(folder)) {
     throw new PluginError("refused", `${folder} already exists; choose another name, or move it`);
@@ -83,6 +85,6 @@ export async function run(invocation: Invocation): Promise<number> {
         invocation.suggest(`add ${shellWord(folder)}`),
       ];
   tell([`Edit ${name}/src/index.ts, then:`, ...steps].join("\n  "));
-  if (isInside) tell("CONTRIBUTING.md lists the other places that name each plugin.");
+  if (isInside) tell("CONTRIBUTING.md lists what else a new package needs.");
   return 0;
 }

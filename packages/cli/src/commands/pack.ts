@@ -1,7 +1,7 @@
 import { userPath } from "../home.ts";
 import type { Invocation } from "../invocation.ts";
 import { entryOf, SDK } from "../packages/manifest.ts";
-import { withScopedNeeds } from "../packages/shelf.ts";
+import { withScopedNeeds } from "../packages/own-packages.ts";
 import { packFolder } from "../packages/tarball.ts";
 import { print, shellWord, tell } from "../terminal.ts";
 

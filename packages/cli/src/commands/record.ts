@@ -12,7 +12,7 @@ import { commitWithLists } from "../install/enablement.ts";
 import { pluginFolder } from "../install/installed.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
-import { ownPackage } from "../packages/shelf.ts";
+import { ownPackage } from "../packages/own-packages.ts";
 import { parseChoice, planHooks } from "../record/plan.ts";
 import type { RecordingPlan } from "../recorder.ts";
 import { confirm, PROGRAM, print, RESTART, tell } from "../terminal.ts";

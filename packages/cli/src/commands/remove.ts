@@ -15,7 +15,7 @@ import type { Project, Replaced } from "../install/records.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { entryOf } from "../packages/manifest.ts";
-import { findOnShelf } from "../packages/shelf.ts";
+import { findOwnPackage } from "../packages/own-packages.ts";
 import { pluginTerminal } from "../plugin-output.ts";
 import { confirm, counted, print, printable, RESTART, shellWord, tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
@@ -49,7 +49,7 @@ async function declarationOf(
   home: string,
   { name, generated }: Leaving,
 ): Promise<{ manifest: PluginManifest; ledgerFile?: string | undefined }> {
-  const found = findOnShelf(name);
+  const found = findOwnPackage(name);
   const isOurs = found && (!generated || generated.packageName === found.manifest.name);
   for (const entry of [generated?.module, isOurs && entryOf(found)]) {
     const [result] = await inspect(entry ? [{ entry, label: name }] : []);

@@ -1,7 +1,7 @@
 import { PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Invocation } from "../invocation.ts";
-import { OUR_PLUGINS } from "../packages/shelf.ts";
+import { OWN_PLUGINS } from "../packages/own-packages.ts";
 import { pluginTerminal } from "../plugin-output.ts";
 import { shellWord } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
@@ -16,7 +16,7 @@ export async function runSubcommand(
   if (!choice) {
     throw new PluginError(
       "usage",
-      OUR_PLUGINS.includes(name)
+      OWN_PLUGINS.includes(name)
         ? `${name} is not installed in ${invocation.home}; add it, or put --plugin ${name} before its name`
         : `"${name}" is neither a command nor an installed plugin; see --help`,
     );

@@ -10,7 +10,7 @@ import { checkNames, examine, planFolder, stage, type Wanted } from "../install/
 import { StagedProject } from "../install/project.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
-import { findOnShelf } from "../packages/shelf.ts";
+import { findOwnPackage } from "../packages/own-packages.ts";
 import { fetchSource, resolveSource } from "../packages/sources.ts";
 import { confirm, print, RESTART, tell } from "../terminal.ts";
 
@@ -40,7 +40,7 @@ function recoverRecords(home: string, { project }: StagedProject): string[] {
   const unknown: string[] = [];
   for (const { name, packageName, wasAdded } of installedPlugins(home)) {
     if (!wasAdded || project.plugins[name]) continue;
-    if (findOnShelf(name)?.manifest.name !== packageName) unknown.push(name);
+    if (findOwnPackage(name)?.manifest.name !== packageName) unknown.push(name);
     else project.plugins[name] = { package: packageName, source: name, replaced: [] };
   }
   return unknown;
@@ -65,7 +65,7 @@ async function update(invocation: Invocation, transaction: Transaction): Promise
   }
   if (wanted.length === 0) return tell(`No plugins were added to ${home}.`);
   const candidates = await examine(staged, wanted, await stage(staged, wanted));
-  checkNames(home, staged, candidates);
+  checkNames(invocation, staged, candidates);
 
   const before = new Map(installedPlugins(home).map((each) => [each.name, each]));
   const altered = candidates.filter(({ manifest, isNewCode }) => {

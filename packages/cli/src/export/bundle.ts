@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { type BuildFailure, build, type Plugin as Extension } from "esbuild";
 import { type PackageFolder, readPackage, SDK } from "../packages/manifest.ts";
-import { ownPackage } from "../packages/shelf.ts";
+import { ownPackage } from "../packages/own-packages.ts";
 
 export const BUNDLE_FOLDER = "node/plugin";
 export const BUNDLE_ENTRY = `${BUNDLE_FOLDER}/index.js`;

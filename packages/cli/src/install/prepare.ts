@@ -4,9 +4,9 @@ import { generatePluginFolder } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
 import satisfies from "semver/functions/satisfies.js";
-import { isReserved } from "../command-table.ts";
 import { isTaken, writeFiles } from "../files.ts";
 import { inspect } from "../inspect.ts";
+import type { Invocation } from "../invocation.ts";
 import { entryOf, SDK } from "../packages/manifest.ts";
 import type { Fetched } from "../packages/sources.ts";
 import { installedPlugins, pluginFolder } from "./installed.ts";
@@ -71,7 +71,7 @@ export async function examine(
 
 /** Refuses plugins that could not run beside each other or beside the installed ones. */
 export function checkNames(
-  home: string,
+  { home, builtInNames }: Invocation,
   staged: StagedProject,
   candidates: readonly Candidate[],
 ): void {
@@ -83,7 +83,7 @@ export function checkNames(
   const all = [...staying, ...candidates];
   for (const candidate of candidates) {
     const { name, commands } = candidate.manifest;
-    if (isReserved(name))
+    if (builtInNames.includes(name))
       refuse(`a plugin cannot be named ${name}, which is a built-in command; rename it`);
     for (const [other, record] of Object.entries(staged.project.plugins)) {
       if ((other === name) === (record.package === candidate.packageName)) continue;

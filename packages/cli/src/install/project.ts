@@ -7,7 +7,7 @@ import isNewer from "semver/functions/gt.js";
 import { namesIn } from "../files.ts";
 import { type PackageFolder, readPackage, SDK, scopedNeeds } from "../packages/manifest.ts";
 import { npmInstall, registries } from "../packages/npm.ts";
-import { findOnShelf, withScopedNeeds } from "../packages/shelf.ts";
+import { findOwnPackage, withScopedNeeds } from "../packages/own-packages.ts";
 import type { Fetched } from "../packages/sources.ts";
 import { packFolder, readTarball, tarballName } from "../packages/tarball.ts";
 import { type Project, projectFolder, projectText, readProject } from "./records.ts";
@@ -73,14 +73,14 @@ export class StagedProject {
     const given = packages.map(({ manifest }) => manifest.name);
     const needs = packages.flatMap(({ manifest }) => scopedNeeds(manifest));
     const unmet = needs.filter((name) => !given.includes(name));
-    const missing = unmet.find((name) => !findOnShelf(name));
+    const missing = unmet.find((name) => !findOwnPackage(name));
     if (missing && !(await registries()).servesScope) {
       throw new PluginError(
         "refused",
         `${missing} is needed, did not come with this command and is not taken from the public registry; add its tarball too`,
       );
     }
-    for (const found of withScopedNeeds([SDK, ...unmet.filter(findOnShelf)])) {
+    for (const found of withScopedNeeds([SDK, ...unmet.filter(findOwnPackage)])) {
       const { manifest } = found;
       const kept = await this.kept(manifest.name).catch(() => undefined);
       // An older command must not take the SDK back from under newer plugins.

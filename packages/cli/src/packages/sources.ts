@@ -13,12 +13,12 @@ import {
   SCOPE,
 } from "./manifest.ts";
 import { npmPack, registries } from "./npm.ts";
-import { findOnShelf, isShelfComplete, OUR_PLUGINS, shortName } from "./shelf.ts";
+import { findOwnPackage, hasAllOwnPackages, OWN_PLUGINS, shortName } from "./own-packages.ts";
 import { packFolder, readTarball } from "./tarball.ts";
 
 /** Where a package comes from. Passing `spec` to `resolveSource` later finds it again. */
 export type Source = { spec: string } & (
-  | { kind: "shelf" | "folder"; found: PackageFolder }
+  | { kind: "own" | "folder"; found: PackageFolder }
   | { kind: "tarball" | "registry" | "remote" }
 );
 
@@ -47,13 +47,13 @@ function differsByOneSlip(typed: string, name: string): boolean {
 
 async function ourSource(name: string, version: string | undefined): Promise<Source> {
   const short = shortName(name);
-  const shelved = findOnShelf(name);
-  const found = [undefined, "latest", shelved?.manifest.version].includes(version) && shelved;
-  const fromShelf = found && ({ kind: "shelf", spec: short, found } as const);
-  if (fromShelf && name === short && isShelfComplete()) return fromShelf;
+  const own = findOwnPackage(name);
+  const found = [undefined, "latest", own?.manifest.version].includes(version) && own;
+  const beside = found && ({ kind: "own", spec: short, found } as const);
+  if (beside && name === short && hasAllOwnPackages()) return beside;
   const spec = SCOPE + short + (version ? `@${version}` : "");
   if ((await registries()).servesScope) return { kind: "registry", spec };
-  if (fromShelf) return fromShelf;
+  if (beside) return beside;
   throw new PluginError(
     "refused",
     `${spec} did not come with this command, and ${SCOPE} packages are not taken from the public registry; use a checkout or a git install of Hermes Plugins, give a tarball, or set a registry for the scope in .npmrc`,
@@ -65,11 +65,11 @@ export async function resolveSource(word: string): Promise<Source> {
   if (word.startsWith("file://")) return localSource(fileURLToPath(word));
   if (PATH_LIKE.test(word)) return localSource(userPath(word.replace(/^file:/, "")));
   const [, name = "", version] = REGISTRY_SPEC.exec(word) ?? [];
-  if (name.startsWith(SCOPE) || OUR_PLUGINS.includes(name) || findOnShelf(word)) {
+  if (name.startsWith(SCOPE) || OWN_PLUGINS.includes(name) || findOwnPackage(word)) {
     return ourSource(name, version);
   }
   if (existsSync(join(word, "package.json"))) return localSource(userPath(word));
-  const meant = OUR_PLUGINS.find((ours) => differsByOneSlip(word.toLowerCase(), ours));
+  const meant = OWN_PLUGINS.find((ours) => differsByOneSlip(word.toLowerCase(), ours));
   if (meant && !version) {
     throw new PluginError(
       "usage",

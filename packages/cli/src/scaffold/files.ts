@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SDK } from "../packages/manifest.ts";
-import { ownPackage, sdkPackage } from "../packages/shelf.ts";
+import { ownPackage, sdkPackage } from "../packages/own-packages.ts";
 
 export const KINDS = ["ledger", "plugin"] as const;
 

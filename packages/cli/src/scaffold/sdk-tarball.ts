@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { PluginError } from "@hermes/plugin-sdk";
-import { sdkPackage } from "../packages/shelf.ts";
+import { sdkPackage } from "../packages/own-packages.ts";
 import { packFolder } from "../packages/tarball.ts";
 import { interruption } from "../terminal.ts";
 

@@ -5,26 +5,14 @@ import { fileURLToPath } from "node:url";
 import { isPluginName, PluginError } from "@hermes/plugin-sdk";
 import { type PackageFolder, readPackage, SCOPE, SDK, scopedNeeds } from "./manifest.ts";
 
-// The shelf is our packages that lie beside this one: `packages/` in a checkout, and
-// `node_modules/@hermes/` anywhere else.
+// Our packages lie beside this one: in `packages/` of a checkout, and in `node_modules/@hermes/`
+// anywhere else.
 
-/** On npm these bare names are not ours, so they are never looked up there. */
-export const OUR_PLUGINS: readonly string[] = [
-  "approval-ledger",
-  "aux-ledger",
-  "command-ledger",
-  "decision-brief",
-  "error-ledger",
-  "github-mentions",
-  "reaction-feedback",
-  "reaction-ledger",
-  "stop-ledger",
-  "stream-speed",
-  "thumbs-fix",
-  "usage-ledger",
-  "voice-ledger",
-  "voice-memo",
-];
+/**
+ * The plugins released with this command, whether or not they are here: the build reads them from
+ * their manifests. On npm these bare names are not ours, so they are never looked up there.
+ */
+export const OWN_PLUGINS: readonly string[] = process.env.BUILT_WITH_PLUGINS?.split(",") ?? [];
 
 export function ownPackage(): PackageFolder {
   let folder = dirname(fileURLToPath(import.meta.url));
@@ -35,7 +23,7 @@ export function ownPackage(): PackageFolder {
 }
 
 /** A checkout and a git install carry every package, so they need no registry for ours. */
-export function isShelfComplete(): boolean {
+export function hasAllOwnPackages(): boolean {
   const above = dirname(dirname(ownPackage().folder));
   return ["pnpm-workspace.yaml", join("..", "standalone.json")].some((mark) =>
     existsSync(join(above, mark)),
@@ -52,7 +40,7 @@ export function sdkPackage(): PackageFolder {
 }
 
 /** `name` may have the scope or not. */
-export function findOnShelf(name: string): PackageFolder | undefined {
+export function findOwnPackage(name: string): PackageFolder | undefined {
   const short = shortName(name);
   if (SCOPE + short === SDK) return sdkPackage();
   const folder = join(dirname(ownPackage().folder), short);
@@ -66,9 +54,9 @@ export function withScopedNeeds(names: readonly string[]): PackageFolder[] {
   const found = new Map<string, PackageFolder>();
   const queue = new Set(names);
   for (const name of queue) {
-    const each = findOnShelf(name);
+    const each = findOwnPackage(name);
     if (!each) {
-      const ours = OUR_PLUGINS.filter(findOnShelf).join(", ") || "none";
+      const ours = OWN_PLUGINS.filter(findOwnPackage).join(", ") || "none";
       throw new PluginError(
         "failed",
         `${name} did not come with this command; its plugins are: ${ours}`,
