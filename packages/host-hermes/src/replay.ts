@@ -1,4 +1,4 @@
-import { isRecord, type Origin } from "@hermes/plugin-sdk";
+import { type HookName, isRecord, type Origin } from "@hermes/plugin-sdk";
 import {
   type Dispatcher,
   isDecidingHook,
@@ -20,31 +20,31 @@ export interface RecordedCall {
   file_bytes?: number | null | undefined;
 }
 
-const CHAT_FIELDS = [
-  "platform",
-  "chat_id",
-  "chat_type",
-  "thread_id",
-  "user_id",
-  "message_id",
-] as const;
+type TextFact = Exclude<keyof Origin, "is_bot">;
+
+const CHAT_FIELDS: [TextFact, variable: string][] = [
+  ["platform", "HERMES_SESSION_PLATFORM"],
+  ["chat_id", "HERMES_SESSION_CHAT_ID"],
+  ["chat_type", "HERMES_SESSION_CHAT_TYPE"],
+  ["thread_id", "HERMES_SESSION_THREAD_ID"],
+  ["user_id", "HERMES_SESSION_USER_ID"],
+  ["message_id", "HERMES_SESSION_MESSAGE_ID"],
+];
 
 function originOf({ kwargs = {}, session_env = {}, origin }: RecordedCall): Origin {
   if (origin) return origin;
   const source = isRecord(kwargs.event) ? kwargs.event.source : (kwargs.source ?? kwargs.payload);
-  const facts: Record<string, unknown> = {
-    session_key: session_env.HERMES_SESSION_KEY,
-    session_id: kwargs.session_id,
+  const facts: Origin = {};
+  const note = (name: TextFact, value: unknown): void => {
+    if (typeof value === "string" && value) facts[name] = value;
   };
-  for (const name of CHAT_FIELDS) {
-    facts[name] = isRecord(source)
-      ? source[name]
-      : session_env[`HERMES_SESSION_${name.toUpperCase()}`];
+  note("session_key", session_env.HERMES_SESSION_KEY);
+  note("session_id", kwargs.session_id);
+  note("platform", kwargs.platform);
+  for (const [name, variable] of CHAT_FIELDS) {
+    note(name, isRecord(source) ? source[name] : session_env[variable]);
   }
-  facts.platform ??= kwargs.platform;
-  return Object.fromEntries(
-    Object.entries(facts).filter(([, value]) => typeof value === "string" && value),
-  );
+  return facts;
 }
 
 /**
@@ -60,20 +60,24 @@ export async function replayCalls(
     ? undefined
     : new StopDeriver();
   const settle = (): Promise<void> => dispatcher.idle();
-  let replayed = 0;
-  for (const record of records) {
-    const { at, hook, file_bytes } = record;
-    if (!isHookName(hook)) continue;
-    const payload =
-      file_bytes === undefined ? (record.kwargs ?? {}) : { ...record.kwargs, file_bytes };
-    const call = { at, origin: originOf(record) };
-    await clock.moveTo(at, settle);
-    if (isDecidingHook(hook)) await dispatcher.decide(hook, payload, call);
-    else dispatcher.emit(hook, payload, call);
-    const stop = stops?.feed(hook, payload, call.origin);
-    if (stop) dispatcher.emit("agent_loop_stopped", stop, call);
-    await settle();
-    replayed++;
-  }
-  return replayed;
+  const feed = async (some: readonly RecordedCall[]): Promise<void> => {
+    for (const record of some) {
+      const { at, file_bytes } = record;
+      const hook = record.hook as HookName;
+      const payload =
+        file_bytes === undefined ? (record.kwargs ?? {}) : { ...record.kwargs, file_bytes };
+      const call = { at, origin: originOf(record) };
+      await clock.moveTo(at, settle);
+      if (isDecidingHook(hook)) await dispatcher.decide(hook, payload, call);
+      else dispatcher.emit(hook, payload, call);
+      const stop = stops?.feed(hook, payload, call.origin);
+      if (stop) dispatcher.emit("agent_loop_stopped", stop, call);
+      await settle();
+    }
+  };
+  const known = records.filter(({ hook }) => isHookName(hook));
+  // The first call goes alone, so that a home that cannot be written shows at once.
+  await feed(known.slice(0, 1));
+  await dispatcher.inBulk(() => feed(known.slice(1)));
+  return known.length;
 }

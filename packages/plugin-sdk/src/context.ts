@@ -81,6 +81,11 @@ export interface BaseContext {
   readonly timeZone: string | undefined;
   /** Runs slow work without holding up the plugin's next event. A failure is reported. */
   background(task: Task): void;
+  /**
+   * `background`, once the events that came together are handled: for saving what they changed in
+   * one write. In a replay, all come together.
+   */
+  defer(task: Task): void;
   /** Runs `task` in the background later, unless the host stops first. Returns a way to cancel. */
   after(seconds: number, task: Task): () => void;
   /** While this is on, a resident host starts the plugin after a restart without waiting for an event. */

@@ -73,6 +73,7 @@ export function createContext(running: RunningPlugin, call: Call): BaseContext {
     secrets: running.secrets,
     now: () => around.clock.now(),
     background: (task) => running.background(task),
+    defer: (task) => running.defer(task),
     after: (seconds, task) => running.after(seconds, task),
     resumeAfterRestart: (wanted) => setMarker(join(dataDir, RESUME_FILE), wanted),
     health: () => ({ ...running.health }),

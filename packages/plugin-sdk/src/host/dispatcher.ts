@@ -217,9 +217,26 @@ export class Dispatcher {
 
   /** Resolves when no event is queued and no background work runs. Timers are not awaited. */
   async idle(): Promise<void> {
-    const busy = (): RunningPlugin[] => [...this.#loaded.values()].filter(({ isIdle }) => !isIdle);
-    for (let left = busy(); left.length > 0; left = busy()) {
-      await Promise.all(left.map((running) => running.idle()));
+    for (let wasBusy = true; wasBusy; ) {
+      wasBusy = false;
+      for (const running of this.#loaded.values()) {
+        if (running.isIdle) continue;
+        wasBusy = true;
+        await running.idle();
+      }
+    }
+  }
+
+  /** Puts off what plugins `defer` until `feed` ends, so that rows are written in batches. */
+  async inBulk(feed: () => Promise<void>): Promise<void> {
+    const held: (() => void)[] = [];
+    this.#around.held = held;
+    try {
+      await feed();
+    } finally {
+      this.#around.held = undefined;
+      for (const start of held) start();
+      await this.idle();
     }
   }
 

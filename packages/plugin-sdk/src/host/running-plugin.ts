@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
 import { errorMessage, PluginError } from "../errors.ts";
 import type { Plugin } from "../plugin.ts";
@@ -30,6 +31,8 @@ export interface Surroundings {
   host: Host;
   info: HostInfo;
   clock: Clock;
+  /** Set during `inBulk`: the deferred work that waits for its end. */
+  held?: (() => void)[] | undefined;
   /** Tells all plugins about a message that one of them sent. */
   announce(plugin: string, message: OutgoingMessage, sent: SentMessage): void;
 }
@@ -132,6 +135,11 @@ export class RunningPlugin {
     this.attempt("background work", () => Promise.resolve().then(task));
   }
 
+  defer(task: Task): void {
+    if (this.around.held) this.around.held.push(() => this.background(task));
+    else this.background(() => nextTurn().then(task));
+  }
+
   after(seconds: number, task: Task): () => void {
     if (this.#closed) return () => undefined;
     const stopTimer = this.around.clock.after(seconds, () => {
@@ -166,7 +174,7 @@ export class RunningPlugin {
   }
 
   async idle(): Promise<void> {
-    while (!this.isIdle) await Promise.all([this.lane.busy, ...this.#tasks]);
+    while (!this.isIdle) await (this.lane.busy ?? Promise.all(this.#tasks));
   }
 
   /** Lets queued work finish for a moment, then calls the plugin's `stop`. */

@@ -37,7 +37,7 @@ export class Writer {
     return this.#characters >= BATCH_CHARACTERS && this.failure === undefined;
   }
 
-  /** Queues a line. All that one turn of the event loop brings is written together. */
+  /** Queues a line. Those of events that came together are written together. */
   add(line: string, ctx: BaseContext): void {
     if (this.#characters >= MOST_WAITING_CHARACTERS) {
       this.lost++;
@@ -47,8 +47,7 @@ export class Writer {
     }
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    ctx.background(async () => {
-      await nextTurn();
+    ctx.defer(async () => {
       this.#isScheduled = false;
       await this.flush(ctx);
     });
