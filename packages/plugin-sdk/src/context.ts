@@ -1,4 +1,5 @@
 import type { HookName } from "./hooks/catalog.ts";
+import type { Owners } from "./owners.ts";
 import type { ServiceName, Services } from "./services.ts";
 import type { StateStore } from "./storage/state.ts";
 import type { PluginStore } from "./storage/store.ts";
@@ -71,6 +72,12 @@ export interface BaseContext {
   readonly store: PluginStore;
   readonly log: Log;
   readonly origin: Origin;
+  readonly owners: Owners;
+  /**
+   * Reports a problem that the user must know of: an owner is told once for each `key`, and
+   * `doctor` lists it for a week. `undefined` says that it has passed.
+   */
+  notice(key: string, text: string | undefined): void;
   /** When the host saw this event, in epoch seconds. */
   readonly at: number;
   /** The same moment in seconds on a clock that never jumps. Only differences mean anything. */

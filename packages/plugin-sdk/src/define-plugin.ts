@@ -13,6 +13,7 @@ import {
   type Plugin,
   type PluginParts,
   type SecretDeclaration,
+  type SettingProblem,
   type Subscription,
 } from "./plugin.ts";
 import { SERVICE_NAMES, type ServiceName } from "./services.ts";
@@ -67,6 +68,8 @@ export interface PluginDefinition<
   needs?: readonly Needs[];
   /** Give every setting a default and a `.describe()`. */
   settings?: z.ZodType<Settings>;
+  /** Finds mistakes that the schema allows. The owner is told, and `doctor` lists them. */
+  checkSettings?(settings: NoInfer<Settings>): readonly SettingProblem[];
   state?: StateDefinition<State>;
   /** Environment secrets that `ctx.secrets` offers. */
   secrets?: Record<Secrets, SecretDeclaration>;

@@ -37,6 +37,7 @@ export type { EventWith, FieldPath, HookEvent } from "./hooks/events.ts";
 export { isRecord } from "./hooks/fields.ts";
 export { type Gate, type GateRule, matchesGateRule } from "./hooks/gate.ts";
 export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
+export type { Owner, Owners } from "./owners.ts";
 export { perLoad } from "./per-load.ts";
 export {
   type Awaitable,
@@ -45,6 +46,7 @@ export {
   type Plugin,
   type Reply,
   type SecretDeclaration,
+  type SettingProblem,
 } from "./plugin.ts";
 export type {
   Address,

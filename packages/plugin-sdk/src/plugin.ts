@@ -27,8 +27,16 @@ export interface Command<C> {
   argumentHint?: string;
   /** Machine-readable values of `ctx.format` that `run` honours. */
   formats?: readonly ("json" | "csv")[];
+  /** Only an owner may run it, or with a list, the subcommands of these lower-case names. */
+  ownerOnly?: boolean | readonly string[];
   /** Throw a `PluginError` to fail with a message; the code `usage` means wrong arguments. */
   run(args: string, ctx: C & CommandExtras): Awaitable<Reply>;
+}
+
+/** A mistake in the setting `key`. `message` names it and the fix. */
+export interface SettingProblem {
+  key: string;
+  message: string;
 }
 
 /** The parts of a plugin that are the same in its definition and in the finished object. */
@@ -40,6 +48,13 @@ export interface PluginParts<C> {
   privacy?: { stores?: readonly string[]; sends?: readonly string[] };
   /** Other ids of the Python plugin that this one succeeds. Their settings apply beneath its own. */
   replaces?: readonly string[];
+  /**
+   * What it writes in its data folder, beyond state and rows. `*` stands for part of a name, and a
+   * final `/` for a folder with all in it. `remove --purge` deletes nothing else.
+   */
+  files?: readonly string[];
+  /** Settings whose default is less safe than what the user meant. A wrong one stops it loading. */
+  vitalSettings?: readonly string[];
   /** Entries of the data folder that are the user's own work, which `remove --purge` spares. */
   userFiles?: readonly string[];
   /** Read-only skills that it ships, known to the agent as `<plugin>:<skill>`. `content` is the SKILL.md. */
@@ -99,6 +114,7 @@ export interface Plugin extends PluginParts<BaseContext> {
   contract: number;
   needs: readonly ServiceName[];
   settings?: z.ZodType;
+  checkSettings?(settings: never): readonly SettingProblem[];
   state?: StateDefinition<unknown>;
   secrets: Readonly<Record<string, SecretDeclaration>>;
   observers: readonly Subscription<BaseContext>[];

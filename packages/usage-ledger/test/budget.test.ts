@@ -143,7 +143,7 @@ it("still records and reports with a damaged state file, and leaves that file al
 
 it("says so when a misspelt setting leaves it without a budget", () => {
   expect(start({ daily_budgte: 5, history_mb: 1 }).logs.map(({ message }) => message)).toEqual([
-    "there is no setting daily_budgte; correct the spelling or remove it",
+    "there is no setting daily_budgte; did you mean daily_budget?",
   ]);
   expect(start(daily).logs).toEqual([]);
 });

@@ -12,7 +12,12 @@ export const systemClock: Clock = {
   now: () => Date.now() / 1000,
   monotonic: () => performance.now() / 1000,
   after(seconds, callback) {
-    const timer = setTimeout(callback, Math.min(seconds * 1000, LONGEST_TIMEOUT_MS)).unref();
+    let timer: NodeJS.Timeout;
+    const wait = (ms: number): void => {
+      const next = ms > LONGEST_TIMEOUT_MS ? () => wait(ms - LONGEST_TIMEOUT_MS) : callback;
+      timer = setTimeout(next, Math.min(ms, LONGEST_TIMEOUT_MS)).unref();
+    };
+    wait(seconds * 1000);
     return () => clearTimeout(timer);
   },
 };

@@ -1,5 +1,7 @@
 import type { OutputFormat } from "../context.ts";
 import { errorMessage, isPluginError } from "../errors.ts";
+import { isNotAnOwner } from "../owners.ts";
+import type { Command } from "../plugin.ts";
 import type { Call } from "./host.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
 
@@ -24,7 +26,7 @@ export function parseCommandLine(line: string): { name: string; args: string } {
   return { name: name.toLowerCase().replaceAll("_", "-"), args: text.slice(word.length).trim() };
 }
 
-/** What to tell the user about a failure; anything but wrong usage is also reported. */
+/** What to tell the user about a failure; anything but their own mistake is also reported. */
 export function explainFailure(
   running: RunningPlugin,
   where: string,
@@ -32,10 +34,16 @@ export function explainFailure(
 ): { status: "usage" | "failed"; message: string } {
   const message = errorMessage(error);
   if (isPluginError(error, "usage")) return { status: "usage", message };
+  if (isNotAnOwner(error)) return { status: "failed", message };
   // The caller shows the message, so logging it too would print it twice in a terminal.
   running.report(where, error, "debug");
   const prefix = `${running.plugin.name}: `;
   return { status: "failed", message: message.startsWith(prefix) ? message : prefix + message };
+}
+
+function isOwners(ownerOnly: Command<unknown>["ownerOnly"], args: string): boolean {
+  const [word = ""] = args.toLowerCase().split(/\s/, 1);
+  return typeof ownerOnly === "object" ? ownerOnly.includes(word) : ownerOnly === true;
 }
 
 /** Runs a command once the plugin's earlier events are handled, without holding up later ones. */
@@ -52,9 +60,9 @@ export async function runCommand(
   }
   await running.lane.reached();
   try {
-    const reply = await running.enter(() =>
-      command?.run(args, { ...running.context(call), format, columns }),
-    );
+    const ctx = { ...running.context(call), format, columns };
+    if (isOwners(command?.ownerOnly, args)) await ctx.owners.require();
+    const reply = await running.enter(() => command?.run(args, ctx));
     return { status: "ok", parts: [reply ?? []].flat().map(String).filter(Boolean) };
   } catch (error) {
     const { status, message } = explainFailure(running, `/${name}`, error);

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { BaseContext } from "../context.ts";
 import { storageError } from "../errors.ts";
+import { ownersFor } from "../owners.ts";
 import type { HostConfig, Outbox, ServiceName, Services, Skills } from "../services.ts";
 import { makeFolder } from "../storage/folder.ts";
 import type { Call, Caller } from "./host.ts";
@@ -65,6 +66,8 @@ export function createContext(running: RunningPlugin, call: Call): BaseContext {
     store: running.store,
     log: running.log,
     origin,
+    owners: ownersFor(around.host.owners, origin),
+    notice: (key, text) => around.notices.set(plugin.name, key, text),
     at: call.at ?? around.clock.now(),
     monotonic: call.monotonic ?? call.at ?? around.clock.monotonic(),
     timeZone: around.host.timeZone,

@@ -4,6 +4,7 @@ import type {
   Health,
   HostFeature,
   HostInfo,
+  LogLevel,
   WorkerExtras,
 } from "../context.ts";
 import { PluginError } from "../errors.ts";
@@ -12,6 +13,7 @@ import type { HookEvent } from "../hooks/events.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
 import type { Plugin } from "../plugin.ts";
 import type { OutgoingMessage, SentMessage, ServiceName } from "../services.ts";
+import { fileStore } from "../storage/file-store.ts";
 import { asPlugin } from "./check-plugin.ts";
 import { systemClock } from "./clock.ts";
 import {
@@ -23,6 +25,7 @@ import {
 } from "./commands.ts";
 import { type Answer, ask, concerns } from "./decide.ts";
 import type { Call, DecisionCall, Host } from "./host.ts";
+import { Notices } from "./notices.ts";
 import { type LoadOptions, RunningPlugin, type Surroundings } from "./running-plugin.ts";
 
 /** A hook's payload as a host passes it. Unknown fields are ignored. */
@@ -32,6 +35,10 @@ export type Payload<H extends HookName> = HookEvent<H> | Record<string, unknown>
 export interface Shortfall {
   hooks: HookName[];
   services: ServiceName[];
+}
+
+function logToStderr(level: LogLevel, plugin: string, message: string): void {
+  if (level === "warn" || level === "error") process.stderr.write(`${plugin}: ${message}\n`);
 }
 
 function describeHost(host: Host): HostInfo {
@@ -53,12 +60,14 @@ export class Dispatcher {
   readonly #loaded = new Map<string, RunningPlugin>();
 
   constructor(host: Host) {
-    this.#around = {
+    const shared = {
       host,
-      info: describeHost(host),
       clock: host.clock ?? systemClock,
-      announce: (plugin, message, sent) => this.#announce(plugin, message, sent),
+      store: host.store ?? fileStore(host.home),
+      log: host.log ?? logToStderr,
+      announce: this.#announce.bind(this),
     };
+    this.#around = { ...shared, info: describeHost(host), notices: new Notices(shared) };
   }
 
   get plugins(): Plugin[] {
@@ -91,6 +100,7 @@ export class Dispatcher {
     if (missed.length > 0) running.log.warn(`${info.name} does not offer ${missed.join(", ")}`);
     this.#loaded.set(plugin.name, running);
     running.start();
+    this.#around.notices.resume(plugin.name);
     return { hooks, services };
   }
 
@@ -201,6 +211,11 @@ export class Dispatcher {
     return this.#require(name).context(call);
   }
 
+  /** `ctx.notice` on a plugin's behalf, whether or not it is loaded. */
+  notice(plugin: string, key: string, text: string | undefined): void {
+    this.#around.notices.set(plugin, key, text);
+  }
+
   health(name: string): Health {
     return { ...this.#require(name).health };
   }
@@ -224,6 +239,10 @@ export class Dispatcher {
         wasBusy = true;
         await running.idle();
       }
+      if (this.#around.notices.isBusy) {
+        wasBusy = true;
+        await this.#around.notices.idle();
+      }
     }
   }
 
@@ -244,6 +263,7 @@ export class Dispatcher {
   async close(): Promise<void> {
     await Promise.all([...this.#loaded.values()].map((running) => running.close()));
     this.#loaded.clear();
+    await this.#around.notices.close();
   }
 
   #addressed({ plugin }: Call): RunningPlugin[] {

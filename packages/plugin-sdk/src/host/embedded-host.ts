@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
 import type { Origin } from "../context.ts";
 import { PluginError } from "../errors.ts";
+import { listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
-import { asPlugin, parseSettings } from "./check-plugin.ts";
+import { parseSettings } from "../settings/read-settings.ts";
+import { asPlugin } from "./check-plugin.ts";
 import { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
 import type { HostDeclaration } from "./declaration.ts";
 import { defaultHome } from "./default-home.ts";
@@ -17,6 +19,8 @@ export interface EmbedOptions extends Pick<Host, "timeZone" | "clock" | "log" | 
   plugins: readonly Plugin[];
   /** Default: `HERMES_HOME`, else `~/.hermes`. Data goes to `<home>/plugin-data/<plugin>/`. */
   home?: string;
+  /** Who may change what belongs to all, and is told of problems. Default: every caller may. */
+  owners?: readonly Owner[];
   /** By plugin name. */
   settings?: Readonly<Record<string, unknown>>;
   /** Default: the environment. A plugin is given only those that it declared. */
@@ -110,6 +114,7 @@ export class EmbeddedHost {
     this.dispatcher = new Dispatcher({
       ...{ name, hooks, features, timeZone, clock, log, onProblem },
       home: this.home,
+      owners: options.owners && listedOwners(options.owners),
       services: { skills, ...services },
     });
     try {

@@ -1,5 +1,6 @@
 import type { HostFeature, LogLevel, Origin } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
+import type { HostOwners } from "../owners.ts";
 import type {
   HostConfig,
   ModelRequest,
@@ -16,6 +17,8 @@ export interface Caller {
   origin: Origin;
   /** The `scope` of the call that the plugin is acting on, if any. */
   scope: unknown;
+  /** The dispatcher is telling an owner about this plugin, which need not have asked to send. */
+  isNotice?: boolean;
 }
 
 export interface HostModelRequest extends ModelRequest {
@@ -50,6 +53,8 @@ export interface Host {
   hooks?: readonly HookName[];
   features?: readonly HostFeature[];
   services?: HostServices;
+  /** Without this, every caller is an owner. */
+  owners?: HostOwners;
   clock?: Clock;
   timeZone?: string;
   /** By default, warnings and errors go to stderr. */
@@ -81,4 +86,11 @@ export interface DecisionCall extends Call {
   acknowledged?: Promise<boolean>;
   /** The host cannot send while it waits, so `ctx.send` is put off until after the verdict. */
   blocksSending?: boolean;
+}
+
+/** A host with its defaults filled in. */
+export interface Facilities extends Required<Pick<Host, "clock" | "store" | "log">> {
+  host: Host;
+  /** Tells all plugins about a message that one of them sent. */
+  announce(plugin: string, message: OutgoingMessage, sent: SentMessage): void;
 }

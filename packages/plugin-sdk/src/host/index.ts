@@ -2,7 +2,9 @@ export { HOOKS, isHookName } from "../hooks/catalog.ts";
 export { fieldsAt, type ReadField } from "../hooks/events.ts";
 export { type FieldKind, PRIVATE_KINDS } from "../hooks/fields.ts";
 export { isDecidingHook } from "../hooks/verdicts.ts";
-export { asPlugin, parseSettings } from "./check-plugin.ts";
+export { type HostOwners, listedOwners } from "../owners.ts";
+export { parseSettings, readSettings, type SettingsReading } from "../settings/read-settings.ts";
+export { asPlugin } from "./check-plugin.ts";
 export {
   type Clock,
   createManualClock,
@@ -55,6 +57,7 @@ export {
   startTiming,
   type TokenCounts,
 } from "./model-call.ts";
+export { type Notice, readNotices } from "./notices.ts";
 export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
 export type { LoadOptions } from "./running-plugin.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";

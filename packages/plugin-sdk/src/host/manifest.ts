@@ -42,6 +42,8 @@ export interface PluginManifest {
   sends: readonly string[];
   replaces: readonly string[];
   userFiles: readonly string[];
+  /** Absent if the plugin declares none. */
+  files?: readonly string[];
 }
 
 function describeHook({
@@ -99,5 +101,6 @@ export function describePlugin(plugin: Plugin): PluginManifest {
     sends: plugin.privacy?.sends ?? [],
     replaces: plugin.replaces ?? [],
     userFiles: plugin.userFiles ?? [],
+    files: plugin.files,
   };
 }

@@ -3,16 +3,16 @@ import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../cont
 import { errorMessage, PluginError } from "../errors.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Delivery, OutgoingMessage, SentMessage } from "../services.ts";
-import { fileStore } from "../storage/file-store.ts";
+import { readSettings, readSettingsStrictly } from "../settings/read-settings.ts";
 import { outsideUpdates } from "../storage/nesting.ts";
 import { type StateStore, stateIn } from "../storage/state.ts";
 import type { PluginStore } from "../storage/store.ts";
-import { parseSettings, settingsWarning } from "./check-plugin.ts";
-import { type Clock, withinTime } from "./clock.ts";
+import { withinTime } from "./clock.ts";
 import { createContext } from "./create-context.ts";
 import { EventFilter } from "./filters.ts";
-import type { Call, Caller, Host } from "./host.ts";
+import type { Call, Caller, Facilities } from "./host.ts";
 import { Lane } from "./lane.ts";
+import type { Notices } from "./notices.ts";
 import { DurableOutbox } from "./outbox.ts";
 import { pluginDataDir } from "./paths.ts";
 
@@ -22,23 +22,18 @@ const CLOSING_STEP_MS = 5000;
 export interface LoadOptions {
   /** As the user wrote them; the plugin's schema checks them and fills in defaults. */
   settings?: unknown;
+  /** A wrong setting takes its default, and an owner is told. Otherwise loading throws. */
+  tolerant?: boolean;
   /** The plugin is given only those that it declared. `process.env` will do. */
   secrets?: Readonly<Record<string, string | undefined>>;
 }
 
 /** What every plugin in one dispatcher shares. */
-export interface Surroundings {
-  host: Host;
+export interface Surroundings extends Facilities {
   info: HostInfo;
-  clock: Clock;
+  notices: Notices;
   /** Set during `inBulk`: the deferred work that waits for its end. */
   held?: (() => void)[] | undefined;
-  /** Tells all plugins about a message that one of them sent. */
-  announce(plugin: string, message: OutgoingMessage, sent: SentMessage): void;
-}
-
-function logToStderr(level: LogLevel, plugin: string, message: string): void {
-  if (level === "warn" || level === "error") process.stderr.write(`${plugin}: ${message}\n`);
 }
 
 /** One loaded plugin: its queue, its background work and its record of failures. */
@@ -63,8 +58,10 @@ export class RunningPlugin {
     this.plugin = plugin;
     this.around = around;
     this.dataDir = pluginDataDir(around.host.home, plugin.name);
-    this.store = (around.host.store ?? fileStore(around.host.home)).forPlugin(plugin.name);
-    this.settings = parseSettings(plugin, options.settings);
+    this.store = around.store.forPlugin(plugin.name);
+    const read = options.tolerant ? readSettings : readSettingsStrictly;
+    const { settings, problems } = read(plugin, options.settings);
+    this.settings = settings;
     for (const name of Object.keys(plugin.secrets)) {
       const value = options.secrets?.[name];
       if (value) this.secrets[name] = value;
@@ -74,10 +71,10 @@ export class RunningPlugin {
     const at =
       (level: LogLevel) =>
       (message: string): void =>
-        (around.host.log ?? logToStderr)(level, plugin.name, message);
+        around.log(level, plugin.name, message);
     this.log = { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
-    const warning = settingsWarning(options.settings, this.settings);
-    if (warning) this.log.warn(warning);
+    for (const { message } of problems) this.log.warn(message);
+    if (options.tolerant) around.notices.setSettingProblems(plugin.name, problems);
   }
 
   start(): void {
@@ -129,6 +126,8 @@ export class RunningPlugin {
     }
     this.health.dropped++;
     this.around.host.onDrop?.(this.plugin.name);
+    const text = "it fell too far behind, so some events were dropped; run hermes-plugins doctor";
+    this.around.notices.set(this.plugin.name, "dropped", text);
   }
 
   background(task: Task): void {
@@ -195,7 +194,13 @@ export class RunningPlugin {
   }
 
   async #delivered(delivery: Delivery): Promise<void> {
-    if (delivery.status === "failed") this.report("outbox", delivery.reason);
+    if (delivery.status === "failed") {
+      const { to, reason } = delivery;
+      this.report("outbox", reason);
+      const chat = `${to.platform} ${to.chat_id ? `chat ${to.chat_id}` : "home channel"}`;
+      const text = `a message to the ${chat} was given up: ${reason}`;
+      this.around.notices.set(this.plugin.name, `undelivered ${chat}`, text);
+    }
     this.enqueue("delivered", () =>
       this.plugin.delivered?.(delivery, this.context({ origin: delivery.to })),
     );

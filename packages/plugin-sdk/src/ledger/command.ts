@@ -1,13 +1,13 @@
 import type { BaseContext, CommandExtras } from "../context.ts";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import type { Command, Reply } from "../plugin.ts";
-import { fencedBlocks } from "../text/chat.ts";
+import { chatSentence, fencedBlocks } from "../text/chat.ts";
 import { cutText, printableText } from "../text/plain.ts";
 import { parseArguments, type Request, type Vocabulary } from "./arguments.ts";
 import { singular } from "./declaration.ts";
 import type { LedgerData } from "./ledger.ts";
 import { JSON_VERSION, jsonText } from "./render/exports.ts";
-import { chatSentence, renderReport } from "./render/render.ts";
+import { renderReport } from "./render/render.ts";
 
 type CommandContext = BaseContext & CommandExtras;
 

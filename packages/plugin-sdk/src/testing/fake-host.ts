@@ -11,6 +11,7 @@ import { Dispatcher, type Payload } from "../host/dispatcher.ts";
 import { folderSkills } from "../host/folder-skills.ts";
 import type { Call, DecisionCall, HostModelRequest, HostServices, Problem } from "../host/host.ts";
 import { pluginDataDir } from "../host/paths.ts";
+import { listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { OutgoingMessage } from "../services.ts";
 
@@ -29,6 +30,10 @@ export interface FakeHostOptions {
   secrets?: Readonly<Record<string, string>>;
   /** The origin of calls that name none. */
   origin?: Origin;
+  /** Default: every caller is one. A bare id's direct chat is on Telegram. */
+  owners?: readonly Owner[];
+  /** As in Hermes, a wrong setting takes its default and an owner is told. Default: it throws. */
+  tolerant?: boolean;
   /** Default: every hook. */
   hooks?: readonly HookName[];
   /** Default: `resident`. */
@@ -144,6 +149,8 @@ export class FakeHost {
       features = ["resident"],
       timeZone = "UTC",
       services,
+      owners,
+      tolerant,
     } = this.#options;
     const dispatcher = new Dispatcher({
       name: "the fake host",
@@ -152,6 +159,7 @@ export class FakeHost {
       features,
       timeZone,
       clock: this.#clock,
+      owners: owners && listedOwners(owners, "telegram"),
       log: (level, plugin, message) => this.logs.push({ level, plugin, message }),
       onProblem: (problem) => this.problems.push(problem),
       services: {
@@ -162,7 +170,7 @@ export class FakeHost {
       },
     });
     for (const plugin of plugins)
-      dispatcher.load(plugin, { settings: settings?.[plugin.name], secrets });
+      dispatcher.load(plugin, { settings: settings?.[plugin.name], secrets, tolerant });
     return dispatcher;
   }
 

@@ -46,6 +46,16 @@ export function inlineText(text: string, limit = 200): string {
   return line === "" ? "" : `\`${disarm(line)}\``;
 }
 
+// Words that a chat could take for a path, a link, a ping or Markdown. A command is none of these.
+const ACTIVE_WORD = /[`*~|<>[\]\\@#]|__|media:|\/.*[/.]|:\//i;
+
+/** A sentence for a chat, in which any odd word is set as code. */
+export function chatSentence(text: string): string {
+  return printableText(text.slice(0, 1500)).replace(/\S+/g, (word) =>
+    ACTIVE_WORD.test(word.replace(/[.,:;]$/, "")) ? inlineText(word, 500) : word,
+  );
+}
+
 function* piecesOf(line: string, room: number): Generator<string> {
   if (codeLength(line) <= room) {
     yield line;

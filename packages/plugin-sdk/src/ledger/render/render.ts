@@ -1,5 +1,5 @@
 import type { OutputFormat } from "../../context.ts";
-import { fencedBlocks, inlineText, MESSAGE_LIMIT, packMessages } from "../../text/chat.ts";
+import { chatSentence, fencedBlocks, MESSAGE_LIMIT, packMessages } from "../../text/chat.ts";
 import { printableText } from "../../text/plain.ts";
 import { withSeparators } from "../numbers.ts";
 import type { Report } from "../report/report.ts";
@@ -10,20 +10,10 @@ import { fittedTable, tableLines } from "./table.ts";
 const MOST_CHAT_ROWS = 400;
 const TITLE_ROOM = 300;
 
-// Words that a chat could take for a path, a link, a ping or Markdown. A command is none of these.
-const ACTIVE_WORD = /[`*~|<>[\]\\@#]|__|media:|\/.*[/.]|:\//i;
-
 function headline({ title, window, view, rows, rowCount, empty }: Report): string {
   if (rows.length === 0) return `${title}, ${window.label}: ${empty}.`;
   const extent = view === "recent" ? `, newest ${rows.length} of ${rowCount}` : "";
   return `${title}, ${window.label}${extent}:`;
-}
-
-/** A sentence for a chat, in which any odd word is set as code. */
-export function chatSentence(text: string): string {
-  return printableText(text.slice(0, 1500)).replace(/\S+/g, (word) =>
-    ACTIVE_WORD.test(word.replace(/[.,:;]$/, "")) ? inlineText(word, 500) : word,
-  );
 }
 
 function notesOf({ footer, warnings }: Report): string[] {
