@@ -6,6 +6,7 @@ import {
   type ManualClock,
 } from "@hermes/plugin-sdk/host";
 import { StopDeriver } from "./derived-stops.ts";
+import { withUserInput } from "./user-input.ts";
 
 /** One hook call as recorded from Hermes. */
 export interface RecordedCall {
@@ -68,8 +69,8 @@ export async function replayCalls(
         file_bytes === undefined ? (record.kwargs ?? {}) : { ...record.kwargs, file_bytes };
       const call = { at, origin: originOf(record) };
       await clock.moveTo(at, settle);
-      if (isDecidingHook(hook)) await dispatcher.decide(hook, payload, call);
-      else dispatcher.emit(hook, payload, call);
+      if (isDecidingHook(hook)) await dispatcher.decide(hook, withUserInput(payload), call);
+      else dispatcher.emit(hook, withUserInput(payload), call);
       const stop = stops?.feed(hook, payload, call.origin);
       if (stop) dispatcher.emit("agent_loop_stopped", stop, call);
       await settle();

@@ -35,7 +35,13 @@ export {
 export type { HookName } from "./hooks/catalog.ts";
 export type { EventWith, FieldPath, HookEvent } from "./hooks/events.ts";
 export { isRecord } from "./hooks/fields.ts";
-export { type Gate, type GateRule, matchesGateRule } from "./hooks/gate.ts";
+export {
+  type Gate,
+  type GateRule,
+  gateProblems,
+  gateRules,
+  matchesGateRule,
+} from "./hooks/gate.ts";
 export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
 export type { Owner, Owners } from "./owners.ts";
 export { perLoad } from "./per-load.ts";

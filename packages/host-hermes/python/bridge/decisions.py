@@ -83,7 +83,7 @@ class Decider:
             return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
         tool = kwargs.get("tool_name")
         return tool in (self._tools or ()) or any(
-            rule["tool"] == tool for rule in self._gate_rules()
+            gate.names_tool(rule, tool) for rule in self._gate_rules()
         )
 
     def _subject(self, kwargs: Json) -> object:

@@ -19,6 +19,7 @@ class Gate(TypedDict):
     rules: NotRequired[list[Json]]
     setting: NotRequired[str]
     exempt: NotRequired[list[str]]
+    knownTools: NotRequired[dict[str, list[str]]]
 
 
 class Subscription(TypedDict):

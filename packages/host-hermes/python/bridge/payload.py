@@ -66,7 +66,10 @@ def picker(paths: Iterable[str]) -> Picker:
     below: dict[str, list[str]] = {}
     for path in paths:
         name, _, rest = path.partition(".")
-        if rest:
+        if name == "user_input":
+            # Node works these fields out of the message.
+            names.append("user_message")
+        elif rest:
             below.setdefault(name, []).append(rest)
         else:
             names.append(name)

@@ -3,6 +3,7 @@ import { errorMessage, isPluginError, PluginError, type SentMessage } from "@her
 import { type Call, Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
+import { withUserInput } from "../user-input.ts";
 import { runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
@@ -121,7 +122,7 @@ export class Server {
     const { plugin, origin } = circumstances;
     const call: Call = { ...circumstances, filtered: true };
     const emit = (): void => {
-      if (!stopSignal) this.#dispatcher.emit(hook, payload, call);
+      if (!stopSignal) this.#dispatcher.emit(hook, withUserInput(payload), call);
       const stop = stopSignal && this.#slots.get(plugin)?.stops.feed(hook, payload, origin);
       if (stop) this.#dispatcher.emit("agent_loop_stopped", stop, call);
     };
@@ -174,7 +175,7 @@ export class Server {
     const call: Call = { plugin, at, monotonic, origin, scope, filtered: true };
     switch (frame.method) {
       case "decide":
-        return this.#dispatcher.ask(frame.hook, frame.payload, {
+        return this.#dispatcher.ask(frame.hook, withUserInput(frame.payload), {
           ...call,
           acknowledged,
           blocksSending: frame.blocksSending,

@@ -57,9 +57,23 @@ const source = {
   profile: "label",
 } as const;
 
+const userMessage = {
+  user_message: "text",
+  user_input: {
+    body: "text",
+    transcripts: "texts",
+    failed_transcripts: "number",
+    text: "text",
+    messages: "list",
+    additions: "list",
+    is_resumption: "boolean",
+    is_automatic: "boolean",
+  },
+} as const;
+
 const conversation = {
   ...turn,
-  user_message: "text",
+  ...userMessage,
   conversation_history: "list",
   model: "label",
   platform: "label",
@@ -179,7 +193,8 @@ export const HOOKS = {
     },
   },
   pre_llm_call: {
-    about: "A turn begins. A voice note's transcript is first visible here.",
+    about:
+      "A turn begins. A voice note's transcript is first visible here, in double quotes before the typed text. A host that wraps the user's words in its own also gives them apart, in `user_input`: the `body` without the wrapping, which is made up of `transcripts` (empty for a silent one) and typed `text`; that text as `messages`, and what was sent mid-turn as `additions`, each `{ text, message_id }`; and whether the host wrote the message itself, to resume a turn (`is_resumption`) or for another reason (`is_automatic`).",
     fields: {
       ...conversation,
       is_first_turn: "boolean",
@@ -237,7 +252,7 @@ export const HOOKS = {
   pre_api_request: {
     about:
       "An attempt at a main-loop model call begins. `user_message` grows with text sent mid-turn.",
-    fields: { ...request, ...prompt, user_message: "text" },
+    fields: { ...request, ...prompt, ...userMessage },
   },
   post_api_request: {
     about: "A main-loop model call succeeded. `usage.input_tokens` leaves out cached tokens.",

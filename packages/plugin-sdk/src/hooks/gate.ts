@@ -1,3 +1,6 @@
+import { isRecord } from "./fields.ts";
+import { bareName, closeName, readRule } from "./gate-rule.ts";
+
 /** Matches calls of one tool, optionally only those with an argument that fits `pattern`. */
 export interface GateRule {
   tool: string;
@@ -5,6 +8,8 @@ export interface GateRule {
   pattern?: string | undefined;
   /** Look at this top-level argument only. */
   argument?: string | undefined;
+  /** The user's reason for the rule. */
+  why?: string | undefined;
 }
 
 /**
@@ -18,18 +23,41 @@ export interface Gate {
   setting?: string;
   /** Tools that are never held, whatever a rule says. */
   exempt?: readonly string[];
+  /** Tools and their text arguments, against which a slip in the user's rules is corrected. */
+  knownTools?: Readonly<Record<string, readonly string[]>>;
   /** What the agent is told when a call is held for want of an answer. */
   message: string;
 }
 
+function configuredRules({ setting }: Gate, settings: unknown): unknown[] {
+  return [(setting && isRecord(settings) && settings[setting]) || []].flat();
+}
+
 /** A gate's own rules and the user's. Raw settings will do, so that a faulty one opens no gate. */
 export function gateRules(gate: Gate, settings: unknown): GateRule[] {
-  const configured =
-    gate.setting && (settings as Record<string, unknown> | null | undefined)?.[gate.setting];
-  return [...(gate.rules ?? []), ...[configured].flat()]
-    .map((rule) => (typeof rule === "string" && rule ? { tool: rule } : rule))
-    .filter((rule): rule is GateRule => typeof (rule as GateRule | undefined)?.tool === "string")
-    .filter(({ tool }) => !gate.exempt?.includes(tool));
+  return [
+    ...(gate.rules ?? []).filter(({ tool }) => !gate.exempt?.includes(tool)),
+    ...configuredRules(gate, settings).flatMap((written) => readRule(written, gate).rules),
+  ];
+}
+
+/** What is wrong with each of the user's rules, and how it is read meanwhile. For `checkSettings`. */
+export function gateProblems(
+  gate: Gate,
+  settings: unknown,
+): { key: string; message: string; isFatal: boolean }[] {
+  return configuredRules(gate, settings).flatMap((written, index) => {
+    const { faults, isMalformed } = readRule(written, gate);
+    const message = `${gate.setting}, rule ${index + 1}: ${faults.join("; ")}`;
+    return faults.length > 0
+      ? { key: `${gate.setting}.${index}`, message, isFatal: isMalformed }
+      : [];
+  });
+}
+
+/** Whether a rule is about `tool`, in whatever case and with whatever separators. */
+export function namesTool(rule: GateRule, tool: unknown): boolean {
+  return typeof tool === "string" && bareName(rule.tool) === bareName(tool);
 }
 
 function someString(value: unknown, test: (text: string) => boolean): boolean {
@@ -47,11 +75,13 @@ export function matchesGateRule(
   tool: string | undefined,
   args: Record<string, unknown> | undefined,
 ): boolean {
-  if (rule.tool !== tool) return false;
+  if (!namesTool(rule, tool)) return false;
   if (!rule.pattern) return true;
   try {
     const pattern = new RegExp(rule.pattern, "i");
-    return someString(rule.argument ? args?.[rule.argument] : args, (text) => pattern.test(text));
+    const name =
+      rule.argument && (closeName(rule.argument, Object.keys(args ?? {})) ?? rule.argument);
+    return someString(name ? args?.[name] : args, (text) => pattern.test(text));
   } catch {
     return true;
   }

@@ -1,7 +1,7 @@
 import type { BaseContext, DecisionExtras } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
-import { gateRules, matchesGateRule } from "../hooks/gate.ts";
+import { gateRules, matchesGateRule, namesTool } from "../hooks/gate.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
 import type { Decision } from "../plugin.ts";
 import type { Services } from "../services.ts";
@@ -24,8 +24,9 @@ export function concerns(
   payload: Payload,
 ): boolean {
   if (!tools && !gate) return true;
-  const gated = gate ? gateRules(gate, running.settings).map(({ tool }) => tool) : [];
-  return [...(tools ?? []), ...gated].includes(payload.tool_name as string);
+  if (tools?.includes(payload.tool_name as string)) return true;
+  const rules = gate ? gateRules(gate, running.settings) : [];
+  return rules.some((rule) => namesTool(rule, payload.tool_name));
 }
 
 /** What stands in for an answer that did not come: nothing, or a block where a gate matches. */
