@@ -1,30 +1,17 @@
 import type { HookName } from "./hooks/catalog.ts";
+import type { Origin } from "./origin.ts";
 import type { Owners } from "./owners.ts";
-import type { ServiceName, Services } from "./services.ts";
+import type { ServiceName, Services } from "./services/table.ts";
 import type { StateStore } from "./storage/state.ts";
 import type { PluginStore } from "./storage/store.ts";
-
-/** Where an event or command came from. A fact that the host did not give is absent. */
-export interface Origin {
-  platform?: string | undefined;
-  chat_id?: string | undefined;
-  /** `dm`, `group`, `forum`, `channel` or `thread`. */
-  chat_type?: string | undefined;
-  thread_id?: string | undefined;
-  user_id?: string | undefined;
-  is_bot?: boolean | undefined;
-  /** The user's message. In a follow-up turn Hermes still gives the earlier one. */
-  message_id?: string | undefined;
-  /** Names the conversation, and outlasts `/new`. */
-  session_key?: string | undefined;
-  session_id?: string | undefined;
-}
 
 export type HostFeature =
   /** The process stays up and serves chats, so it is the one to finish leftover work. */
   | "resident"
   /** `message_sent` events give the id of every reply. */
   | "message_ids"
+  /** It tells owners from other callers. Elsewhere every caller is one. */
+  | "owners"
   /** Reactions say who reacted. */
   | "reactors"
   /** Other chats go on while `pre_gateway_dispatch` waits for a verdict. */

@@ -16,8 +16,9 @@ import {
   type SettingProblem,
   type Subscription,
 } from "./plugin.ts";
-import { SERVICE_NAMES, type ServiceName } from "./services.ts";
+import { SERVICE_NAMES, type ServiceName } from "./services/table.ts";
 import type { StateDefinition } from "./storage/state.ts";
+import { suggest } from "./text/nearest.ts";
 
 const DEFAULT_DEADLINE_MS = 3000;
 // Hermes gives up on a hook after 30 s, and then blocks every tool for a minute.
@@ -52,6 +53,9 @@ export type Decisions<R, C> = {
   };
 };
 
+/** Refuses any other key, which TypeScript lets pass beside a valid one. */
+export type Only<Given, Known> = NoInfer<{ [K in Exclude<keyof Given, Known>]: never }>;
+
 type ContextOf<Needs extends ServiceName, Settings, State, Secrets extends string> = NoInfer<
   Context<{ needs: Needs; settings: Settings; state: State; secrets: Secrets }>
 >;
@@ -75,11 +79,13 @@ export interface PluginDefinition<
   secrets?: Record<Secrets, SecretDeclaration>;
   /**
    * Hooks that it watches. The host never waits for these. A plugin's handlers run one at a
-   * time, in the order of the events, so put slow work in `ctx.background`.
+   * time, in the order of the events, so put slow work in `ctx.background`. One that takes over
+   * a minute is reported as stuck, and the next starts beside it.
    */
-  hooks?: Observers<Watched, ContextOf<Needs, Settings, State, Secrets>>;
+  hooks?: Observers<Watched, ContextOf<Needs, Settings, State, Secrets>> & Only<Watched, HookName>;
   /** Hooks whose outcome it decides. The host waits, up to the deadline. */
-  decisions?: Decisions<Decided, ContextOf<Needs, Settings, State, Secrets>>;
+  decisions?: Decisions<Decided, ContextOf<Needs, Settings, State, Secrets>> &
+    Only<Decided, DecidingHook>;
 }
 
 interface LooseHandler extends Filters {
@@ -98,18 +104,43 @@ function checkerFor(name: unknown): Check {
   };
 }
 
+const PLUGIN_KEYS: Record<keyof PluginDefinition<never, never, never, never, never, never>, 1> = {
+  ...{ name: 1, description: 1, privacy: 1, replaces: 1, files: 1, userFiles: 1, skills: 1 },
+  ...{ prompt: 1, commands: 1, cli: 1, worker: 1, start: 1, stop: 1, delivered: 1, uninstall: 1 },
+  ...{ needs: 1, settings: 1, checkSettings: 1, vitalSettings: 1, state: 1, secrets: 1 },
+  ...{ hooks: 1, decisions: 1 },
+};
+/** These belong in package.json, and do no harm here. */
+const PACKAGE_KEYS = ["version", "author", "license", "homepage", "repository", "keywords"];
+const HANDLER_KEYS = {
+  handle: ["reads", "tools", "firstText", "handle"],
+  decide: ["reads", "tools", "firstText", "decide", "deadlineMs", "gate"],
+};
+const PART_KEYS = {
+  privacy: ["stores", "sends"],
+  cli: ["description", "run"],
+  worker: ["name", "label", "optIn", "run"],
+  state: ["version", "schema", "initial", "migrate", "frozenItems", "omitInitial"],
+};
+const COMMAND_KEYS = ["description", "argumentHint", "formats", "ownerOnly", "run"];
+
+function checkKeys(part: object | undefined, known: string[], where: string, check: Check): void {
+  for (const key of Object.keys(part ?? {})) {
+    if (known.includes(key) || PACKAGE_KEYS.includes(key)) continue;
+    check(false, `${where} has no key "${key}"; ${suggest(key, known)}`);
+  }
+}
+
 function subscribe(
   hook: string,
   handler: LooseHandler,
   method: "handle" | "decide",
   check: Check,
 ): Subscription<BaseContext> {
-  check(
-    isHookName(hook),
-    `there is no hook "${hook}"; use one of ${Object.keys(HOOKS).join(", ")}`,
-  );
+  check(isHookName(hook), `there is no hook "${hook}"; ${suggest(hook, Object.keys(HOOKS))}`);
   const { reads, tools, firstText, [method]: handle } = handler;
   check(typeof handle === "function", `${hook} needs a ${method} function`);
+  checkKeys(handler, HANDLER_KEYS[method], hook, check);
   check(Array.isArray(reads), `${hook} needs a reads list naming the fields that it uses`);
   check(!tools || hook.endsWith("_tool_call"), `${hook} cannot be filtered by tools`);
   check(!firstText || hook === "on_stream_delta", `${hook} cannot be filtered by firstText`);
@@ -153,6 +184,7 @@ function checkNames(plugin: Plugin, check: Check): void {
     // Telegram's menu allows 32 characters, and Hermes cannot reach a name with an underscore.
     check(isKebabCase(name, 32), `the command "${name}" must be up to 32 ${rule}`);
     check(typeof command.run === "function", `the command "${name}" needs a run function`);
+    checkKeys(command, COMMAND_KEYS, `the command "${name}"`, check);
   }
   for (const name of [...Object.keys(plugin.skills ?? {}), ...(plugin.replaces ?? [])]) {
     check(isPluginName(name), `the name "${name}" must be ${rule}`);
@@ -187,13 +219,20 @@ export function definePlugin<
 >(definition: PluginDefinition<Needs, Settings, State, Secrets, Watched, Decided>): Plugin {
   const { hooks = {}, decisions = {}, needs = [], secrets = {}, ...parts } = definition;
   const check = checkerFor(definition.name);
+  checkKeys(definition, Object.keys(PLUGIN_KEYS), "a plugin", check);
+  for (const [part, known] of Object.entries(PART_KEYS)) {
+    checkKeys(definition[part as keyof typeof PART_KEYS], known, part, check);
+  }
+  const watched: Record<string, LooseHandler> = { ...hooks };
+  // A host in another process counts "first" from a start only if it is told to watch for one.
+  if (watched.on_stream_delta?.firstText) watched.on_stream_start ??= { reads: [], handle() {} };
   const plugin: Plugin = {
     // The dispatcher builds each `ctx` from these same declarations.
     ...(parts as unknown as PluginParts<BaseContext>),
     contract: CONTRACT_VERSION,
     needs,
     secrets,
-    observers: Object.entries<LooseHandler>(hooks).map(([hook, handler]) =>
+    observers: Object.entries(watched).map(([hook, handler]) =>
       subscribe(hook, handler, "handle", check),
     ),
     decisions: Object.entries<LooseHandler>(decisions).map(([hook, handler]) =>

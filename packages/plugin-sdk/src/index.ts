@@ -10,7 +10,6 @@ export type {
   HostInfo,
   Log,
   LogLevel,
-  Origin,
   OutputFormat,
   Task,
   WorkerExtras,
@@ -43,6 +42,7 @@ export {
   matchesGateRule,
 } from "./hooks/gate.ts";
 export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
+export type { Origin } from "./origin.ts";
 export type { Owner, Owners } from "./owners.ts";
 export { perLoad } from "./per-load.ts";
 export {
@@ -54,21 +54,11 @@ export {
   type SecretDeclaration,
   type SettingProblem,
 } from "./plugin.ts";
-export type {
-  Address,
-  ConfigChange,
-  Delivery,
-  HostConfig,
-  Model,
-  ModelRequest,
-  Outbox,
-  OutgoingMessage,
-  SentMessage,
-  ServiceName,
-  Skill,
-  Skills,
-  SkillWrite,
-} from "./services.ts";
+export type { ConfigChange, HostConfig } from "./services/config.ts";
+export type { Model, ModelRequest } from "./services/model.ts";
+export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
+export type { Skill, Skills, SkillWrite } from "./services/skills.ts";
+export type { ServiceName } from "./services/table.ts";
 export { writeFileAtomically } from "./storage/atomic-write.ts";
 export { makeFolder } from "./storage/folder.ts";
 export { type LockAttempt, tryLock, withLock } from "./storage/lock.ts";

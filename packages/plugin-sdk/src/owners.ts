@@ -1,14 +1,14 @@
-import type { Origin } from "./context.ts";
 import { isPluginError, PluginError } from "./errors.ts";
+import type { Origin } from "./origin.ts";
 import type { Awaitable } from "./plugin.ts";
-import type { Address } from "./services.ts";
+import type { Address } from "./services/send.ts";
 
 /** The people who may change what belongs to everyone in a home. */
 export interface Owners {
   /** Whether the caller, or whoever `origin` names, is one. */
   includes(origin?: Origin): Promise<boolean>;
-  /** Rejects with `refused`, and the way to name an owner, unless the caller is one. */
-  require(): Promise<void>;
+  /** Rejects with `refused`, and the way to name an owner, unless `includes` holds. */
+  require(origin?: Origin): Promise<void>;
   /** Their direct chats, best first. Empty if the host knows none. */
   chats(): Promise<Address[]>;
 }
@@ -37,8 +37,8 @@ export function ownersFor(host: HostOwners | undefined, caller: Origin): Owners 
   return {
     includes,
     chats: async () => host?.chats() ?? [],
-    async require() {
-      if (await includes()) return;
+    async require(origin) {
+      if (await includes(origin)) return;
       const message = `${REFUSAL} ${host?.advice ?? ""}`.trim();
       throw new PluginError("refused", message, { cause: REFUSAL });
     },

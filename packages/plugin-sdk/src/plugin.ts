@@ -10,7 +10,8 @@ import type { HookName } from "./hooks/catalog.ts";
 import type { ReadField } from "./hooks/events.ts";
 import type { Gate } from "./hooks/gate.ts";
 import type { DecidingHook } from "./hooks/verdicts.ts";
-import type { Delivery, ServiceName } from "./services.ts";
+import type { Delivery } from "./services/send.ts";
+import type { ServiceName } from "./services/table.ts";
 import type { StateDefinition } from "./storage/state.ts";
 
 /** The version of the agreement between a plugin object and whichever SDK copy runs it. */
@@ -37,6 +38,8 @@ export interface Command<C> {
 export interface SettingProblem {
   key: string;
   message: string;
+  /** A host that throws on a wrong setting throws on this too. */
+  isFatal?: boolean;
 }
 
 /** The parts of a plugin that are the same in its definition and in the finished object. */

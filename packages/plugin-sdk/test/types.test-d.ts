@@ -1,4 +1,5 @@
 import { type Context, definePlugin } from "@hermes/plugin-sdk";
+import { createFakeHost } from "@hermes/plugin-sdk/testing";
 import { expectTypeOf } from "vitest";
 import * as z from "zod";
 
@@ -65,3 +66,38 @@ definePlugin({
   // @ts-expect-error there is no such field
   hooks: { pre_llm_call: { reads: ["colour"], handle() {} } },
 });
+
+definePlugin({
+  name: "misspelt-hook",
+  description: "",
+  hooks: {
+    pre_llm_call: { reads: [], handle() {} },
+    // @ts-expect-error there is no such hook, though its neighbour exists
+    post_lm_call: { reads: [], handle() {} },
+  },
+});
+
+definePlugin({
+  name: "misspelt-decision",
+  description: "",
+  decisions: {
+    pre_llm_call: { reads: [], decide: () => undefined },
+    // @ts-expect-error that hook takes no verdict
+    post_llm_call: { reads: [], decide: () => undefined },
+  },
+});
+
+// @ts-expect-error the key is decisions
+definePlugin({ name: "misspelt-key", description: "", decision: {} });
+
+const host = createFakeHost({ plugins: [] });
+const recorded: Record<string, unknown> = { anything: 1 };
+host.emit("post_api_request", recorded);
+host.emit("post_api_request", { model: "m", usage: { input_tokens: 1 } });
+host.decide("pre_tool_call", { tool_name: "terminal", args: { command: "ls" } });
+// @ts-expect-error the field is model
+host.emit("post_api_request", { modle: "m", provider: "p" });
+// @ts-expect-error the field is input_tokens
+host.emit("post_api_request", { usage: { input_token: 1, output_tokens: 1 } });
+// @ts-expect-error the field is tool_name
+host.decide("pre_tool_call", { tool: "terminal", args: {} });

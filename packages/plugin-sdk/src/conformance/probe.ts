@@ -1,14 +1,15 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "@hermes/plugin-sdk/zod";
-import type { BaseContext, Context, HostFeature, Origin } from "../context.ts";
+import type { BaseContext, Context, HostFeature } from "../context.ts";
 import { definePlugin } from "../define-plugin.ts";
 import { PluginError } from "../errors.ts";
 import { HOOKS, type HookName } from "../hooks/catalog.ts";
 import { fieldsAt } from "../hooks/events.ts";
 import type { Verdicts } from "../hooks/verdicts.ts";
+import type { Origin } from "../origin.ts";
 import type { Plugin } from "../plugin.ts";
-import { SERVICE_NAMES } from "../services.ts";
+import { SERVICE_NAMES } from "../services/table.ts";
 
 export const JOURNAL_FILE = "journal.jsonl";
 export const HOOK_NAMES = Object.keys(HOOKS) as HookName[];

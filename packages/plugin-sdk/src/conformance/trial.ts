@@ -10,7 +10,7 @@ import { isRecord } from "../hooks/fields.ts";
 import type { DecidingHook } from "../hooks/verdicts.ts";
 import type { HostDeclaration } from "../host/declaration.ts";
 import { pluginDataDir } from "../host/paths.ts";
-import type { ServiceName } from "../services.ts";
+import type { ServiceName } from "../services/table.ts";
 import type { HostDriver, TurnOutcome, TurnScript } from "./driver.ts";
 import { JOURNAL_FILE, type JournalEntry, probe } from "./probe.ts";
 

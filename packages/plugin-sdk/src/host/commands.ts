@@ -58,7 +58,7 @@ export async function runCommand(
   if ((format === "json" || format === "csv") && !command?.formats?.includes(format)) {
     return { status: "usage", parts: [`/${name} has no ${format} output; leave out --${format}`] };
   }
-  await running.lane.reached();
+  await running.caughtUp();
   try {
     const ctx = { ...running.context(call), format, columns };
     if (isOwners(command?.ownerOnly, args)) await ctx.owners.require();

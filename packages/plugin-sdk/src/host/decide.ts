@@ -4,10 +4,12 @@ import { isRecord } from "../hooks/fields.ts";
 import { gateRules, matchesGateRule, namesTool } from "../hooks/gate.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
 import type { Decision } from "../plugin.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/table.ts";
 import { withinTime } from "./clock.ts";
 import type { DecisionCall } from "./host.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
+
+const GRACE_MS = 2000;
 
 type Payload = Record<string, unknown>;
 
@@ -115,7 +117,9 @@ export async function ask(
       const result = (async () => running.enter(() => decision.handle(event, ctx)))();
       resolve(result);
       const handled = running.attempt(hook, () => result.catch(() => undefined));
-      return Promise.race([handled, steppedAside]);
+      // One that is still running by then was reported as late, and its signal has fired.
+      const ended = Promise.race([handled, steppedAside]);
+      return withinTime(ended, deadlineMs + GRACE_MS, () => undefined);
     });
   });
   try {

@@ -1,7 +1,7 @@
 import type { HostFeature } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { DecidingHook } from "../hooks/verdicts.ts";
-import type { ServiceName } from "../services.ts";
+import type { ServiceName } from "../services/table.ts";
 
 /** What a host supplies, as plain data. The conformance suite holds the host to it. */
 export interface HostDeclaration {

@@ -1,13 +1,6 @@
 import { PRIVATE_KINDS } from "../hooks/fields.ts";
-import type { ServiceName } from "../services.ts";
+import { SERVICES } from "../services/table.ts";
 import type { HookManifest, PluginManifest } from "./manifest.ts";
-
-const SERVICE_POWERS: Record<ServiceName, string> = {
-  send: "send chat messages, which wait on disk until they are delivered",
-  model: "call your model",
-  skills: "read, create and change your skills",
-  config: "change config.yaml when you run its commands",
-};
 
 function describeHook({ hook, fields, tools, gate }: HookManifest): string {
   const scope = [...(tools ?? []), ...(gate ? ["gated tools"] : [])].join(", ");
@@ -35,7 +28,7 @@ export function disclose(manifest: PluginManifest): string {
           : "It is handed no message text.",
       ],
     ],
-    ["May", manifest.needs.map((need) => SERVICE_POWERS[need])],
+    ["May", manifest.needs.map((need) => SERVICES[need]?.may ?? `use ${need}`)],
     [
       "Secrets",
       Object.entries(manifest.secrets).map(([key, { description }]) => `${key}: ${description}`),

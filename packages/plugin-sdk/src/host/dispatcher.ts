@@ -12,7 +12,9 @@ import { type HookName, isHookName } from "../hooks/catalog.ts";
 import type { HookEvent } from "../hooks/events.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
 import type { Plugin } from "../plugin.ts";
-import type { OutgoingMessage, SentMessage, ServiceName } from "../services.ts";
+import type { OutgoingMessage, SentMessage } from "../services/send.ts";
+import type { ServiceName } from "../services/table.ts";
+import { SERVICES } from "../services/table.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { asPlugin } from "./check-plugin.ts";
 import { systemClock } from "./clock.ts";
@@ -46,7 +48,9 @@ function describeHost(host: Host): HostInfo {
     name: host.name,
     has(ability) {
       if (isHookName(ability)) return host.hooks?.includes(ability) ?? true;
+      if (ability === "owners") return !!host.owners;
       return (
+        !!SERVICES[ability as ServiceName]?.isBuiltIn ||
         !!host.services?.[ability as ServiceName] ||
         !!host.features?.includes(ability as HostFeature)
       );

@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
-import type { Origin } from "../context.ts";
 import { PluginError } from "../errors.ts";
+import type { Origin } from "../origin.ts";
 import { listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
+import type { Caller } from "../services/service.ts";
+import type { HostServices } from "../services/table.ts";
 import { parseSettings } from "../settings/read-settings.ts";
 import { asPlugin } from "./check-plugin.ts";
 import { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
@@ -10,7 +12,7 @@ import type { HostDeclaration } from "./declaration.ts";
 import { defaultHome } from "./default-home.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type FolderSkills, folderSkills, type SkillLocation } from "./folder-skills.ts";
-import type { Caller, Host, HostServices } from "./host.ts";
+import type { Host } from "./host.ts";
 import { listSkills, type SkillSummary, viewSkill } from "./skill-view.ts";
 import { Turn, type TurnOptions } from "./turn.ts";
 

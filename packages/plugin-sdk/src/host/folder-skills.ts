@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { PluginError, storageError } from "../errors.ts";
-import type { Skill, Skills, SkillWrite } from "../services.ts";
+import type { Skill, Skills, SkillWrite } from "../services/skills.ts";
 import { writeFileAtomically } from "../storage/atomic-write.ts";
 
 const SKILL_FILE = "SKILL.md";

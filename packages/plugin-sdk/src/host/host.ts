@@ -1,39 +1,11 @@
-import type { HostFeature, LogLevel, Origin } from "../context.ts";
+import type { HostFeature, LogLevel } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
+import type { Origin } from "../origin.ts";
 import type { HostOwners } from "../owners.ts";
-import type {
-  HostConfig,
-  ModelRequest,
-  OutgoingMessage,
-  SentMessage,
-  Skills,
-} from "../services.ts";
+import type { OutgoingMessage, SentMessage } from "../services/send.ts";
+import type { HostServices } from "../services/table.ts";
 import type { Store } from "../storage/store.ts";
 import type { Clock } from "./clock.ts";
-
-/** Who is using a service. */
-export interface Caller {
-  plugin: string;
-  origin: Origin;
-  /** The `scope` of the call that the plugin is acting on, if any. */
-  scope: unknown;
-  /** The dispatcher is telling an owner about this plugin, which need not have asked to send. */
-  isNotice?: boolean;
-}
-
-export interface HostModelRequest extends ModelRequest {
-  timeoutSeconds: number;
-  /** Present when the answer must be JSON. The dispatcher parses and checks it. */
-  jsonSchema?: Record<string, unknown>;
-}
-
-/** What a host lends. Reject with the code `refused` when trying again cannot help. */
-export interface HostServices {
-  send?(message: OutgoingMessage, caller: Caller): Promise<SentMessage>;
-  model?(request: HostModelRequest, caller: Caller): Promise<string>;
-  skills?: Skills | ((caller: Caller) => Skills);
-  config?: HostConfig;
-}
 
 export interface Problem {
   plugin: string;

@@ -3,6 +3,10 @@ export { fieldsAt, type ReadField } from "../hooks/events.ts";
 export { type FieldKind, PRIVATE_KINDS } from "../hooks/fields.ts";
 export { isDecidingHook } from "../hooks/verdicts.ts";
 export { type HostOwners, listedOwners } from "../owners.ts";
+export type { HostModelRequest } from "../services/model.ts";
+export type { Caller, WireRequest } from "../services/service.ts";
+export type { HostServices } from "../services/table.ts";
+export { servicesOverWire } from "../services/table.ts";
 export { parseSettings, readSettings, type SettingsReading } from "../settings/read-settings.ts";
 export { asPlugin } from "./check-plugin.ts";
 export {
@@ -31,15 +35,7 @@ export {
   readSkillFile,
   type SkillLocation,
 } from "./folder-skills.ts";
-export type {
-  Call,
-  Caller,
-  DecisionCall,
-  Host,
-  HostModelRequest,
-  HostServices,
-  Problem,
-} from "./host.ts";
+export type { Call, DecisionCall, Host, Problem } from "./host.ts";
 export {
   describePlugin,
   type HookManifest,

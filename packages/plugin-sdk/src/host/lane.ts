@@ -1,12 +1,7 @@
-import { withinTime } from "./clock.ts";
-
-/** How long one job may keep the next waiting. */
-const PATIENCE_MS = 5000;
-
-/** A job never throws or rejects. */
+/** A job never throws or rejects, and sees to it that it ends. */
 type Job = () => Promise<unknown> | undefined;
 
-/** Runs one plugin's jobs one at a time, in order. A job that hangs is left behind. */
+/** Runs one plugin's jobs one at a time, in order. */
 export class Lane {
   #jobs: Job[] = [];
   #waiting = 0;
@@ -37,7 +32,7 @@ export class Lane {
       for (const job of this.#jobs.splice(0)) {
         this.#waiting--;
         const running = job();
-        if (running) await withinTime(running, PATIENCE_MS, () => undefined);
+        if (running) await running;
       }
     }
     this.#draining = undefined;

@@ -3,7 +3,7 @@ import type { ReadField } from "../hooks/events.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { Gate } from "../hooks/gate.ts";
 import type { Decision, Filters, Plugin, SecretDeclaration } from "../plugin.ts";
-import type { ServiceName } from "../services.ts";
+import type { ServiceName } from "../services/table.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
 
 export interface HookManifest extends Filters {

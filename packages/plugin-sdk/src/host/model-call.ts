@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
+import type { HostModelRequest } from "../services/model.ts";
+import type { Caller } from "../services/service.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import type { Caller, HostModelRequest } from "./host.ts";
 import type { Turn } from "./turn.ts";
 
 /** Starts a stopwatch whose readings are `started_at`, `ended_at` and `api_duration`. */

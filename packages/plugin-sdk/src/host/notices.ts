@@ -1,7 +1,7 @@
 import { errorMessage } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { SettingProblem } from "../plugin.ts";
-import type { Address } from "../services.ts";
+import type { Address } from "../services/send.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { outsideUpdates } from "../storage/nesting.ts";
 import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
@@ -17,7 +17,7 @@ const FIRST_RETRY_SECONDS = 2;
 const SLOWEST_RETRY_SECONDS = 300;
 const CLOSING_MS = 2000;
 /** `doctor` reads the settings afresh, so it passes over notices whose key starts so. */
-const SETTING = "setting:";
+const SETTING = "settings";
 
 /** A problem that a plugin or its host reported. */
 export interface Notice {
@@ -94,9 +94,10 @@ export class Notices {
   setSettingProblems(plugin: string, problems: readonly SettingProblem[]): void {
     if (!this.#around.host.services?.send) return;
     const at = this.#around.clock.now();
-    const keys = problems.map(({ message }) => SETTING + message);
-    const raised = keys.map((key) => ({ key, text: key.slice(SETTING.length), at, told: false }));
-    this.#change(plugin, raised, (key) => key.startsWith(SETTING) && !keys.includes(key));
+    const mark = `${SETTING} read: `;
+    const keys = problems.map(({ message }) => mark + message);
+    const raised = keys.map((key) => ({ key, text: key.slice(mark.length), at, told: false }));
+    this.#change(plugin, raised, (key) => key.startsWith(mark) && !keys.includes(key));
   }
 
   /** Tells what an earlier process, or one that cannot send, left untold. */

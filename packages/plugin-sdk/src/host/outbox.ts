@@ -1,6 +1,6 @@
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
-import type { Delivery, Outbox, OutgoingMessage, SentMessage } from "../services.ts";
+import type { Delivery, Outbox, OutgoingMessage, SentMessage } from "../services/send.ts";
 import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
 import type { PluginStore } from "../storage/store.ts";
 import { firstMessage } from "../text/first-message.ts";

@@ -1,22 +1,27 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
 import { errorMessage, PluginError } from "../errors.ts";
+import { ownersFor } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
-import type { Delivery, OutgoingMessage, SentMessage } from "../services.ts";
+import type { Delivery, OutgoingMessage, SentMessage } from "../services/send.ts";
+import type { Caller } from "../services/service.ts";
+import { SERVICES } from "../services/table.ts";
 import { readSettings, readSettingsStrictly } from "../settings/read-settings.ts";
 import { outsideUpdates } from "../storage/nesting.ts";
 import { type StateStore, stateIn } from "../storage/state.ts";
 import type { PluginStore } from "../storage/store.ts";
 import { withinTime } from "./clock.ts";
-import { createContext } from "./create-context.ts";
 import { EventFilter } from "./filters.ts";
-import type { Call, Caller, Facilities } from "./host.ts";
+import type { Call, Facilities } from "./host.ts";
 import { Lane } from "./lane.ts";
 import type { Notices } from "./notices.ts";
 import { DurableOutbox } from "./outbox.ts";
 import { pluginDataDir } from "./paths.ts";
+import { markForResuming } from "./resume-marker.ts";
 
 const MOST_WAITING_EVENTS = 100_000;
+const STUCK_MS = 60_000;
+const PATIENCE_MS = 5000;
 const CLOSING_STEP_MS = 5000;
 
 export interface LoadOptions {
@@ -82,8 +87,41 @@ export class RunningPlugin {
     this.outbox?.drain();
   }
 
+  /** The `ctx` for one call: what every plugin gets, and what this one declared. */
   context(call: Call): BaseContext {
-    return createContext(this, call);
+    const { plugin, around, dataDir } = this;
+    const origin = call.origin ?? {};
+    const ctx: BaseContext & Record<"settings" | "state" | "secrets", unknown> = {
+      name: plugin.name,
+      host: around.info,
+      home: around.host.home,
+      dataDir,
+      store: this.store,
+      log: this.log,
+      origin,
+      owners: ownersFor(around.host.owners, origin),
+      notice: (key, text) => around.notices.set(plugin.name, key, text),
+      at: call.at ?? around.clock.now(),
+      monotonic: call.monotonic ?? call.at ?? around.clock.monotonic(),
+      timeZone: around.host.timeZone,
+      settings: this.settings,
+      state: this.state,
+      secrets: this.secrets,
+      now: () => around.clock.now(),
+      background: (task) => this.background(task),
+      defer: (task) => this.defer(task),
+      after: (seconds, task) => this.after(seconds, task),
+      resumeAfterRestart: (wanted) => markForResuming(dataDir, wanted),
+      health: () => ({ ...this.health }),
+    };
+    const caller = { plugin: plugin.name, origin, scope: call.scope };
+    for (const need of plugin.needs) {
+      const supplied = around.host.services?.[need] as never;
+      const lacking = (): PluginError => this.lacks(need);
+      const loan = { supplied, caller, lacking, ctx, sender: this, around };
+      Object.assign(ctx, SERVICES[need].lend(loan));
+    }
+    return ctx;
   }
 
   /** Calls the plugin's code. */
@@ -121,13 +159,21 @@ export class RunningPlugin {
   /** Runs `work` after the plugin's earlier events, unless too many are waiting. */
   enqueue(where: string, work: () => unknown): void {
     if (this.lane.waiting < MOST_WAITING_EVENTS) {
-      this.lane.add(() => this.attempt(where, work));
+      this.lane.add(() => {
+        const running = this.attempt(where, work);
+        return running && withinTime(running, STUCK_MS, () => this.#leaveBehind(where));
+      });
       return;
     }
     this.health.dropped++;
     this.around.host.onDrop?.(this.plugin.name);
     const text = "it fell too far behind, so some events were dropped; run hermes-plugins doctor";
     this.around.notices.set(this.plugin.name, "dropped", text);
+  }
+
+  /** Waits for the earlier events, but not for long: a command must answer. */
+  caughtUp(): Promise<void> {
+    return withinTime(this.lane.reached(), PATIENCE_MS, () => undefined);
   }
 
   background(task: Task): void {
@@ -185,6 +231,16 @@ export class RunningPlugin {
     if (!this.plugin.stop) return;
     this.attempt("stop", () => this.plugin.stop?.(this.context({})));
     await settle();
+  }
+
+  #leaveBehind(where: string): void {
+    const fault = "it has not returned for a minute, so later events are handled beside it";
+    this.report(where, `${fault}; put slow work in ctx.background`);
+    this.around.notices.set(
+      this.plugin.name,
+      "stuck",
+      `its handler of ${where} is stuck: ${fault}`,
+    );
   }
 
   #track(task: Promise<void>): Promise<void> {

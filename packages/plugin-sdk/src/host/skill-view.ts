@@ -2,7 +2,7 @@ import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { errorMessage, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
-import type { Skill, Skills } from "../services.ts";
+import type { Skill, Skills } from "../services/skills.ts";
 import { findSkillFiles, readSkillFile } from "./folder-skills.ts";
 
 const LINKED_FOLDERS = ["references", "templates", "assets", "scripts"];

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { Origin } from "../context.ts";
 import { errorMessage, PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
+import type { Origin } from "../origin.ts";
 import type { Dispatcher, Payload } from "./dispatcher.ts";
 
 export interface ApprovalRequest {

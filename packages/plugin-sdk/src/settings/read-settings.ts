@@ -60,7 +60,10 @@ function reading(plugin: Plugin, given: unknown, settings: unknown): SettingsRea
 export function readSettingsStrictly(plugin: Plugin, typed: unknown): SettingsReading {
   const { given, data, issues } = parse(plugin, typed ?? {});
   if (issues.length > 0) throw wrong(plugin, issues);
-  return reading(plugin, given, data);
+  const read = reading(plugin, given, data);
+  const fatal = read.problems.find(({ isFatal }) => isFatal);
+  if (fatal) throw wrong(plugin, [{ path: [], message: fatal.message }]);
+  return read;
 }
 
 /** The user's settings with their defaults. Throws `invalid_settings`, naming the setting. */

@@ -1,19 +1,24 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { HostFeature, LogLevel, Origin } from "../context.ts";
+import type { HostFeature, LogLevel } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
+import type { HookEvent } from "../hooks/events.ts";
 import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
 import { createManualClock, type ManualClock } from "../host/clock.ts";
 import type { CommandCall } from "../host/commands.ts";
 import { Dispatcher, type Payload } from "../host/dispatcher.ts";
 import { folderSkills } from "../host/folder-skills.ts";
-import type { Call, DecisionCall, HostModelRequest, HostServices, Problem } from "../host/host.ts";
+import type { Call, DecisionCall, Problem } from "../host/host.ts";
 import { pluginDataDir } from "../host/paths.ts";
+import type { Origin } from "../origin.ts";
 import { listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
-import type { OutgoingMessage } from "../services.ts";
+import type { HostModelRequest } from "../services/model.ts";
+import { fakeModel, type ScriptedAnswer } from "../services/model.ts";
+import { type FakeMessage, fakeSend } from "../services/send.ts";
+import type { HostServices } from "../services/table.ts";
 
 const DEFAULT_START = Date.UTC(2026, 0, 15, 12) / 1000;
 
@@ -42,13 +47,16 @@ export interface FakeHostOptions {
   services?: HostServices;
 }
 
-/** Text, a value to send as JSON, an error to throw, or a function of the request giving one of those. */
-export type ScriptedAnswer = string | object | ((request: HostModelRequest) => unknown);
-
-export interface FakeMessage extends OutgoingMessage {
-  plugin: string;
-  message_id: string;
-}
+/** Refuses a field that the hook lacks. A recorded payload, typed as any record, may have more. */
+type KnownFields<Given, Event> = string extends keyof Given | keyof Event
+  ? unknown
+  : Given extends readonly unknown[] | string | number | boolean | null | undefined
+    ? unknown
+    : NoInfer<{
+        [K in keyof Given]: K extends keyof Event
+          ? KnownFields<Given[K], NonNullable<Event[K]>>
+          : never;
+      }>;
 
 /** The real dispatcher with a settable clock, a scripted model and a list of sent messages. */
 export class FakeHost {
@@ -92,14 +100,18 @@ export class FakeHost {
     this.#answers.push(...answers);
   }
 
-  async emit<H extends HookName>(hook: H, payload: Payload<H>, call?: Call): Promise<void> {
+  async emit<H extends HookName, P extends Payload<H> = Payload<H>>(
+    hook: H,
+    payload: P & KnownFields<P, HookEvent<H>>,
+    call?: Call,
+  ): Promise<void> {
     this.dispatcher.emit(hook, payload, { origin: this.#options.origin, ...call });
     await this.dispatcher.idle();
   }
 
-  async decide<H extends DecidingHook>(
+  async decide<H extends DecidingHook, P extends Payload<H> = Payload<H>>(
     hook: H,
-    payload: Payload<H>,
+    payload: P & KnownFields<P, HookEvent<H>>,
     call?: DecisionCall,
   ): Promise<Verdicts[H] | undefined> {
     const verdict = await this.dispatcher.decide(hook, payload, {
@@ -163,8 +175,8 @@ export class FakeHost {
       log: (level, plugin, message) => this.logs.push({ level, plugin, message }),
       onProblem: (problem) => this.problems.push(problem),
       services: {
-        send: async (message, { plugin }) => ({ message_ids: [this.#send(message, plugin)] }),
-        model: (request) => this.#answer(request),
+        send: fakeSend(this),
+        model: fakeModel(this.modelRequests, this.#answers),
         skills: folderSkills(this.home),
         ...services,
       },
@@ -172,23 +184,6 @@ export class FakeHost {
     for (const plugin of plugins)
       dispatcher.load(plugin, { settings: settings?.[plugin.name], secrets, tolerant });
     return dispatcher;
-  }
-
-  #send(message: OutgoingMessage, plugin: string): string {
-    if (this.offline) throw new PluginError("unavailable", "the fake host is offline");
-    const message_id = this.nextMessageId();
-    this.sent.push({ ...message, plugin, message_id });
-    return message_id;
-  }
-
-  async #answer(request: HostModelRequest): Promise<string> {
-    this.modelRequests.push(request);
-    const scripted = this.#answers.shift();
-    if (scripted === undefined)
-      throw new Error("the fake model has no answer left; call answerWith first");
-    const answer = typeof scripted === "function" ? await scripted(request) : scripted;
-    if (answer instanceof Error) throw answer;
-    return typeof answer === "string" ? answer : JSON.stringify(answer);
   }
 }
 

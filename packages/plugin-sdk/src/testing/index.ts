@@ -1,7 +1,3 @@
-export {
-  createFakeHost,
-  type FakeHost,
-  type FakeHostOptions,
-  type FakeMessage,
-  type ScriptedAnswer,
-} from "./fake-host.ts";
+export type { ScriptedAnswer } from "../services/model.ts";
+export type { FakeMessage } from "../services/send.ts";
+export { createFakeHost, type FakeHost, type FakeHostOptions } from "./fake-host.ts";

@@ -1,5 +1,5 @@
 import * as z from "@hermes/plugin-sdk/zod";
-import type { Origin } from "../context.ts";
+import type { Origin } from "../origin.ts";
 
 const turn = z.object({
   /** The host's `turn_id`, or one made up where it gives none. */

@@ -1,5 +1,6 @@
-import type { BaseContext, Origin } from "../context.ts";
+import type { BaseContext } from "../context.ts";
 import type { HookEvent } from "../hooks/events.ts";
+import type { Origin } from "../origin.ts";
 
 /** One person's whole set of reactions to one message, after a change. */
 export interface Reaction {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { BaseContext, Origin } from "../context.ts";
+import type { BaseContext } from "../context.ts";
 import type { HookEvent } from "../hooks/events.ts";
+import type { Origin } from "../origin.ts";
 import { append, type ChatLog, chatKey, MOST_MESSAGES, MOST_TURNS, type Turn } from "./chat-log.ts";
 import { type Link, locate } from "./locate.ts";
 import { RecentMap } from "./recent-map.ts";
