@@ -42,8 +42,8 @@ describe.each(packages)("$name", ({ name, folder, manifest, plugin, host }) => {
 
   if (name === "cli" || name === "plugin-sdk") return;
 
-  it("declares a plugin or a host, and shares the user's copy of the SDK", () => {
-    expect(plugin ?? host).toBeDefined();
+  it("is a plugin, a host or the report, and shares the user's copy of the SDK", () => {
+    expect(!!(plugin ?? host)).toBe(name !== "report");
     expect(manifest.peerDependencies[SDK]).toMatch(/^workspace:\^/);
     expect(manifest.dependencies?.[SDK]).toBeUndefined();
   });

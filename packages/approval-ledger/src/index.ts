@@ -59,6 +59,7 @@ export default defineLedger({
     decided_by: field.text(40),
     coalesced: field.flag(),
     wait_s: field.optionalSeconds(),
+    call: field.id(),
   },
   record: {
     pre_approval_request: {
@@ -66,27 +67,39 @@ export default defineLedger({
       row: (event, ctx) => waits.start(ctx, ...identify(event)),
     },
     post_approval_response: {
-      reads: [...PROMPT, "session_id", "choice", "decided_by"],
+      reads: [...PROMPT, "session_id", "turn_id", "command_chars", "choice", "decided_by"],
       row: (event, ctx) => ({
         ...event,
         pattern: event.pattern_key,
         outcome: outcomeOf(event.choice),
         wait_s: waits.stop(ctx, ...identify(event)),
+        // One tool call can raise several prompts.
+        call: [
+          event.tool_call_id,
+          event.turn_id,
+          identify(event),
+          event.command_chars,
+          event.choice,
+        ],
       }),
     },
   },
   session: "session_id",
   groups: { patterns: "pattern", surfaces: "surface" },
-  summary: {
-    asked: count(),
-    approved: count((row) => row.outcome === "approved"),
-    denied: count((row) => row.outcome === "denied"),
-    unanswered: count((row) => row.outcome === "unanswered"),
-    "median wait": median((row) => {
-      const isAnswered = row.outcome === "approved" || row.outcome === "denied";
-      return isAnswered && !row.decided_by ? row.wait_s : null;
-    }, formats.wait),
+  metrics: {
+    asked: { of: count(), meaning: "Approval prompts" },
+    approved: { of: count((row) => row.outcome === "approved"), meaning: "Prompts approved" },
+    denied: { of: count((row) => row.outcome === "denied"), meaning: "Prompts denied" },
+    unanswered: { of: count((row) => row.outcome === "unanswered"), meaning: "Prompts unanswered" },
+    median_wait: {
+      of: median((row) => {
+        const isAnswered = row.outcome === "approved" || row.outcome === "denied";
+        return isAnswered && !row.decided_by ? row.wait_s : null;
+      }, formats.wait),
+      meaning: "How long a person took to answer",
+    },
   },
+  headline: ["asked", "median_wait"],
   footer: {
     count: (row) => row.decided_by,
     text: (automatic) =>

@@ -33,10 +33,13 @@ export default defineLedger({
     cache_read_tokens: field.count(),
     cache_write_tokens: field.count(),
     reasoning_tokens: field.count(),
+    call: field.id(),
   },
   record: {
     post_auxiliary_call: {
       reads: [
+        "api_request_id",
+        "started_at",
         "ended_at",
         "session_id",
         "aux_task",
@@ -55,6 +58,8 @@ export default defineLedger({
         ts: event.ended_at,
         duration_s: event.api_duration,
         has_usage: usage !== undefined,
+        // Retries share the request's id, but differ in their count or their times.
+        call: [event.api_request_id, event, usage],
       }),
     },
   },
@@ -64,13 +69,16 @@ export default defineLedger({
     models: "model",
     providers: "provider",
   },
-  summary: {
-    calls: count(),
-    failed: count((row) => row.error_type),
-    input: sum(inputOf, formats.thousands),
-    output: sum((row) => row.output_tokens, formats.thousands),
-    time: sum((row) => row.duration_s, formats.duration),
+  metrics: {
+    calls: { of: count(), meaning: "Attempts at a side call" },
+    failed: { of: count("error_type"), meaning: "Attempts that failed" },
+    input: { of: sum(inputOf, formats.thousands), meaning: "Tokens sent, cached ones included" },
+    output: { of: sum("output_tokens", formats.thousands), meaning: "Tokens received" },
+    time: { of: sum("duration_s", formats.duration), meaning: "Time spent on side calls" },
   },
+  headline: ["calls", "time"],
+  // A ledger of all model calls counts these too.
+  perModel: [],
   order: [sum((row) => inputOf(row) + row.output_tokens)],
   total: "always",
   footer: {

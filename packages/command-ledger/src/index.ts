@@ -43,7 +43,13 @@ export default defineLedger({
   },
   session: "session",
   groups: { commands: (row) => `/${row.command}`, platforms: "platform", surfaces: "surface" },
-  summary: { uses: count(), share: share(), sessions: distinct("session"), "last used": latest() },
+  metrics: {
+    uses: { of: count(), meaning: "Slash commands sent" },
+    share: { of: share(), meaning: "Their share of all commands" },
+    sessions: { of: distinct("session"), meaning: "Sessions with a command" },
+    last_used: { of: latest(), meaning: "The latest command" },
+  },
+  headline: ["uses"],
   footer:
     "The gateway reports built-in and plugin commands sent between turns; the CLI only built-in ones.",
   recent: {

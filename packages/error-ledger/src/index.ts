@@ -33,10 +33,13 @@ export default defineLedger({
     retryable: field.optionalFlag(),
     retry_count: field.count(),
     duration_s: field.seconds(),
+    call: field.id(),
   },
   record: {
     api_request_error: {
       reads: [
+        "api_request_id",
+        "started_at",
         "ended_at",
         "session_id",
         "platform",
@@ -56,6 +59,8 @@ export default defineLedger({
         status: httpStatus(event.status_code),
         error_type: event.error?.type,
         duration_s: event.api_duration,
+        // Retries share the request's id, but differ in their count or their times.
+        call: [event.api_request_id, event],
       }),
     },
   },
@@ -65,20 +70,17 @@ export default defineLedger({
     providers: "provider",
     reasons: {
       by: "reason",
-      summary: {
-        errors: count(),
-        retryable: count("retryable"),
-        "top model": top("model"),
-        "top status": top(wholeStatus),
-      },
+      summary: ["errors", "retryable", { "top model": top("model") }, "top_status"],
     },
   },
-  summary: {
-    errors: count(),
-    retryable: count("retryable"),
-    "top reason": top("reason"),
-    "top status": top(wholeStatus),
+  metrics: {
+    errors: { of: count(), meaning: "Failed attempts at a main-loop call", role: "errors" },
+    retryable: { of: count("retryable"), meaning: "Failures that a retry could mend" },
+    top_reason: { of: top("reason"), meaning: "The commonest reason" },
+    top_status: { of: top(wholeStatus), meaning: "The commonest HTTP status" },
   },
+  headline: ["errors"],
+  perModel: ["errors"],
   footer: "Each error is one failed attempt; a retry may have saved the turn.",
   recent: {
     model: "model",

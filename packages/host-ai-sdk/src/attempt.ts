@@ -95,7 +95,7 @@ export class Attempt {
   failed(error: unknown, prompt?: Prompt): void {
     const signal = this.#signal;
     if (signal?.aborted && !isTimeout(signal.reason)) {
-      this.#end({ finished: false });
+      this.#end({ finished: false, interrupted: true });
       return;
     }
     const failure = describeFailure(signal?.aborted ? signal.reason : error);
@@ -113,12 +113,12 @@ export class Attempt {
 
   /** The reader walked away from the stream. */
   cancelled(): void {
-    if (!this.#end({ finished: false }) || !this.#progress.owned) return;
+    if (!this.#end({ finished: false, interrupted: true }) || !this.#progress.owned) return;
     this.#progress.turn.stop("Cancelled", "session_interrupt");
   }
 
   /** Returns whether this was the first ending. */
-  #end(outcome: { finished: boolean; error?: string }): boolean {
+  #end(outcome: { finished: boolean; interrupted?: boolean; error?: string }): boolean {
     if (this.#ended) return false;
     this.#ended = true;
     this.#release();

@@ -48,6 +48,14 @@ function originOf({ kwargs = {}, session_env = {}, origin }: RecordedCall): Orig
   return facts;
 }
 
+/** Adds what the bridge works out for a live call. */
+function payloadOf({ hook, kwargs = {}, file_bytes }: RecordedCall): Record<string, unknown> {
+  if (hook === "on_stream_end" && String(kwargs.error).startsWith("Agent interrupted ")) {
+    return { ...kwargs, interrupted: true };
+  }
+  return file_bytes === undefined ? kwargs : { ...kwargs, file_bytes };
+}
+
 /**
  * Feeds recorded calls to a dispatcher, with its clock at each call's time, and returns how many
  * were hooks that it knows. A recording without `agent_loop_stopped` has that hook derived.
@@ -63,10 +71,9 @@ export async function replayCalls(
   const settle = (): Promise<void> => dispatcher.idle();
   const feed = async (some: readonly RecordedCall[]): Promise<void> => {
     for (const record of some) {
-      const { at, file_bytes } = record;
+      const { at } = record;
       const hook = record.hook as HookName;
-      const payload =
-        file_bytes === undefined ? (record.kwargs ?? {}) : { ...record.kwargs, file_bytes };
+      const payload = payloadOf(record);
       const call = { at, origin: originOf(record) };
       await clock.moveTo(at, settle);
       if (isDecidingHook(hook)) await dispatcher.decide(hook, withUserInput(payload), call);

@@ -42,6 +42,7 @@ export default defineLedger({
     message: field.hash(),
     emojis: field.labels(16, 20),
     custom: field.count(),
+    update: field.id(),
   },
   record: {
     gateway_platform_event: {
@@ -50,6 +51,7 @@ export default defineLedger({
         "event_type",
         "payload.chat_id",
         "payload.message_id",
+        "payload.update_id",
         "payload.emojis",
         "payload.custom_emoji_ids",
       ],
@@ -63,6 +65,7 @@ export default defineLedger({
           message: `${platform}:${chat}:${message}`,
           emojis: payload.emojis,
           custom: payload.custom_emoji_ids?.length,
+          update: [payload.update_id, platform, payload],
         };
       },
     },
@@ -73,20 +76,21 @@ export default defineLedger({
   groups: {
     emojis: { by: labelsOf, unlisted: true, total: "always", totalLabel: "all", leftAligned: 2 },
   },
-  summary: {
-    name: fromGroup(({ label = "" }) => nameOf(label)),
-    messages: count(),
-    chats: distinct("chat"),
-    last: latest(),
+  metrics: {
+    messages: { of: count(), meaning: "Messages that carry a reaction" },
+    chats: { of: distinct("chat"), meaning: "Chats with such a message" },
+    last: { of: latest(), meaning: "The latest reaction" },
   },
+  headline: ["messages"],
+  summary: [{ name: fromGroup(({ label = "" }) => nameOf(label)) }, "messages", "chats", "last"],
   order: [count(), fromGroup(({ label }) => Number(label !== CUSTOM), formats.whole)],
   periods: {
-    summary: {
-      messages: count(),
-      chats: distinct("chat"),
-      top: top(labelsOf, { showCount: false, ties: customLast }),
-      last: latest(),
-    },
+    summary: [
+      "messages",
+      "chats",
+      { top: top(labelsOf, { showCount: false, ties: customLast }) },
+      "last",
+    ],
     total: "never",
   },
   footer: [

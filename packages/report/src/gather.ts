@@ -1,14 +1,19 @@
 import { errorMessage } from "@hermes/plugin-sdk";
-import type { Period, PooledQuery, PooledReport } from "@hermes/plugin-sdk/ledger";
+import {
+  type Period,
+  type PooledQuery,
+  type PooledReport,
+  withMetrics,
+} from "@hermes/plugin-sdk/ledger";
 import { joinModels, joinQueries, type ModelTable, readingOrder } from "./models.ts";
-import type { Failure, OpenLedger } from "./sources.ts";
+import type { Answers, Failure, KnownLedger, OpenLedger, Source } from "./sources.ts";
 import { type Clock, fittingPeriod, type Span } from "./windows.ts";
 
 const MANY_LABELS = 2000;
 
 /** One ledger over one window. */
 export interface LedgerView {
-  ledger: OpenLedger;
+  ledger: KnownLedger;
   summary: PooledReport;
   /** Its other groupings. Only the page asks for them. */
   others: PooledReport[];
@@ -34,15 +39,17 @@ export interface Overview {
 
 export interface Gathering {
   ledgers: readonly OpenLedger[];
-  failures: readonly Failure[];
+  /** Plugins that could not be opened, to name in the warnings. */
+  failures?: readonly Failure[];
   spans: readonly Span[];
   clock: Clock;
-  withAllGroups: boolean;
-  onProgress(ledger: string, fraction: number): void;
+  withAllGroups?: boolean;
+  onProgress?(ledger: string, fraction: number): void;
 }
 
-/** A span's reports by ledger name, then by the key of their query. */
-export type Answers = Map<string, Map<string, PooledReport>>;
+interface Job extends Gathering {
+  ledgers: readonly KnownLedger[];
+}
 
 function periodsFor({ window, period }: Span, now: number): Period[] {
   if (period) return [period];
@@ -51,20 +58,25 @@ function periodsFor({ window, period }: Span, now: number): Period[] {
   return [fittingPeriod(window.from, Math.min(window.to ?? now, now))];
 }
 
-function queriesFor({ data }: OpenLedger, span: Span, job: Gathering): [string, PooledQuery][] {
+function queriesFor({ data }: KnownLedger, span: Span, job: Job): [string, PooledQuery][] {
   const { window, previous } = span;
   const others = job.withAllGroups
     ? data.listedGroups.filter((word) => word !== data.groups[0])
     : [];
-  const queries: [string, PooledQuery][] = [["summary", { window }]];
-  if (previous) queries.push(["previous", { window: previous }]);
+  // The ledger's own table will do, unless it lacks a metric that the report shows.
+  const isEnough = data.metrics.every(
+    ({ key, isColumn }) => isColumn || data.headline?.includes(key) === false,
+  );
+  const metrics = isEnough ? undefined : data.metrics.map(({ key }) => key);
+  const queries: [string, PooledQuery][] = [["summary", { window, metrics }]];
+  if (previous) queries.push(["previous", { window: previous, metrics }]);
   for (const group of [...others, ...periodsFor(span, job.clock.now)]) {
-    queries.push([`by ${group}`, { window, group }]);
+    queries.push([`by ${group}`, { window, group, metrics }]);
   }
   return queries;
 }
 
-function overviewOf(span: Span, answers: Answers, job: Gathering, failures: Failure[]): Overview {
+function overviewOf(span: Span, answers: Answers, job: Job, failures: Failure[]): Overview {
   const { now } = job.clock;
   const starts = [...answers.values()].flatMap((each) =>
     Object.values(each.get("summary")?.oldest ?? {}),
@@ -91,7 +103,8 @@ function overviewOf(span: Span, answers: Answers, job: Gathering, failures: Fail
     const others = ledger.data.listedGroups.flatMap((word) => reports.get(`by ${word}`) ?? []);
     return [{ ledger, summary, others, previous, periods }];
   });
-  return { span, period, extent: [from, to], ledgers, models: joinModels(answers, job), warnings };
+  const models = joinModels(answers, job.ledgers, job.clock.timeZone);
+  return { span, period, extent: [from, to], ledgers, models, warnings };
 }
 
 interface Part {
@@ -101,9 +114,9 @@ interface Part {
 
 /** Adds one ledger's answers for `parts`, in one pass. Returns the length of its longest table. */
 async function read(
-  ledger: OpenLedger,
+  ledger: KnownLedger,
   parts: readonly Part[],
-  job: Gathering,
+  job: Job,
   onProgress: (fraction: number) => void,
 ): Promise<number> {
   const { name, data, sources } = ledger;
@@ -130,9 +143,9 @@ async function read(
  * and if that shows many labels, the others get a pass each instead of sharing one.
  */
 async function readAll(
-  ledger: OpenLedger,
+  ledger: KnownLedger,
   parts: readonly Part[],
-  job: Gathering,
+  job: Job,
   onProgress: (fraction: number) => void,
 ): Promise<void> {
   const rest = parts.toSorted((a, b) => (a.span.window.from ?? 0) - (b.span.window.from ?? 0));
@@ -148,18 +161,29 @@ async function readAll(
 
 /** Gives an overview for each span. */
 export async function gather(given: Gathering): Promise<Overview[]> {
-  const job = { ...given, ledgers: readingOrder(given.ledgers) };
-  const failures = [...job.failures];
+  const failures = [...(given.failures ?? [])];
+  const leaveOut = (ledger: string, error: unknown): void =>
+    void failures.push({ ledger, message: `Left out: ${errorMessage(error)}` });
+  const known: KnownLedger[] = [];
+  for (const ledger of given.ledgers) {
+    try {
+      const { ctx } = ledger.sources[0] as Source;
+      known.push({ ...ledger, data: await withMetrics(ledger.data, ctx) });
+    } catch (error) {
+      leaveOut(ledger.name, error);
+    }
+  }
+  const job = { ...given, ledgers: readingOrder(known) };
   const parts = job.spans.map((span): Part => ({ span, answers: new Map() }));
   for (const [position, ledger] of job.ledgers.entries()) {
     const { name } = ledger;
     try {
       await readAll(ledger, parts, job, (fraction) =>
-        job.onProgress(name, (position + fraction) / job.ledgers.length),
+        job.onProgress?.(name, (position + fraction) / job.ledgers.length),
       );
     } catch (error) {
       for (const { answers } of parts) answers.delete(name);
-      failures.push({ ledger: name, message: `Left out: ${errorMessage(error)}` });
+      leaveOut(name, error);
     }
   }
   return parts.map(({ span, answers }) => overviewOf(span, answers, job, failures));

@@ -9,7 +9,15 @@ function windowJson({ label, from, to }: Window): object {
   return { label, from: from ?? null, to: to ?? null };
 }
 
-function ledgerJson({ ledger, summary, previous, periods }: LedgerView): object {
+function metricsJson({ ledger, summary }: LedgerView): object[] {
+  return ledger.data.metrics.map(({ key, heading, unit, meaning, aggregate, role = null }) => {
+    const total = summary.total?.[summary.columns.findIndex((column) => column.key === key)];
+    return { key, heading, unit, meaning, aggregate, role, partial: total?.partial ?? false };
+  });
+}
+
+function ledgerJson(view: LedgerView): object {
+  const { ledger, summary, previous, periods } = view;
   const oldest = Math.min(...Object.values(summary.oldest));
   const before = previous && reportJson(previous);
   const { group, columns, rows } = reportJson(periods);
@@ -20,6 +28,7 @@ function ledgerJson({ ledger, summary, previous, periods }: LedgerView): object 
     first_row_at: Number.isFinite(oldest) ? oldest : null,
     previous: before ? { row_count: before.row_count, total: before.total } : null,
     periods: { group, columns, rows },
+    metrics: metricsJson(view),
   };
 }
 

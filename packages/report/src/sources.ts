@@ -1,18 +1,28 @@
-import type { LedgerData, PooledSource } from "@hermes/plugin-sdk/ledger";
+import type {
+  DescribedLedger,
+  LedgerData,
+  PooledReport,
+  PooledSource,
+} from "@hermes/plugin-sdk/ledger";
 
 export interface Source extends PooledSource {
   /** False if nothing suggests that it ever recorded in this profile. */
-  hasRecorded: boolean;
+  hasRecorded?: boolean;
   /** Why it may have missed events there, such as not being enabled. */
-  doubt: string | undefined;
+  doubt?: string | undefined;
 }
 
 /** A ledger, with a context in each profile that has it. */
-export interface OpenLedger {
+export interface OpenLedger<Data = LedgerData> {
   name: string;
-  data: LedgerData;
+  data: Data;
   sources: Source[];
 }
+
+export type KnownLedger = OpenLedger<DescribedLedger>;
+
+/** One window's reports by ledger name, then by the key of their query. */
+export type Answers = Map<string, Map<string, PooledReport>>;
 
 /** A plugin that the report had to leave out. */
 export interface Failure {

@@ -4,13 +4,16 @@ import {
   type Column,
   counted,
   fittedTable,
+  isQuantity,
+  type Role,
+  singular,
   tableLines,
 } from "@hermes/plugin-sdk/ledger";
-import { isQuantity, lateStarts, leadingFigures } from "./figures.ts";
+import { lateStarts, leadingFigures } from "./figures.ts";
 import type { Overview } from "./gather.ts";
 
 const MOST_MODELS = 8;
-const COUNTS = ["calls", "errors"];
+const COUNTS: readonly (Role | undefined)[] = ["calls", "errors"];
 const LONGEST_LABEL = 40;
 /** Below this width the busiest label would squeeze the ledgers' titles. */
 const ROOMY_COLUMNS = 76;
@@ -63,7 +66,7 @@ async function modelTable({ models }: Overview, width: number | undefined): Prom
   // Where room is short, the counts behind the cost and the rate go before the models' names do.
   const isTight = (width ?? ROOMY_COLUMNS) < ROOMY_COLUMNS && models.columns.length > 6;
   const isKept = (_: unknown, at: number): boolean =>
-    !isTight || !COUNTS.includes(models.columns[at]?.name ?? "");
+    !isTight || !COUNTS.includes(models.columns[at]?.role);
   const rows = models.rows.slice(0, MOST_MODELS).map((row) => row.filter(isKept));
   const lines = await fittedTable(models.columns.filter(isKept), rows, width);
   const rest = models.rows.length - MOST_MODELS;
@@ -89,7 +92,7 @@ async function periodTable(
   if (!span.period || series.length === 0) return [];
   const labels = [...new Set(series.flatMap(({ cells }) => [...cells.keys()]))].sort().reverse();
   return fittedTable(
-    [left(span.period.slice(0, -1)), ...series.map(({ heading }) => right(heading))],
+    [left(singular(span.period)), ...series.map(({ heading }) => right(heading))],
     labels.map((label) => [
       fixed(label),
       ...series.map(({ cells }) => cells.get(label) ?? fixed("-")),

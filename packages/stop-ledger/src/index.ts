@@ -1,4 +1,11 @@
-import { count, defineLedger, distinct, field, latest } from "@hermes/plugin-sdk/ledger";
+import {
+  count,
+  defineLedger,
+  distinct,
+  field,
+  latest,
+  type Measure,
+} from "@hermes/plugin-sdk/ledger";
 
 /** Whole words only, so that `renewed_lease` is not taken for /new. */
 function causeOf(...reasons: (string | undefined)[]): string {
@@ -12,6 +19,8 @@ function causeOf(...reasons: (string | undefined)[]): string {
   if (words.includes("new") || words.includes("reset")) return "new";
   return words.some((word) => /^stop(ped|ping)?$/.test(word)) ? "stop" : "other";
 }
+
+const causedBy = (cause: string): Measure<{ cause: string }> => count((row) => row.cause === cause);
 
 export default defineLedger({
   name: "stop-ledger",
@@ -44,13 +53,14 @@ export default defineLedger({
   },
   session: "session",
   groups: { platforms: (row) => row.platform },
-  summary: {
-    stops: count(),
-    "by /stop": count((row) => row.cause === "stop"),
-    "by /new": count((row) => row.cause === "new"),
-    sessions: distinct((row) => row.session),
-    last: latest(),
+  metrics: {
+    stops: { of: count(), meaning: "Turns that were stopped" },
+    by_stop: { of: causedBy("stop"), meaning: "Turns stopped by /stop", heading: "by /stop" },
+    by_new: { of: causedBy("new"), meaning: "Turns stopped by /new", heading: "by /new" },
+    sessions: { of: distinct("session"), meaning: "Sessions with a stop" },
+    last: { of: latest(), meaning: "The latest stop" },
   },
+  headline: ["stops"],
   footer: "A command sent while no turn was running is not counted.",
   recent: {
     platform: "platform",

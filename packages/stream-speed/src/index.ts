@@ -1,5 +1,6 @@
 import { definePlugin, perLoad } from "@hermes/plugin-sdk";
 import { withLedger } from "@hermes/plugin-sdk/ledger";
+import { brokenStreamsOf } from "./broken-streams.ts";
 import { streams } from "./ledger.ts";
 import { StreamTracker } from "./tracker.ts";
 
@@ -44,22 +45,42 @@ const plugin = definePlugin({
         "final_text_chars",
         "finished",
         "error_chars",
+        "interrupted",
       ],
       handle(event, ctx) {
-        trackerOf(ctx).end(keyOf(event), !!event.final_text_chars, ctx, (timing) =>
-          streams.append(ctx, {
-            ...event,
-            ttft_s: timing.firstTextSeconds,
-            duration_s: timing.seconds,
-            chars: event.final_text_chars,
-            failed: !!event.error_chars,
-          }),
-        );
+        const { turn_id, error_chars, interrupted } = event;
+        trackerOf(ctx).end(keyOf(event), !!event.final_text_chars, ctx, (timing) => {
+          const record = (stopped: boolean): void =>
+            void streams.append(ctx, {
+              ...event,
+              ttft_s: timing.firstTextSeconds,
+              duration_s: timing.seconds,
+              chars: event.final_text_chars,
+              failed: !!error_chars && !stopped,
+              stopped,
+            });
+          if (error_chars && turn_id && !interrupted)
+            brokenStreamsOf(ctx).judge(turn_id, ctx, record);
+          else record(!!interrupted);
+        });
       },
+    },
+    pre_api_request: {
+      reads: ["turn_id", "user_message_chars"],
+      handle: ({ turn_id = "", user_message_chars = 0 }, ctx) =>
+        brokenStreamsOf(ctx).requested(turn_id, user_message_chars, ctx),
+    },
+    on_session_end: {
+      reads: ["turn_id", "interrupted"],
+      handle: ({ turn_id = "", interrupted = false }, ctx) =>
+        brokenStreamsOf(ctx).turnEnded(turn_id, interrupted, ctx),
     },
   },
   commands: { speed: streams.slashCommand(ABOUT) },
-  stop: (ctx) => trackerOf(ctx).closeAll(),
+  stop(ctx) {
+    trackerOf(ctx).closeAll();
+    brokenStreamsOf(ctx).settleAll();
+  },
 });
 
 export default withLedger(plugin, streams);

@@ -9,7 +9,9 @@ import {
   formats,
   type Ledger,
   type Measure,
+  type MetricDeclaration,
   type Preparation,
+  type Role,
   sum,
 } from "@hermes/plugin-sdk/ledger";
 import { budgetLines, type UsageContext } from "./budget-state.ts";
@@ -25,10 +27,15 @@ const usd: Format = { unit: "usd", text: formatDollars };
 const tokensOf = (row: Row): number =>
   row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens;
 
+function tokens(role: Extract<Role, `${string}_tokens`>, meaning: string): MetricDeclaration<Row> {
+  return { of: sum(role, formats.thousands), meaning, role };
+}
+
 function costCell(nanos: number, priced: number, unpriced: number): Cell {
   if (priced === 0) return { value: null, text: unpriced > 0 ? "unpriced" : "plan" };
   const value = nanos / NANOS_PER_DOLLAR;
-  return { value, text: formatDollars(value) + (unpriced > 0 ? "+" : "") };
+  const partial = unpriced > 0;
+  return { value, text: formatDollars(value) + (partial ? "+" : ""), partial };
 }
 
 // A failed attempt costs nothing, but says nothing about whether its model has a price.
@@ -98,29 +105,31 @@ export const ledger: Ledger<typeof ROW> = createLedger({
     providers: "provider",
     tasks: "task",
     platforms: "platform",
-    // For reports across ledgers. An error rate needs `main calls`: Hermes reports errors for those alone.
     comparison: {
-      by: (row) => row.model,
+      by: "model",
       heading: "model",
       unlisted: true,
-      summary: {
-        calls: count(),
-        "main calls": count((row) => row.task === MAIN_TASK),
-        tokens: sum(tokensOf, formats.thousands),
-        cost,
-        unpriced: count(isUnpriced),
-      },
+      summary: ["calls", "main_calls", "tokens", "cost", "unpriced"],
     },
   },
-  summary: {
-    calls: count(),
-    input: sum("input_tokens", formats.thousands),
-    output: sum("output_tokens", formats.thousands),
-    "cache read": sum("cache_read_tokens", formats.thousands),
-    "cache write": sum("cache_write_tokens", formats.thousands),
-    cost,
-    unpriced: count(isUnpriced),
+  metrics: {
+    calls: { of: count(), meaning: "Model calls, side calls included", role: "calls" },
+    main_calls: {
+      of: count((row) => row.task === MAIN_TASK),
+      meaning: "Successful calls of the main loop",
+      role: "main_calls",
+    },
+    tokens: { of: sum(tokensOf, formats.thousands), meaning: "Tokens of every kind" },
+    input: tokens("input_tokens", "Tokens sent, without cached ones"),
+    output: tokens("output_tokens", "Tokens received"),
+    cache_read: tokens("cache_read_tokens", "Tokens read from the cache"),
+    cache_write: tokens("cache_write_tokens", "Tokens written to the cache"),
+    cost: { of: cost, meaning: "Estimated cost in US dollars", role: "cost", aggregate: "sum" },
+    unpriced: { of: count(isUnpriced), meaning: "Calls that the cost leaves out" },
   },
+  headline: ["cost", "calls"],
+  perModel: ["calls", "cost"],
+  summary: ["calls", "input", "output", "cache_read", "cache_write", "cost", "unpriced"],
   order: [sum(nanosOf), sum(tokensOf)],
   total: "always",
   recent: {

@@ -37,12 +37,15 @@ export default defineLedger({
     },
   },
   groups: { providers: "provider", models: "model", sources: "source", languages: "language" },
-  summary: {
-    recordings: count(),
-    audio: sum(sizeOf, formats.bytes),
-    median: median(sizeOf, formats.bytes),
-    last: latest(),
+  metrics: {
+    recordings: { of: count(), meaning: "Recordings sent for transcription" },
+    audio: { of: sum(sizeOf, formats.bytes), meaning: "The size of all recordings" },
+    median: { of: median(sizeOf, formats.bytes), meaning: "The size of a recording" },
+    last: { of: latest(), meaning: "The latest recording" },
   },
+  headline: ["recordings"],
+  // Its models transcribe, and do not compare with those that chat.
+  perModel: [],
   footer: "Recordings are counted before they are transcribed, so failed ones are included.",
   recent: {
     source: "source",

@@ -41,12 +41,12 @@ export default defineLedger({
     },
   },
   groups: { models: "model", providers: "provider", surfaces: "surface" },
-  summary: {
-    messages: count(),
-    turns: distinct(["session", "turn"]),
-    "per turn": ratio(count(), distinct(["session", "turn"])),
-    "median chars": median("chars", formats.whole),
-    last: latest(),
+  metrics: {
+    messages: { of: count(), meaning: "Messages between tool calls" },
+    turns: { of: distinct(["session", "turn"]), meaning: "Turns with such a message" },
+    per_turn: { of: ratio(count(), distinct(["session", "turn"])), meaning: "Messages in a turn" },
+    median_chars: { of: median("chars", formats.whole), meaning: "A message's length" },
+    last: { of: latest(), meaning: "The latest message" },
   },
   recent: ["model", "surface", { step: "iteration" }, "chars", "streamed"],
 });

@@ -45,6 +45,12 @@ def _command(get: Getter) -> str | None:
     return match[1].lower() if match else None
 
 
+def _interrupted(get: Getter) -> bool | None:
+    # Each of Hermes' API modes ends this sentence in its own way.
+    error = get("error")
+    return True if isinstance(error, str) and error.startswith("Agent interrupted ") else None
+
+
 def _first_message_lines(get: Getter) -> int | None:
     # An event that Hermes joined from several texts keeps the first one's platform message.
     first = getattr(get("raw_message"), "text", None)
@@ -57,7 +63,7 @@ def _deriver(name: str) -> Callable[[Getter], object] | None:
         return partial(_length_of, name.removesuffix("_chars"))
     if name == "first_message_lines":
         return _first_message_lines
-    return {"file_bytes": _file_bytes, "command": _command}.get(name)
+    return {"file_bytes": _file_bytes, "command": _command, "interrupted": _interrupted}.get(name)
 
 
 def picker(paths: Iterable[str]) -> Picker:

@@ -300,8 +300,15 @@ export const HOOKS = {
     fields: { ...stream, delta: "text", kind: "label" },
   },
   on_stream_end: {
-    about: "A stream ended, well or not.",
-    fields: { ...stream, final_text: "text", finished: "flag", error: "text" },
+    about:
+      "A stream ended, well or not. `interrupted` is true where the host says that a user stopped it. Hermes may instead cut the connection and report that `error`, and then only `on_session_end` shows the cause.",
+    fields: {
+      ...stream,
+      final_text: "text",
+      finished: "flag",
+      interrupted: "boolean",
+      error: "text",
+    },
   },
   on_interim_message: {
     about: "The agent said something between tool calls.",

@@ -134,7 +134,7 @@ export class ModelCall {
 
   /** The turn was stopped, which is no fault of the provider. */
   cancelled(): void {
-    this.#end({ finished: false });
+    this.#end({ finished: false, interrupted: true });
   }
 
   #end(outcome: object): boolean {

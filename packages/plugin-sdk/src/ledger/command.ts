@@ -4,10 +4,10 @@ import type { Command, Reply } from "../plugin.ts";
 import { chatSentence, fencedBlocks } from "../text/chat.ts";
 import { cutText, printableText } from "../text/plain.ts";
 import { parseArguments, type Request, type Vocabulary } from "./arguments.ts";
-import { singular } from "./declaration.ts";
-import type { LedgerData } from "./ledger.ts";
+import type { LedgerData } from "./ledger-data.ts";
 import { JSON_VERSION, jsonText } from "./render/exports.ts";
 import { renderReport } from "./render/render.ts";
+import { singular } from "./words.ts";
 
 type CommandContext = BaseContext & CommandExtras;
 
@@ -23,7 +23,7 @@ function helpText(ledger: LedgerData, words: Vocabulary, isChat: boolean): strin
     ...words.groups.map((word): [string, string] => [word, `by ${singular(word)}`]),
     ["recent 25", "the newest rows: 10, or up to 100"],
     ["--tz UTC", "dates in that time zone"],
-    ["clear", "delete every row, history included"],
+    ["clear", "delete every row, history included; owners only"],
   ];
   const width = Math.max(...forms.map(([form]) => form.length));
   const lines = forms.map(([form, about]) => `/${ledger.command} ${form.padEnd(width)}  ${about}`);
@@ -33,6 +33,8 @@ function helpText(ledger: LedgerData, words: Vocabulary, isChat: boolean): strin
 }
 
 async function clear(ledger: LedgerData, ctx: CommandContext): Promise<string> {
+  // A plugin that wraps this command may have left `ownerOnly` behind.
+  await ctx.owners.require();
   const deleted = await ledger.clear(ctx);
   if (ctx.format === "json") return jsonText({ version: JSON_VERSION, ledger: ctx.name, deleted });
   if (ctx.format === "csv") return `deleted\n${deleted}`;
@@ -58,6 +60,7 @@ export function ledgerCommand(
     description,
     argumentHint: `[7d|today|all] [${words.groups.slice(0, -2).join("|")}|recent]`,
     formats: ["json", "csv"],
+    ownerOnly: ["clear"],
     async run(args, ctx) {
       const isChat = ctx.format === "chat";
       const literal = isChat ? chatSentence : printableText;

@@ -1,17 +1,17 @@
 import type { BaseContext } from "../context.ts";
-import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { Awaitable } from "../plugin.ts";
-import { isPeriod } from "./calendar.ts";
 import type { RowOf, RowShape } from "./fields.ts";
 import type { Format } from "./formats.ts";
 import type { KeysOf, Measure, Picker, Value } from "./measures.ts";
+import type { MetricDeclaration, Summary } from "./metrics.ts";
 import type { Window } from "./window.ts";
+import { singular } from "./words.ts";
 
 /** How a summary's table is made. A grouping can override each of these. */
 export interface TableOptions<Row> {
-  /** The columns after the label, by heading. */
-  summary?: Readonly<Record<string, Measure<Row>>>;
+  /** The columns after the label. Default: every metric. */
+  summary?: Summary<Row>;
   /** Groups with greater values come first, then by label. Default: `[count()]`. */
   order?: readonly Measure<Row>[];
   /** When a total row ends the table. Default `auto`: with two or more groups. */
@@ -29,6 +29,8 @@ export interface Grouping<Row> extends TableOptions<Row> {
   by: GroupBy<Row>;
   /** Default: the grouping word without its plural ending. */
   heading?: string;
+  /** What its labels are, by which ledgers are joined. Default: the word's singular, such as `model`. */
+  dimension?: string;
   /** The word is not an argument of the command. Useful only for the default grouping. */
   unlisted?: boolean;
 }
@@ -64,7 +66,12 @@ export interface Views<Row> extends TableOptions<Row> {
   session?: Picker<Row, string>;
   /** By plural word; the first is the default. `days`, `weeks` and `months` are always there. */
   groups: Readonly<Record<string, GroupBy<Row> | Grouping<Row>>>;
-  summary: Readonly<Record<string, Measure<Row>>>;
+  /** Its figures, by a snake_case key that programs rely on. */
+  metrics?: Readonly<Record<string, MetricDeclaration<Row>>>;
+  /** The metrics that an overview shows, the most important first. Default: all. */
+  headline?: readonly string[];
+  /** The metrics that join other ledgers' in a table of models. Default: every quantity. */
+  perModel?: readonly string[];
   /** Table options for `days`, `weeks` and `months`, which are always newest first. */
   periods?: Omit<TableOptions<Row>, "order">;
   /** The columns of `recent`, after `when`: by heading, or a list in which a field heads itself. */
@@ -93,11 +100,11 @@ export interface LedgerDeclaration<Shape extends RowShape> extends Views<NoInfer
   file: string;
   /** The keys after `ts`, in the order that they are written. */
   row: Shape;
+  /** By field: the names under which older rows hold it. */
+  formerNames?: { readonly [K in keyof NoInfer<Shape>]?: readonly string[] };
   /** The hooks that its rows come from. A report names those that the host never fires. */
   hooks?: readonly HookName[];
 }
-
-const RESERVED_WORDS = ["all", "day", "recent", "clear", "session", "help", "today", "yesterday"];
 
 export function isGrouping<Row>(group: GroupBy<Row> | Grouping<Row>): group is Grouping<Row> {
   return typeof group === "object";
@@ -111,51 +118,7 @@ export function recentColumns<Row>(recent: Views<Row>["recent"]): [string, Recen
   );
 }
 
-/** The heading of a grouping word's column. */
-export function singular(word: string): string {
-  return word.replace(/ies$/, "y").replace(/(?<=ss|us|x|ch|sh)es$|s$/, "");
-}
-
-/** Refuses a declaration that would fail later, for authors whose editor checks no types. */
-export function checkDeclaration(declaration: LedgerDeclaration<RowShape>): void {
-  const { command, file, title, row, groups, summary, recent, session } = declaration;
-  const check = (holds: unknown, fault: string): void => {
-    if (!holds) throw new PluginError("invalid_plugin", `the ledger /${command}: ${fault}`);
-  };
-  const checkPicker = (pick: unknown, where: string): void =>
-    check(
-      typeof pick === "function" || pick === "ts" || Object.hasOwn(row, String(pick)),
-      `${where} names "${String(pick)}", which is not in row`,
-    );
-  check(/^[a-z][a-z0-9_-]{0,60}\.jsonl$/.test(file), "name its file like stops.jsonl");
-  check(title, "add a title");
-  check(row && groups && summary && recent, "it needs row, groups, summary and recent");
-  for (const [name, declared] of Object.entries(row)) {
-    check(name !== "ts", "every row has ts already; take it out of row");
-    check(
-      typeof declared?.write === "function",
-      `make row.${name} with field, such as field.label(40)`,
-    );
-    check(/^[a-zA-Z]\w*$/.test(name) && !(name in {}), `"${name}" cannot name a field`);
-  }
-  check(Object.keys(groups).length > 0, "add at least one grouping to groups");
-  for (const [word, group] of Object.entries(groups)) {
-    check(/^[a-z][a-z-]*$/.test(word), `the grouping "${word}" must be a lower-case word`);
-    check(
-      !RESERVED_WORDS.includes(word) && !isPeriod(word),
-      `"${word}" is taken; rename that grouping`,
-    );
-    checkPicker(isGrouping(group) ? group.by : group, `groups.${word}`);
-    const heading = (isGrouping(group) && group.heading) || singular(word);
-    const columns = (isGrouping(group) && group.summary) || summary;
-    check(!Object.hasOwn(columns, heading), `two columns are headed "${heading}"; rename one`);
-  }
-  for (const [name, measure] of Object.entries(summary)) {
-    check(typeof measure === "function", `summary.${name} must be a measure, such as count()`);
-  }
-  for (const [name, column] of recentColumns(recent)) {
-    check(name !== "when", "recent starts with when already; take it out");
-    checkPicker(typeof column === "object" ? column.value : column, `recent.${name}`);
-  }
-  if (session !== undefined) checkPicker(session, "session");
+/** What a grouping's labels are. */
+export function dimensionOf<Row>(word: string, group: GroupBy<Row> | Grouping<Row>): string {
+  return (isGrouping(group) && group.dimension) || singular(word);
 }

@@ -5,10 +5,14 @@ import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { EventWith } from "../hooks/events.ts";
 import type { Filters, Plugin, PluginParts } from "../plugin.ts";
+import { Checker, LEDGER_KEYS } from "./check-declaration.ts";
 import type { LedgerDeclaration } from "./declaration.ts";
 import type { RowInput, RowShape } from "./fields.ts";
-import { createLedger, LEDGER_VERSION, type Ledger, type LedgerData } from "./ledger.ts";
+import { createLedger, LEDGER_VERSION, type Ledger } from "./ledger.ts";
+import type { LedgerData } from "./ledger-data.ts";
 import { DEFAULT_HISTORY_MB, ledgerSettings } from "./settings.ts";
+
+const OWN_KEYS = ["name", "description", "privacy", "replaces", "record"];
 
 type Item<List> = List extends readonly (infer Element)[] ? Element : never;
 
@@ -26,7 +30,8 @@ export interface LedgerDefinition<Shape extends RowShape, Watched>
   extends Omit<LedgerDeclaration<Shape>, "hooks">,
     Pick<PluginParts<BaseContext>, "name" | "description" | "privacy" | "replaces"> {
   /** By hook: the fields to read, and the row that they make. */
-  record: Recorders<Watched, NoInfer<RowInput<Shape>>>;
+  record: Recorders<Watched, NoInfer<RowInput<Shape>>> &
+    NoInfer<Record<Exclude<keyof Watched, HookName>, never>>;
 }
 
 export interface LedgerPlugin<Shape extends RowShape = RowShape> extends Plugin {
@@ -54,6 +59,10 @@ export function withLedger<Shape extends RowShape>(
   ledger: Ledger<Shape>,
 ): LedgerPlugin<Shape> {
   const { command, file } = ledger;
+  new Checker(command).that(
+    !("ledger" in plugin),
+    `${plugin.name} has a ledger already, and reports read one from each plugin; give this one a plugin of its own`,
+  );
   const commands = { [command]: ledger.slashCommand(), ...plugin.commands };
   // This checks the command's name.
   definePlugin({ name: plugin.name, description: plugin.description, commands });
@@ -84,6 +93,10 @@ export function defineLedger<Shape extends RowShape, const Watched extends Reads
   definition: LedgerDefinition<Shape, Watched>,
 ): LedgerPlugin<Shape> {
   const { name, description, privacy, replaces, record = {}, ...declaration } = definition;
+  new Checker(definition.command).keys("the declaration", definition, [
+    ...LEDGER_KEYS,
+    ...OWN_KEYS,
+  ]);
   const recorders = Object.entries(record as Recorders<Required<Reads>, RowInput<Shape>>);
   if (recorders.length === 0 || recorders.some(([, { row }]) => typeof row !== "function")) {
     throw new PluginError(

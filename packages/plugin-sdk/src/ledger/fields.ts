@@ -11,6 +11,10 @@ export interface Field<In, Out> {
   write(value: In | null | undefined): Out;
   /** For `json`: whether a stored value has the right shape. */
   accepts?(value: unknown): boolean;
+  /** Left out of a line while it is `absent`, so that most lines keep an older format. */
+  isSparse?: boolean;
+  /** Rows that share a non-empty value of it count once. */
+  isId?: boolean;
 }
 
 export type RowShape = Record<string, Field<never, unknown>>;
@@ -61,6 +65,12 @@ function hash(value: Maybe<string>): string {
   return value ? createHash("sha256").update(String(value)).digest("hex").slice(0, 12) : "";
 }
 
+function id(): Field<string | readonly unknown[], string> {
+  const write = (value: Maybe<string | readonly unknown[]>): string =>
+    typeof value === "object" && value ? hash(value[0] ? JSON.stringify(value) : "") : hash(value);
+  return { kind: "string", absent: "", write, isSparse: true, isId: true };
+}
+
 function labels(limit: number, most: number): Field<readonly string[], readonly string[]> {
   const { write } = label(limit);
   return {
@@ -81,6 +91,11 @@ export const field = {
   labels,
   /** An id, stored as the first 12 hex digits of its SHA-256. An empty one stays empty. */
   hash: (): Field<string, string> => ({ kind: "string", absent: "", write: hash }),
+  /**
+   * A hash of a call's id, by which a call that is delivered twice counts once. Where retries share
+   * the id, give a list: the id, then what tells attempts apart. Without an id, every row counts.
+   */
+  id,
   /** A whole number, at least 0. */
   count: (): Field<number, number> => numeric("number", 0, toCount),
   optionalCount: (): Field<number, number | null> => numeric("number", null, toCount),

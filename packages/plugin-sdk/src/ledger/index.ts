@@ -1,5 +1,6 @@
 export { parseArguments } from "./arguments.ts";
 export { Calendar, type Period } from "./calendar.ts";
+export { combine, ratio } from "./combine.ts";
 export type {
   Grouping,
   LedgerDeclaration,
@@ -15,13 +16,15 @@ export {
   ledgerOf,
   withLedger,
 } from "./define-ledger.ts";
+export { type DescribedLedger, withMetrics } from "./derived-metrics.ts";
 export { type Field, field, type RowInput, type RowOf, type RowShape } from "./fields.ts";
 export { type Format, formats, type Unit } from "./formats.ts";
-export { createLedger, type Ledger, type LedgerData } from "./ledger.ts";
+export { createLedger, type Ledger } from "./ledger.ts";
+export type { LedgerData } from "./ledger-data.ts";
 export {
+  type Aggregate,
   type Cell,
   type CellContext,
-  combine,
   count,
   distinct,
   fromGroup,
@@ -31,14 +34,22 @@ export {
   median,
   type Picker,
   percentile,
-  ratio,
   share,
   sum,
   type Tally,
   top,
   type Value,
 } from "./measures.ts";
-export { compareCodePoints, counted } from "./numbers.ts";
+export {
+  type Description,
+  isQuantity,
+  type Metric,
+  type MetricDeclaration,
+  ROLES,
+  type Role,
+  type Summary,
+} from "./metrics.ts";
+export { compareCodePoints } from "./numbers.ts";
 export { jsonText, reportJson } from "./render/exports.ts";
 export { renderReport } from "./render/render.ts";
 export { fittedTable, tableLines } from "./render/table.ts";
@@ -46,3 +57,4 @@ export type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
 export { parseWindow, type Window } from "./window.ts";
+export { counted, plural, singular } from "./words.ts";

@@ -1,13 +1,15 @@
 import type { BaseContext } from "../context.ts";
 import { PluginError } from "../errors.ts";
-import type { HookName } from "../hooks/catalog.ts";
 import { withinTime } from "../host/clock.ts";
 import { perLoad } from "../per-load.ts";
 import type { Command } from "../plugin.ts";
+import { checkDeclaration } from "./check-declaration.ts";
 import { ledgerCommand } from "./command.ts";
-import { checkDeclaration, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
+import { dimensionOf, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
 import type { RowInput, RowOf, RowShape } from "./fields.ts";
+import type { LedgerData } from "./ledger-data.ts";
 import { picker } from "./measures.ts";
+import { describeMetrics } from "./metrics.ts";
 import {
   type Outcome,
   type PooledQuery,
@@ -16,53 +18,20 @@ import {
   poolOutcomes,
 } from "./report/pool.ts";
 import { recentFold } from "./report/recent.ts";
-import type { Query, ReadOptions, Report, Warning } from "./report/report.ts";
+import type { ReadOptions, Report } from "./report/report.ts";
 import { type Reader, type Source, scanRows } from "./report/scan.ts";
 import { summaryFold } from "./report/summary.ts";
 import { findWarnings } from "./report/warnings.ts";
 import { RowCodec, type StoredRow } from "./row-codec.ts";
+import { SeenIds } from "./seen-ids.ts";
 import { Writer } from "./store/writer.ts";
-import { lastHours, type Window } from "./window.ts";
+import { lastHours } from "./window.ts";
 
 /** The version of `LedgerData`, which a plugin built on another copy of the SDK may also offer. */
 export const LEDGER_VERSION = 1;
 
 /** How long a report waits for queued rows before it goes on and says so. */
 const FLUSH_PATIENCE_MS = 3000;
-
-/** Reads any ledger, whatever its rows. `ctx` is a context of the plugin that owns it. */
-export interface LedgerData<Row = StoredRow> {
-  readonly version: number;
-  readonly command: string;
-  readonly title: string;
-  readonly noun: string;
-  readonly file: string;
-  /** The keys of a row, after `ts`. */
-  readonly fields: readonly string[];
-  /** Its own grouping words, the default first. */
-  readonly groups: readonly string[];
-  /** Those that its command takes as an argument. */
-  readonly listedGroups: readonly string[];
-  readonly hooks: readonly HookName[];
-  query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
-  /** Answers several queries in one pass over the files. */
-  queryAll(ctx: BaseContext, queries: readonly Query[], options?: ReadOptions): Promise<Report[]>;
-  /** `queryAll` over the rows of several homes together, so that medians stay true. */
-  queryPooled(
-    sources: readonly PooledSource[],
-    queries: readonly PooledQuery[],
-    options?: ReadOptions,
-  ): Promise<PooledReport[]>;
-  /** Shows `visit` each row of a window in the order of writing, in constant memory. */
-  scan(
-    ctx: BaseContext,
-    window: Window,
-    visit: (row: Row) => void,
-    options?: ReadOptions,
-  ): Promise<{ skipped: number; warnings: Warning[] }>;
-  /** Deletes every row, history included, and returns how many were readable. */
-  clear(ctx: BaseContext): Promise<number>;
-}
 
 export interface Ledger<Shape extends RowShape> extends LedgerData<RowOf<Shape>> {
   /**
@@ -90,7 +59,9 @@ export function createLedger<Shape extends RowShape>(
   // The codec makes sure that stored rows have the declared shape.
   const views = declaration as unknown as Views<StoredRow>;
   const { command, title, file, noun = "row", hooks = [] } = declaration;
-  const codec = new RowCodec(declaration.row);
+  const codec = new RowCodec(declaration.row, declaration.formerNames);
+  const [idName = "", idField] = Object.entries(declaration.row).find(([, { isId }]) => isId) ?? [];
+  const appendedIn = perLoad(() => new SeenIds());
   const sessionOf = views.session === undefined ? undefined : picker(views.session);
   const groups = Object.keys(views.groups);
   const listedGroups = Object.entries(views.groups)
@@ -118,10 +89,13 @@ export function createLedger<Shape extends RowShape>(
     const readers = windows.map((window, index): Reader => {
       const preparation = prepared[index];
       const own = requests.filter((request) => request.window === window);
-      if (own.length === 1 && !preparation?.each) return own[0] as Reader;
+      if (own.length === 1 && !preparation?.each && !idField) return own[0] as Reader;
+      // Two processes, or one that restarted, can each have written the same call.
+      const seen = new SeenIds();
       return {
         window,
         add(row) {
+          if (idField && !seen.add(row[idName] as string)) return;
           if (preparation?.each?.(row) !== false) for (const { add } of own) add(row);
         },
       };
@@ -160,12 +134,18 @@ export function createLedger<Shape extends RowShape>(
     if (!ctx) throw new PluginError("usage", `/${command} was given no home to read`);
     const now = ctx.now();
     const plans = queries.map((query) => {
-      const { window = lastHours(24, now), timeZone = ctx.timeZone, recent, total } = query;
+      const {
+        window = lastHours(24, now),
+        timeZone = ctx.timeZone,
+        recent,
+        total,
+        metrics,
+      } = query;
       const group = recent ? undefined : (query.group ?? groups[0]);
       const fold =
         group === undefined
           ? recentFold(views, Math.max(1, Math.trunc(recent ?? 1)), now)
-          : summaryFold(views, { word: group, now, timeZone, total });
+          : summaryFold(views, { word: group, now, timeZone, total, metrics });
       const hasFooter = group !== undefined && !query.bare;
       return { window, timeZone, group, hasFooter, notBefore: query.notBefore, ...fold };
     });
@@ -221,6 +201,12 @@ export function createLedger<Shape extends RowShape>(
     groups,
     listedGroups,
     hooks,
+    metrics: views.metrics && describeMetrics(views.summary, views.metrics),
+    dimensions: Object.fromEntries(
+      Object.entries(views.groups).map(([word, group]) => [word, dimensionOf(word, group)]),
+    ),
+    headline: views.headline,
+    perModel: views.perModel,
     flush: (ctx) => writerOf(ctx).flush(ctx),
     queryAll,
     queryPooled,
@@ -231,6 +217,8 @@ export function createLedger<Shape extends RowShape>(
       return { skipped, warnings };
     },
     append(ctx, row) {
+      const id = idField?.write((row as Record<string, never>)[idName]);
+      if (id && !appendedIn(ctx).add(id as string)) return undefined;
       const writer = writerOf(ctx);
       writer.add(codec.encode(row, ctx.at), ctx);
       // The writer's own background task reports a failure.

@@ -1,3 +1,4 @@
+import { needsAbsent } from "./absent.ts";
 import { type Format, formats, type Unit } from "./formats.ts";
 import { compareCodePoints, roundTo, valueAtRank } from "./numbers.ts";
 
@@ -8,7 +9,12 @@ export type Value = string | number | boolean | null;
 export interface Cell {
   value: Value;
   text: string;
+  /** The value leaves something out, so it is only a lower bound. */
+  partial?: boolean;
 }
+
+/** With `sum`, the figures of groups and periods add up to the total. */
+export type Aggregate = "sum" | "median" | "other";
 
 export type KeysOf<Row, T> = { [K in keyof Row]: Row[K] extends T ? K : never }[keyof Row];
 
@@ -27,6 +33,7 @@ export interface CellContext {
 /** The running state of one column in one group. */
 export interface Tally<Row, State = unknown> {
   unit: Unit;
+  aggregate?: Aggregate;
   state: State;
   add?(row: Row, label: string): void;
   /** Takes in the state of another tally of the same column. Totals are made this way. */
@@ -41,6 +48,17 @@ type Numeric = number | null | undefined;
 
 export function picker<Row, T>(pick: Picker<Row, T>): (row: Row, label: string) => T {
   return typeof pick === "function" ? pick : (row) => row[pick] as T;
+}
+
+/** Like `picker`, but with no value for a row that is older than a field which `pick` reads. */
+function storedValue<Row, T>(pick: Picker<Row, T>): (row: Row, label: string) => T | undefined {
+  const read = picker(pick);
+  return (row, label) =>
+    needsAbsent(row, (watched) => read(watched, label)) ? undefined : read(row, label);
+}
+
+function aggregated<Row>(aggregate: Aggregate, measure: Measure<Row>): Measure<Row> {
+  return () => Object.assign(measure(), { aggregate });
 }
 
 export function cellOf(value: Value | undefined, format: Format | undefined, now: number): Cell {
@@ -64,10 +82,15 @@ export function fromGroup<Row>(
 
 /** The number of rows, or of those for which `where` is truthy. */
 export function count<Row>(where?: Picker<NoInfer<Row>, unknown>): Measure<Row> {
-  if (where === undefined) return fromGroup(({ rows }) => rows, formats.whole);
+  if (where === undefined)
+    return aggregated(
+      "sum",
+      fromGroup(({ rows }) => rows, formats.whole),
+    );
   const test = picker(where);
   return (): Tally<Row, number> => ({
     unit: "number",
+    aggregate: "sum",
     state: 0,
     add(row, label) {
       if (test(row, label)) this.state++;
@@ -118,14 +141,17 @@ export function sum<Row>(
   pick: Picker<NoInfer<Row>, Numeric>,
   format: Format = formats.number,
 ): Measure<Row> {
-  return reduce<Row>(pick, format, (a, b) => a + b);
+  return aggregated(
+    "sum",
+    reduce<Row>(pick, format, (a, b) => a + b),
+  );
 }
 
 export function maximum<Row>(
   pick: Picker<NoInfer<Row>, Numeric>,
   format: Format = formats.number,
 ): Measure<Row> {
-  return reduce<Row>(pick, format, Math.max);
+  return reduce<Row>(storedValue(pick), format, Math.max);
 }
 
 /** The age of the newest row. */
@@ -138,7 +164,7 @@ function ranked<Row>(
   format: Format,
   choose: (values: Float64Array) => number | undefined,
 ): Measure<Row> {
-  const read = picker(pick);
+  const read = storedValue(pick);
   return (): Tally<Row, number[]> => {
     const state: number[] = [];
     // The total refers to its groups' values instead of holding them a second time.
@@ -169,11 +195,12 @@ export function median<Row>(
   pick: Picker<NoInfer<Row>, Numeric>,
   format: Format = formats.number,
 ): Measure<Row> {
-  return ranked<Row>(pick, format, (values) => {
+  const middle = ranked<Row>(pick, format, (values) => {
     const low = valueAtRank(values, (values.length - 1) >> 1);
     const high = values.length % 2 === 1 ? low : valueAtRank(values, values.length >> 1);
     return low === undefined || high === undefined ? undefined : (low + high) / 2;
   });
+  return aggregated("median", middle);
 }
 
 /** The value nearest to `percent` of the way up, without interpolation. */
@@ -205,8 +232,7 @@ function combination<Row>(names: readonly KeysOf<Row, Identity>[]): (row: Row) =
 export function distinct<Row>(
   pick: Picker<NoInfer<Row>, Identity> | readonly KeysOf<NoInfer<Row>, Identity>[],
 ): Measure<Row> {
-  const read: (row: Row, label: string) => Identity =
-    typeof pick === "object" ? combination<Row>(pick) : picker<Row, Identity>(pick);
+  const read = storedValue<Row, Identity>(typeof pick === "object" ? combination<Row>(pick) : pick);
   return (): Tally<Row, { seen: Set<string | number>; alone: number }> => {
     const state = { seen: new Set<string | number>(), alone: 0 };
     return {
@@ -243,7 +269,7 @@ export function top<Row>(
   >,
   { showCount = true, ties = compareCodePoints }: TopOptions = {},
 ): Measure<Row> {
-  const read = picker(pick);
+  const read = storedValue(pick);
   return (): Tally<Row, Map<Candidate, number>> => {
     const state = new Map<Candidate, number>();
     const raise = (value: Candidate, by: number): void =>
@@ -268,45 +294,4 @@ export function top<Row>(
       },
     };
   };
-}
-
-/**
- * A column worked out from other measures. `compute` gets their values, with 0 for no data, and
- * returns a value for `format`, or a whole cell.
- */
-export function combine<Row>(
-  parts: readonly Measure<NoInfer<Row>>[],
-  compute: (...values: number[]) => Value | Cell,
-  format: Format = formats.number,
-): Measure<Row> {
-  return (): Tally<Row, unknown> => {
-    const tallies = parts.map((part) => part());
-    return {
-      unit: format.unit,
-      state: tallies,
-      add(row, label) {
-        for (const tally of tallies) tally.add?.(row, label);
-      },
-      merge(others) {
-        for (const [index, other] of (others as Tally<Row>[]).entries()) {
-          tallies[index]?.merge?.(other.state);
-        }
-      },
-      cell(context) {
-        const result = compute(...tallies.map((tally) => Number(tally.cell(context).value)));
-        const isCell = typeof result === "object" && result !== null;
-        return isCell ? result : cellOf(result, format, context.now);
-      },
-    };
-  };
-}
-
-/** One measure divided by another. Dividing by 0 gives no data; `formats.percent` scales by 100. */
-export function ratio<Row>(
-  above: Measure<NoInfer<Row>>,
-  below: Measure<NoInfer<Row>>,
-  format: Format = formats.decimals(1),
-): Measure<Row> {
-  const scale = format.unit === "percent" ? 100 : 1;
-  return combine<Row>([above, below], (a, b) => (scale * a) / b, format);
 }

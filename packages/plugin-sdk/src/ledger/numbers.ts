@@ -15,11 +15,6 @@ export function withSeparators(value: number): string {
   return toDecimals(value, 0).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-/** `1 row`, `2,000 rows`. */
-export function counted(count: number, noun: string): string {
-  return `${withSeparators(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** The value that sorting would put at `rank`, in linear time. It reorders `values`. */
 export function valueAtRank(values: Float64Array, rank: number): number | undefined {
   const at = (index: number): number => values[index] as number;

@@ -1,12 +1,15 @@
 import { PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import { isTime, LONGEST_LINE_BYTES } from "../storage/store.ts";
+import { markAbsent } from "./absent.ts";
 import type { Field, RowShape } from "./fields.ts";
 
 /** The `ts` of a row that has none. It counts as 0 everywhere, yet calendars can tell it apart. */
 export const UNDATED = -0;
 
 export type StoredRow = { ts: number } & Record<string, unknown>;
+
+type FormerNames = Readonly<Record<string, readonly string[] | undefined>>;
 
 function spellFloat(value: unknown): string {
   const text = JSON.stringify(value);
@@ -24,28 +27,33 @@ export class RowCodec {
   readonly #names: string[];
   readonly #fields: Field<never, unknown>[];
   readonly #computed: [string, unknown][];
+  readonly #formerNames: FormerNames;
 
-  constructor(shape: RowShape) {
+  constructor(shape: RowShape, formerNames: FormerNames = {}) {
     const all = Object.entries(shape);
     const stored = all.filter(([, { kind }]) => kind !== "computed");
     this.#names = stored.map(([name]) => name);
-    this.#fields = stored.map(([, { kind, absent, write, accepts }]) => ({
+    // One shape of object keeps the loop over them fast.
+    this.#fields = stored.map(([, { kind, absent, write, accepts, isSparse }]) => ({
       kind,
       absent,
       write,
       accepts,
+      isSparse,
     }));
     this.#computed = all
       .filter(([, { kind }]) => kind === "computed")
       .map(([name, { absent }]) => [name, absent]);
+    this.#formerNames = formerNames;
   }
 
   encode(input: Record<string, unknown>, at: number): string {
     const ts = isTime(input.ts) && input.ts > 0 ? input.ts : at;
     let line = `{"ts":${spellFloat(ts)}`;
-    for (const [index, { kind, write }] of this.#fields.entries()) {
+    for (const [index, { kind, write, absent, isSparse }] of this.#fields.entries()) {
       const name = this.#names[index] as string;
       const value = write(input[name] as never) ?? null;
+      if (isSparse && value === absent) continue;
       line += `,"${name}":${kind === "float" ? spellFloat(value) : JSON.stringify(value)}`;
     }
     line += "}\n";
@@ -94,17 +102,24 @@ export class RowCodec {
       }
       index++;
     }
-    return index === names.length;
+    if (index !== names.length - 1 || !fields[index]?.isSparse) return index === names.length;
+    row[names[index] as string] = fields[index]?.absent;
+    return true;
   }
 
   #mend(row: Record<string, unknown>): boolean {
-    return this.#fields.every((declared, index) => {
+    const absent: string[] = [];
+    for (const [index, declared] of this.#fields.entries()) {
       const name = this.#names[index] as string;
+      for (const former of this.#formerNames[name] ?? []) row[name] ??= row[former];
       const value = row[name];
-      const isEmpty = value === "" && declared.kind === "string";
-      if (value !== undefined && value !== null && !isEmpty) return fits(declared, value);
-      row[name] = declared.absent;
-      return true;
-    });
+      if (value === undefined || value === null || (value === "" && declared.kind === "string")) {
+        row[name] = declared.absent;
+        const looksMeasured = declared.absent === 0 || declared.absent === false;
+        if (looksMeasured && !declared.isSparse) absent.push(name);
+      } else if (!fits(declared, value)) return false;
+    }
+    if (absent.length > 0) markAbsent(row, absent);
+    return true;
   }
 }

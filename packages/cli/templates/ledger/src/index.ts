@@ -12,24 +12,28 @@ export default defineLedger({
     tool: field.label(80, "unknown"),
     failed: field.flag(),
     seconds: field.optionalSeconds(),
+    // A call that is delivered twice counts once.
+    call: field.id(),
   },
   // The ledger is handed only the fields in `reads`.
   record: {
     post_tool_call: {
-      reads: ["tool_name", "status", "duration_ms"],
-      row: ({ tool_name, status, duration_ms }) => ({
+      reads: ["tool_call_id", "turn_id", "tool_name", "status", "duration_ms"],
+      row: ({ tool_call_id, turn_id, tool_name, status, duration_ms }) => ({
         tool: tool_name,
         failed: status === "error",
         seconds: duration_ms && duration_ms / 1000,
+        call: [tool_call_id, turn_id, tool_name, duration_ms],
       }),
     },
   },
   groups: { tools: "tool" },
-  summary: {
-    calls: count(),
-    failed: count("failed"),
-    "median seconds": median("seconds", formats.decimals(1)),
-    last: latest(),
+  // The table's columns. `hermes-plugins report` shows and charts them too.
+  metrics: {
+    calls: { of: count(), meaning: "Tool calls" },
+    failed: { of: count("failed"), meaning: "Tool calls that failed" },
+    median_seconds: { of: median("seconds", formats.decimals(1)), meaning: "A call's duration" },
+    last: { of: latest(), meaning: "The latest call" },
   },
   recent: ["tool", "failed", "seconds"],
 });

@@ -1,5 +1,5 @@
 import type { Unit } from "../formats.ts";
-import type { Cell } from "../measures.ts";
+import type { Aggregate, Cell } from "../measures.ts";
 import type { Window } from "../window.ts";
 
 export interface Query {
@@ -13,6 +13,8 @@ export interface Query {
   timeZone?: string;
   /** Give the total even where the ledger's own table leaves it out. */
   total?: boolean;
+  /** These metrics as the columns, in place of the table's own. Find each by its column's `key`. */
+  metrics?: readonly string[];
 }
 
 export type { ReadOptions } from "../../storage/store.ts";
@@ -21,6 +23,9 @@ export interface Column {
   name: string;
   unit: Unit;
   align: "left" | "right";
+  /** The metric that it shows, if any. */
+  key?: string | undefined;
+  aggregate?: Aggregate | undefined;
 }
 
 /** A reason why a report may be incomplete. */

@@ -1,9 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { PluginError } from "../../errors.ts";
 import { Calendar, isPeriod, PERIODS } from "../calendar.ts";
-import { type Grouping, isGrouping, type Sentence, singular, type Views } from "../declaration.ts";
+import { type Grouping, isGrouping, type Sentence, type Views } from "../declaration.ts";
 import { type Cell, count, picker, type Tally } from "../measures.ts";
+import { summaryColumns } from "../metrics.ts";
 import { compareCodePoints } from "../numbers.ts";
+import { singular } from "../words.ts";
 import type { Column, Fold, Table } from "./report.ts";
 
 const UNKNOWN = "unknown";
@@ -24,6 +26,7 @@ export interface SummaryOptions {
   now: number;
   timeZone: string | undefined;
   total: boolean | undefined;
+  metrics: readonly string[] | undefined;
 }
 
 function groupingOf<Row extends { ts: number }>(
@@ -93,8 +96,10 @@ export function summaryFold<Row extends { ts: number }>(
   const { word, now } = options;
   const grouping = groupingOf(views, options);
   const table = { ...views, ...grouping };
-  const headings = Object.keys(table.summary);
-  const measures = [...Object.values(table.summary), ...(table.order ?? [count<Row>()])];
+  const unknown = options.metrics?.find((key) => !Object.hasOwn(views.metrics ?? {}, key));
+  if (unknown) throw new PluginError("usage", `/${views.command} has no metric ${unknown}`);
+  const shown = summaryColumns(options.metrics ?? table.summary, views.metrics);
+  const measures = [...shown.map(({ measure }) => measure), ...(table.order ?? [count<Row>()])];
   const labelOf = picker(grouping.by);
   const { where } = views;
   const sentences: Sentence<Row>[] = [views.empty ?? NONE_RECORDED, views.footer ?? []].flat();
@@ -161,13 +166,13 @@ export function summaryFold<Row extends { ts: number }>(
     };
     const line = (label: string, cells: Cell[]): Cell[] => [
       { value: label, text: label },
-      ...cells.slice(0, headings.length),
+      ...cells.slice(0, shown.length),
     ];
     const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
     const ranked: { label: string; cells: Cell[] }[] = [];
     for (const [label, group] of groups) ranked.push({ label, cells: await cellsOf(group, label) });
     ranked.sort((a, b) => {
-      for (let index = headings.length; index < measures.length; index++) {
+      for (let index = shown.length; index < measures.length; index++) {
         const lead = Number(b.cells[index]?.value) - Number(a.cells[index]?.value);
         if (lead) return lead;
       }
@@ -180,11 +185,16 @@ export function summaryFold<Row extends { ts: number }>(
         ? sentence
         : sentence.text(counters.find((each) => each.sentence === sentence)?.count ?? 0),
     );
-    const units = [isPeriod(word) ? "date" : "text", ...total.tallies.map(({ unit }) => unit)];
+    const columns: Omit<Column, "align">[] = [
+      { name: grouping.heading ?? singular(word), unit: isPeriod(word) ? "date" : "text" },
+      ...shown.map(({ name, key }, index) => {
+        const { unit, aggregate } = total.tallies[index] as Tally<Row>;
+        return { name, key, unit, aggregate };
+      }),
+    ];
     return {
-      columns: [grouping.heading ?? singular(word), ...headings].map((name, index) => ({
-        name,
-        unit: units[index] as Column["unit"],
+      columns: columns.map((column, index) => ({
+        ...column,
         align: index < (table.leftAligned ?? 1) ? "left" : "right",
       })),
       rows: ranked.map(({ label, cells }) => line(label, cells)),

@@ -1,9 +1,9 @@
 import type { BaseContext } from "../../context.ts";
 import type { HookName } from "../../hooks/catalog.ts";
 import { Calendar } from "../calendar.ts";
-import { counted } from "../numbers.ts";
 import type { Writer } from "../store/writer.ts";
 import type { Window } from "../window.ts";
+import { counted } from "../words.ts";
 import type { Warning } from "./report.ts";
 import type { ScanResult } from "./scan.ts";
 
