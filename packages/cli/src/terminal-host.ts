@@ -6,6 +6,7 @@ import {
   probeHermes,
   settingsFor,
 } from "@hermes/host-hermes";
+import { readGatewayState } from "@hermes/host-hermes/gateway-state";
 import {
   errorMessage,
   isPluginError,
@@ -75,6 +76,7 @@ export async function withTerminalHost<T>(
   const dispatcher = new Dispatcher({
     name: "hermes",
     home,
+    gateway: () => readGatewayState(home),
     features: plugins.some((each) => each.needs.includes("config"))
       ? configurationLimitsIn(probeHermes()?.source)
       : [],

@@ -21,10 +21,21 @@ export type HostFeature =
   /** A webhook route cannot name its own toolsets. Told to `cli` only. */
   | "shared_toolsets";
 
+/** Whether the process that serves the chats is in a state to take work. */
+export interface GatewayState {
+  /** An id for each gateway that serves this home. A restart changes it. */
+  runs: string[];
+  isStarting: boolean;
+  /** It is about to restart, and would forget what it accepts now. */
+  isRestarting: boolean;
+}
+
 export interface HostInfo {
   name: string;
   /** Whether the host fires that hook, lends that service or has that feature. */
   has(ability: HookName | ServiceName | HostFeature): boolean;
+  /** Absent in a host that has no gateway. */
+  gateway?: (() => GatewayState) | undefined;
 }
 
 export type LogLevel = "debug" | "info" | "warn" | "error";

@@ -5,6 +5,7 @@ export type {
   Context,
   DecisionExtras,
   Declared,
+  GatewayState,
   Health,
   HostFeature,
   HostInfo,

@@ -3,6 +3,7 @@ import { errorMessage, isPluginError, PluginError, type SentMessage } from "@her
 import { type Call, Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
+import { readGatewayState } from "../gateway-state/index.ts";
 import { withUserInput } from "../user-input.ts";
 import { runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
@@ -33,6 +34,7 @@ export class Server {
       plugins.map((source) => [source.name, { source, stops: new StopDeriver() }]),
     );
     this.#dispatcher = new Dispatcher({
+      gateway: () => readGatewayState(home),
       name: "this Hermes",
       home,
       hooks: hooks ? withDerivedHooks(hooks) : undefined,

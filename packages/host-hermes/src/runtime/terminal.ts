@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import { errorMessage } from "@hermes/plugin-sdk";
 import { Dispatcher } from "@hermes/plugin-sdk/host";
 import { openHermesConfig } from "../config/index.ts";
+import { readGatewayState } from "../gateway-state/index.ts";
 import { configurationLimitsIn } from "../probe.ts";
 import type { PluginSource } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
@@ -25,6 +26,7 @@ async function run(): Promise<number> {
   const { home, hermesSource, plugin, argv } = JSON.parse(line) as Request;
   let isLoading = true;
   const dispatcher = new Dispatcher({
+    gateway: () => readGatewayState(home),
     name: "the Hermes command line",
     home,
     features: configurationLimitsIn(hermesSource ?? undefined),

@@ -49,9 +49,7 @@ export function gateProblems(
   return configuredRules(gate, settings).flatMap((written, index) => {
     const { faults, isMalformed } = readRule(written, gate);
     const message = `${gate.setting}, rule ${index + 1}: ${faults.join("; ")}`;
-    return faults.length > 0
-      ? { key: `${gate.setting}.${index}`, message, isFatal: isMalformed }
-      : [];
+    return faults.length > 0 ? { key: gate.setting ?? "", message, isFatal: isMalformed } : [];
   });
 }
 

@@ -46,6 +46,7 @@ function logToStderr(level: LogLevel, plugin: string, message: string): void {
 function describeHost(host: Host): HostInfo {
   return {
     name: host.name,
+    gateway: host.gateway,
     has(ability) {
       if (isHookName(ability)) return host.hooks?.includes(ability) ?? true;
       if (ability === "owners") return !!host.owners;

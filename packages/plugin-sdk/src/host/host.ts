@@ -1,4 +1,4 @@
-import type { HostFeature, LogLevel } from "../context.ts";
+import type { HostFeature, HostInfo, LogLevel } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { Origin } from "../origin.ts";
 import type { HostOwners } from "../owners.ts";
@@ -27,6 +27,8 @@ export interface Host {
   services?: HostServices;
   /** Without this, every caller is an owner. */
   owners?: HostOwners;
+  /** Becomes `ctx.host.gateway`. */
+  gateway?: HostInfo["gateway"];
   clock?: Clock;
   timeZone?: string;
   /** By default, warnings and errors go to stderr. */

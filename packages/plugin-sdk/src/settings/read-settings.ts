@@ -53,7 +53,10 @@ function misspelt(plugin: Plugin, given: unknown, parsed: unknown): SettingProbl
 
 function reading(plugin: Plugin, given: unknown, settings: unknown): SettingsReading {
   const own = plugin.checkSettings?.(settings as never) ?? [];
-  return { settings, problems: [...misspelt(plugin, given, settings), ...own] };
+  // A plugin that judges a setting's shape itself has named its stray keys too.
+  const judged = own.filter(({ isFatal }) => isFatal).map(({ key }) => key);
+  const stray = misspelt(plugin, given, settings).filter(({ key }) => !judged.includes(key));
+  return { settings, problems: [...stray, ...own] };
 }
 
 /** Reads what is unambiguous, and throws `invalid_settings` for any other wrong value. */
