@@ -91,6 +91,15 @@ describe.each(builds)("voice-memo in Hermes $version", (build) => {
     expect((await chat.ask("/memo list", /saved/)).text).toContain("A note");
   });
 
+  it("keeps a memo from the others in its group", async () => {
+    const id = (await chat.ask("memo: hide the present", /Saved memo/)).text.match(/\d+/)?.[0];
+    const friend = hermes.telegram.group({ id: lastChat, user: users.friend });
+    await friend.ask(`/memo discard ${id}`, /no memo \d+ here/);
+    expect(notesWith(hermes, "hide the present")).toHaveLength(1);
+    await chat.ask("/memo search PRESENT", /hide the present/);
+    await chat.ask(`/memo discard ${id}`, /Deleted/);
+  });
+
   it("saves ten typed memos sent a second apart", async () => {
     await aSecondApart((count) => chat.send(`memo: typed number ${count}.`));
     await expectTenNotes("typed");

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import {
   type CommandExtras,
   PluginError,
@@ -5,17 +6,20 @@ import {
   printableText,
   type Reply,
 } from "@hermes/plugin-sdk";
+import { mayDiscard, mayRead, type Reader, readerOf } from "./access.ts";
 import { NO_DRAFT } from "./draft.ts";
 import { finish, markTold, saveForReply, settleResumeMark, timeOf } from "./finish.ts";
 import { titleOf } from "./note.ts";
 import { readNote, removeUnedited } from "./note-file.ts";
 import { CHAT, describeMemo, type Style } from "./report.ts";
+import { searchMemos } from "./search.ts";
 import { addressOf, change, isFromChat, type Memo, type MemoContext } from "./store.ts";
 
-const LISTED_SAVED = 20;
+const PAGE_LENGTH = 20;
 
 const USAGE = [
-  "`/memo list` the latest memos, and all that need attention",
+  "`/memo list [page]` your latest memos, and all that need attention",
+  "`/memo search <words>` your notes that hold all the words",
   "`/memo show [number]` a note and its check; by default the latest",
   "`/memo retry [number]` finish a memo; by default all that need it",
   "`/memo discard <number>` forget a memo and delete its note, unless you edited it",
@@ -33,16 +37,40 @@ const TERMINAL: Style = {
   document: (text) => [text.trimEnd().split(/\r?\n/).map(printableText).join("\n")],
 };
 
-function list(ctx: MemoContext, memos: Memo[], style: Style): string[] {
-  const latest = new Set(memos.slice(-LISTED_SAVED));
+function list(ctx: MemoContext, memos: Memo[], page: number, style: Style): string[] {
+  const pages = Math.ceil(memos.length / PAGE_LENGTH);
+  if (page < 1 || page > pages) {
+    throw new PluginError(
+      "usage",
+      `There is no page ${page}; the last is \`/memo list ${pages}\`.`,
+    );
+  }
+  const end = memos.length - (page - 1) * PAGE_LENGTH;
+  const onPage = new Set(memos.slice(Math.max(0, end - PAGE_LENGTH), end));
   const lines = memos
-    .filter((memo) => latest.has(memo) || memo.status !== "saved")
+    .filter((memo) => onPage.has(memo) || (page === 1 && memo.status !== "saved"))
     .reverse()
     .map((memo) => {
       const title = memo.note?.title ?? titleOf(memo.draft ?? NO_DRAFT, memo.text ?? "");
       return `${memo.id}  ${timeOf(ctx, memo)}  ${title}  (${STATUS[memo.status]})`;
     });
-  return style.document(lines.join("\n"));
+  const more = page < pages ? [`Page ${page} of ${pages}. Older: \`/memo list ${page + 1}\``] : [];
+  return [...style.document(lines.join("\n")), ...more];
+}
+
+async function search(
+  ctx: MemoContext,
+  reader: Reader,
+  query: string,
+  style: Style,
+): Promise<string[]> {
+  const matches = await searchMemos(ctx, reader, query);
+  if (matches.length === 0) return ["None of your memos here holds all of those words."];
+  const entries = matches
+    .slice(0, PAGE_LENGTH)
+    .map(({ id, file, excerpt }) => `${id ?? "-"}  ${basename(file ?? "(no note)")}\n  ${excerpt}`);
+  const more = `The newest ${PAGE_LENGTH} of ${matches.length}. Add a word to narrow it down.`;
+  return [...style.document(entries.join("\n")), ...(matches.length > PAGE_LENGTH ? [more] : [])];
 }
 
 async function retry(ctx: MemoContext, chosen: Memo[], style: Style): Promise<string[]> {
@@ -83,34 +111,47 @@ async function answer(
   ctx: MemoContext & CommandExtras,
   style: Style,
 ): Promise<string[]> {
-  const [, verb, number] =
-    (args.trim() || "list").toLowerCase().match(/^(\w{1,10})(?:\s+#?(\d{1,9}))?$/) ?? [];
+  const query = args.trim().match(/^search\s+(.+)$/is)?.[1];
+  const [, verb = query && "search", number] =
+    (args.trim() || "list").toLowerCase().match(/^(?!search)(\w{1,10})(?:\s+#?(\d{1,9}))?$/) ?? [];
   if (verb === "help") return [USAGE];
-  const isValid =
-    verb === "show" || verb === "retry" || verb === (number === undefined ? "list" : "discard");
-  if (!isValid) throw new PluginError("usage", `Use one of these:\n${USAGE}`);
+  const verbs = ["list", "search", "show", "retry", ...(number === undefined ? [] : ["discard"])];
+  if (!verbs.includes(verb ?? "")) throw new PluginError("usage", `Use one of these:\n${USAGE}`);
 
-  // A chat sees its own memos; the terminal sees all.
+  const reader = await readerOf(ctx, ctx.format === "chat");
   const all = (await ctx.state.read()).memos;
   const isUnplaced = !addressOf(ctx.origin);
-  const isTerminal = isUnplaced && ctx.format !== "chat";
-  const memos = all.filter((memo) => isTerminal || isFromChat(memo, ctx.origin));
+  const memos = all.filter((memo) => mayRead(memo, reader));
   if (isUnplaced && memos.length === 0 && all.length > 0) {
     throw new PluginError(
       "usage",
       'The host does not say which chat this is, so no memo is shown. In a terminal: `hermes-plugins run "/memo list"`',
     );
   }
-  const chosen = number === undefined ? memos : memos.filter(({ id }) => id === Number(number));
+  if (query) return search(ctx, reader, query, style);
+  const isNumbered = number !== undefined && verb !== "list";
+  const chosen = memos.filter((memo) =>
+    isNumbered ? memo.id === Number(number) : reader.isTerminal || isFromChat(memo, ctx.origin),
+  );
   const last = chosen.at(-1);
-  if (!last && number !== undefined) {
-    throw new PluginError("usage", `There is no memo ${number} here. \`/memo list\` shows them.`);
+  if (!last && isNumbered) {
+    throw new PluginError(
+      "usage",
+      `There is no memo ${number} here that is yours. \`/memo list\` shows yours.`,
+    );
   }
   if (!last)
     return ["No memos yet. Open a voice note with the trigger word, or type it and a colon."];
-  if (verb === "list") return list(ctx, chosen, style);
+  if (verb === "list") return list(ctx, chosen, Number(number ?? 1), style);
   if (verb === "show") return describeMemo(last, style);
-  return verb === "retry" ? retry(ctx, chosen, style) : [await discard(ctx, last.id, style)];
+  if (verb === "retry") return retry(ctx, chosen, style);
+  if (!mayDiscard(last, reader)) {
+    throw new PluginError(
+      "refused",
+      `Memo ${last.id} was stored without its author, so only an owner can discard it.`,
+    );
+  }
+  return [await discard(ctx, last.id, style)];
 }
 
 export async function runMemoCommand(

@@ -73,8 +73,11 @@ async function writeNote(ctx: MemoContext, memo: Memo): Promise<void> {
   } catch (error) {
     memo.status = "failed";
     memo.problem = errorMessage(error);
+    const advice = "The memos are kept: fix that or the folder setting, then send /memo retry.";
+    ctx.notice("folder", `Notes cannot be written. ${advice} The cause: ${memo.problem}`);
     return;
   }
+  ctx.notice("folder", undefined);
   if (earlier && earlier.file !== memo.note.file) {
     await removeUnedited(earlier.file, earlier.digest).catch((error) =>
       ctx.log.warn(errorMessage(error)),

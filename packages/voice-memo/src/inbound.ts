@@ -40,10 +40,12 @@ async function listen(ctx: DecidingContext, message: Message): Promise<string[] 
     for (const file of recordingsOf(message)) {
       heard.push(await transcribe(file, ctx.settings, key, patience.signal));
     }
+    ctx.notice("speech", undefined);
     const spoken = heard.filter((transcript) => !isSilence(transcript));
     if (spoken.length > 0) return spoken;
     await notify(ctx, SPEECH_FAULTS.silent, message.message_id);
   } catch (error) {
+    ctx.notice("speech", `Early transcription failed: ${errorMessage(error)}`);
     const text = `voice-memo could not transcribe that recording, so it goes to the agent as it is: ${CHAT.inline(errorMessage(error))}`;
     await notify(ctx, text, message.message_id);
   } finally {

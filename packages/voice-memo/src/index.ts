@@ -10,7 +10,7 @@ import { onMemoryTool, onModelError, onReply, onTurnEnd } from "./turn-end.ts";
 import { onTurnStart, onTurnText } from "./turn-start.ts";
 
 const LONGEST_WAIT_MS = 25_000;
-const TURN_TEXT = ["session_id", "turn_id", "user_message"] as const;
+const TURN_TEXT = ["session_id", "turn_id", "user_message", "user_input"] as const;
 
 const voiceMemo: Plugin = definePlugin({
   name: "voice-memo",
@@ -22,7 +22,7 @@ const voiceMemo: Plugin = definePlugin({
   privacy: {
     stores: [
       "Each memo word for word, in its note and, until the note has a summary, in the state file.",
-      "The title, time, chat and message id of the latest 500 memos. No audio, and no other message.",
+      "The title, time, author, chat and message id of the latest 500 memos, and the file, author and chat of older ones. No audio, and no other message.",
     ],
     sends: [
       "Each memo's text to your model, and its note to the chat that it came from.",
@@ -78,8 +78,8 @@ const voiceMemo: Plugin = definePlugin({
   },
   commands: {
     memo: {
-      description: "List, show, retry or discard memos",
-      argumentHint: "[list|show|retry|discard] [number]",
+      description: "List, search, show, retry or discard your memos",
+      argumentHint: "[list|search|show|retry|discard] [number]",
       run: runMemoCommand,
     },
   },

@@ -26,5 +26,6 @@ export async function rescue(
     (file) => `Saved that memo as ${CHAT.inline(file)}, but without a summary or a number`,
     () => "That memo was NOT saved. Send it again once this is fixed",
   );
+  ctx.notice("unlisted", `A memo could not be stored in the usual way: ${errorMessage(cause)}`);
   await notify(ctx, `${outcome}: ${CHAT.inline(errorMessage(cause))}`, messageId);
 }

@@ -15,14 +15,20 @@ import type { Found } from "./trigger.ts";
 const LONGEST_MEMO_CHARS = 100_000;
 const MOST_SAVED_ENTRIES = 500;
 
+const sourceSchema = z.object({
+  to: z
+    .object({ platform: z.string(), chat_id: z.string(), thread_id: z.string().optional() })
+    .optional(),
+  /** A user id. Absent if the host gave none, and in memos stored by 0.1.0. */
+  author: z.string().optional(),
+});
+
 const memoSchema = z.object({
   id: z.number().int(),
   at: z.number(),
   kind: z.enum(["typed", "spoken"]),
   preset: z.string(),
-  to: z
-    .object({ platform: z.string(), chat_id: z.string(), thread_id: z.string().optional() })
-    .optional(),
+  ...sourceSchema.shape,
   message_id: z.string().optional(),
   turn_id: z.string().optional(),
   /** `verbatim` has a note without a summary, and `failed` has no note. Both can be retried. */
@@ -39,8 +45,14 @@ const memoSchema = z.object({
   told: z.boolean(),
 });
 
-const stateSchema = z.object({ last_id: z.number().int(), memos: z.array(memoSchema) });
+const stateSchema = z.object({
+  last_id: z.number().int(),
+  memos: z.array(memoSchema),
+  /** Whose the notes are that have left `memos`, so that a search still finds them. */
+  older: z.array(sourceSchema.extend({ files: z.array(z.string()) })).optional(),
+});
 
+export type Source = z.infer<typeof sourceSchema>;
 export type Memo = z.infer<typeof memoSchema>;
 export type State = z.infer<typeof stateSchema>;
 
@@ -63,7 +75,7 @@ export function addressOf({ platform, chat_id, thread_id }: Origin): Memo["to"] 
   return platform && chat_id ? { platform, chat_id, thread_id: thread_id || undefined } : undefined;
 }
 
-export function isFromChat({ to }: Memo, origin: Origin | Address): boolean {
+export function isFromChat({ to }: Source, origin: Origin | Address): boolean {
   const here = addressOf(origin);
   return to?.platform === here?.platform && to?.chat_id === here?.chat_id;
 }
@@ -109,6 +121,19 @@ export function hasMessage(state: State, origin: Origin, messageId: string | und
   );
 }
 
+function retireOldest(state: State): void {
+  const done = state.memos.filter((memo) => memo.status === "saved" && memo.told);
+  const retired = new Set(done.slice(0, -MOST_SAVED_ENTRIES));
+  state.memos = state.memos.filter((memo) => !retired.has(memo));
+  for (const { to, author, note } of retired) {
+    if (!note) continue;
+    state.older ??= [];
+    const group = state.older.find((it) => it.author === author && isFromChat(it, to ?? {}));
+    if (group) group.files.push(note.file);
+    else state.older.push({ to, author, files: [note.file] });
+  }
+}
+
 export interface Arrival {
   messageId?: string | undefined;
   turnId?: string | undefined;
@@ -125,11 +150,9 @@ export async function record(
   if (found.some(({ text }) => text.length > LONGEST_MEMO_CHARS)) {
     throw new PluginError("usage", "it is over 100,000 characters; send it in parts");
   }
-  return change(ctx, (state) => {
+  const ids = await change(ctx, (state) => {
     if (hasMessage(state, ctx.origin, messageId)) return [];
-    const done = state.memos.filter((memo) => memo.status === "saved" && memo.told);
-    const forgotten = new Set(done.slice(0, -MOST_SAVED_ENTRIES));
-    state.memos = state.memos.filter((memo) => !forgotten.has(memo));
+    retireOldest(state);
     return found.map(({ kind, preset, text }) => {
       state.memos.push({
         id: ++state.last_id,
@@ -138,6 +161,7 @@ export async function record(
         preset,
         text,
         to: addressOf(ctx.origin),
+        author: ctx.origin.user_id || undefined,
         message_id: messageId,
         turn_id: turnId,
         expected: expected ? digest(text) : undefined,
@@ -147,4 +171,6 @@ export async function record(
       return state.last_id;
     });
   });
+  ctx.notice("unlisted", undefined);
+  return ids;
 }

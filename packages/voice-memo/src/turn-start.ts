@@ -9,16 +9,8 @@ import { EMPTY_MEMO, notify, SPEECH_FAULTS } from "./report.ts";
 import { rescue } from "./rescue.ts";
 import { change, isFromChat, type Memo, type MemoContext, record } from "./store.ts";
 import { type Found, recognise } from "./trigger.ts";
-import {
-  type Interjection,
-  isResumption,
-  readCorrections,
-  readInterjections,
-  readTurnText,
-  type TurnText,
-} from "./turn-text.ts";
+import { readTurnText, type TurnText, type TypedMessage } from "./turn-text.ts";
 
-const LONGEST_MESSAGE_CHARS = 1_000_000;
 const EXPECT_SECONDS = 600;
 const RESUME_SECONDS = 3600;
 /** Turns whose text no person sent. */
@@ -77,16 +69,17 @@ async function store(ctx: MemoContext, turn: Turn, sightings: Sighting[]): Promi
 }
 
 /** The turn's text with quotes taken for speech only where they are. */
-function readTurn(ctx: MemoContext, message: string, platform: string): TurnText {
-  const text = readTurnText(message);
+function readTurn(ctx: MemoContext, text: TurnText, platform: string): TurnText {
   const { quoted } = chatOf(ctx);
   const typedAt = quoted.indexOf(digest(text.body.trim()));
   if (typedAt >= 0) quoted.splice(typedAt, 1);
   const isTyped = typedAt >= 0 || TERMINALS.includes(platform);
-  return isTyped ? { ...text, clips: [], faults: [], rest: text.body } : text;
+  if (!isTyped || text.clips.length + text.faults.length === 0) return text;
+  const typed = [{ text: text.body, messageId: undefined }];
+  return { ...text, clips: [], faults: [], rest: text.body, typed };
 }
 
-function sight(ctx: MemoContext, { clips, faults, rest }: TurnText): Sighting[] {
+function sight(ctx: MemoContext, { clips, faults, rest, typed }: TurnText): Sighting[] {
   const presets = activePresets(ctx.settings.presets);
   const voiceNotes = chatOf(ctx).voiceNotes.splice(0, clips.length + faults.length);
   const isCaption =
@@ -101,10 +94,10 @@ function sight(ctx: MemoContext, { clips, faults, rest }: TurnText): Sighting[] 
     };
   });
   if (isCaption && sightings.at(-1)?.found) return sightings;
-  return [...sightings, ...sightTyped(ctx, readInterjections(rest))];
+  return [...sightings, ...sightTyped(ctx, typed)];
 }
 
-function sightTyped(ctx: MemoContext, typed: Interjection[]): Sighting[] {
+function sightTyped(ctx: MemoContext, typed: TypedMessage[]): Sighting[] {
   const presets = activePresets(ctx.settings.presets);
   return typed.map(({ text, messageId }) => ({
     found: recognise(text, "typed", presets),
@@ -156,14 +149,13 @@ export async function onTurnStart(
   event: HookEvent<"pre_llm_call">,
   ctx: MemoContext,
 ): Promise<Verdicts["pre_llm_call"] | undefined> {
-  const { session_id = "", platform = "", user_message = "" } = event;
+  const { session_id = "", platform = "" } = event;
   const isReview = !!session_id && event.parent_session_id === session_id;
   if (isReview || AUTOMATIC.includes(platform)) return undefined;
   const { turns } = live(ctx);
   const earlier = turns.get(session_id);
   if (earlier?.running && !earlier.replied) finish(ctx, earlier.memos);
-  const message = user_message.slice(0, LONGEST_MESSAGE_CHARS);
-  const text = readTurn(ctx, message, platform);
+  const text = readTurn(ctx, readTurnText(event), platform);
   const turn = keep(turns, session_id, {
     id: event.turn_id,
     chat: chatKey(ctx),
@@ -173,10 +165,10 @@ export async function onTurnStart(
     mixed: false,
     replied: false,
     interrupted: false,
-    correctionsRead: readCorrections(message).length,
+    correctionsRead: text.additions.length,
     heard: text.clips.length > 0 ? digest(text.clips.join("\n")) : undefined,
   });
-  if (isResumption(message)) {
+  if (event.user_input?.is_resumption) {
     // The model may find an unanswered memo at the end of the history.
     const { memos } = await ctx.state.read();
     turn.guarded = memos.some(
@@ -191,13 +183,12 @@ export async function onTurnStart(
 
 /** Catches memos that were fed into a running turn without passing `pre_gateway_dispatch`. */
 export async function onTurnText(
-  { session_id = "", turn_id, user_message = "" }: HookEvent<"post_llm_call">,
+  event: HookEvent<"post_llm_call">,
   ctx: MemoContext,
 ): Promise<void> {
-  const turn = live(ctx).turns.get(session_id);
-  if (!turn || turn.id !== turn_id) return;
-  const corrections = readCorrections(user_message.slice(0, LONGEST_MESSAGE_CHARS));
-  const added = corrections.slice(turn.correctionsRead);
+  const turn = live(ctx).turns.get(event.session_id ?? "");
+  if (!turn || turn.id !== event.turn_id) return;
+  const added = readTurnText(event).additions.slice(turn.correctionsRead);
   turn.correctionsRead += added.length;
   finish(ctx, await store(ctx, turn, sightTyped(ctx, added)));
 }

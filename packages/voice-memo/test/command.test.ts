@@ -7,6 +7,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { readSettings } from "@hermes/plugin-sdk/host";
+import voiceMemo from "@hermes/voice-memo";
 import { describe, expect, it } from "vitest";
 import { DRAFT, ORIGIN, open } from "./support.ts";
 
@@ -34,7 +36,7 @@ describe("/memo", () => {
     expect(chat.stored()).not.toContain("milk");
   });
 
-  it.each(["discard", "show ../x", "list 3", "burn 1"])(
+  it.each(["discard", "show ../x", "list x", "search", "burn 1"])(
     "explains itself after %j",
     async (args) => {
       expect(await direct().host.command(`/memo ${args}`)).toContain("Use one of these");
@@ -87,6 +89,30 @@ it("never writes through a link that has the note's name", async () => {
 });
 
 describe("settings", () => {
+  it("are read as people type them", () => {
+    const typed = {
+      glossary: "Grafana, Tailscale",
+      agent_turn: "no",
+      max_audio_mb: "10",
+      presets: { ko: "false", en: { triggers: "memo, note to self" } },
+    };
+    expect(readSettings(voiceMemo, typed)).toMatchObject({
+      problems: [],
+      settings: {
+        glossary: ["Grafana", "Tailscale"],
+        agent_turn: false,
+        max_audio_mb: 10,
+        presets: { ko: false, en: { triggers: ["memo", "note to self"] } },
+      },
+    });
+  });
+
+  it("leave the dates to the host's zone", async () => {
+    const chat = open({ agent_turn: false }, { timeZone: "Asia/Bangkok" });
+    await chat.arrive("memo: rent");
+    expect(chat.names()).toEqual(["2026-01-15-1900-rent.md"]);
+  });
+
   it("choose the triggers, sections, items, scripts, folder and zone", async () => {
     const de = {
       triggers: ["Notiz"],

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { createFakeHost, type FakeHostOptions } from "@hermes/plugin-sdk/testing";
 import voiceMemo from "@hermes/voice-memo";
 import { onTestFinished } from "vitest";
+import { withUserInput } from "../../host-hermes/src/user-input.ts";
 
 export const ORIGIN = { platform: "telegram", chat_id: "7", user_id: "7" };
 export const DRAFT = `# Call Sam about rent
@@ -33,6 +34,7 @@ export function open(settings: object = {}, options: Partial<FakeHostOptions> = 
     folder,
     names,
     ids,
+    said: (user_message: string) => withUserInput({ ...ids(), user_message }),
     notes: () => names().map((name) => readFileSync(join(folder, name), "utf8")),
     stored: () => readFileSync(join(data, "plugin-state.json"), "utf8"),
     sent: () => host.sent.map(({ text }) => text),
@@ -43,7 +45,11 @@ export function open(settings: object = {}, options: Partial<FakeHostOptions> = 
       }),
     begin(user_message: string, more: object = {}) {
       turns++;
-      return host.decide("pre_llm_call", { ...ids(), user_message, platform: "telegram", ...more });
+      return host.decide("pre_llm_call", {
+        ...chat.said(user_message),
+        platform: "telegram",
+        ...more,
+      });
     },
     useMemory: () => host.decide("pre_tool_call", { ...ids(), tool_name: "memory" }),
     end: (interrupted = false) => host.emit("on_session_end", { ...ids(), interrupted }),

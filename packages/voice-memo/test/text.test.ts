@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { withUserInput } from "../../host-hermes/src/user-input.ts";
 import { sortTyped } from "../src/batch.ts";
 import { checkDraft } from "../src/check.ts";
 import { NO_DRAFT, parseDraft } from "../src/draft.ts";
@@ -102,7 +103,15 @@ it.each([
   ['"Memo x"\n[User sent audio: /a.ogg]', ["Memo x"], ""],
   ["[Ada] memo: x", [], "memo: x"],
 ])("reads the transcripts in %j", (message, clips, rest) => {
-  expect(readTurnText(message)).toMatchObject({ clips, rest });
+  expect(readTurnText(withUserInput({ user_message: message }))).toMatchObject({ clips, rest });
+});
+
+it("reads quoted transcripts from a host that gives only the message", () => {
+  expect(readTurnText({ user_message: '"Memo one"\n\n"."\n\nsay "hi"' })).toMatchObject({
+    clips: ["Memo one"],
+    faults: ["silent"],
+    typed: [{ text: 'say "hi"' }],
+  });
 });
 
 describe("notes", () => {
