@@ -10,6 +10,7 @@ import {
   readFields,
   sendJson,
   useHermes,
+  users,
   waitFor,
 } from "./support/index.ts";
 
@@ -17,7 +18,8 @@ const YES_NO = ["Go ahead", "Do not run it"];
 const ONE_PIXEL_PNG =
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const require_for = [
-  { tool: "terminal", pattern: "deploy", why: "Customers see this at once." },
+  // Its slips must open the gate neither in Node nor, while Node is down, in the bridge.
+  { tool: "Terminal", argument: "comand", pattern: "*deploy*", why: "Customers see this at once." },
   // Rules for these two must have no effect.
   "clarify",
   "image_generate",
@@ -174,6 +176,25 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
     expect(reply.text).toMatch(/telegram +5 +4 +1 +50%/);
     const stored = hermes.home.read("plugin-data/decision-brief/decisions.jsonl");
     expect(stored).not.toMatch(/Supabase|harbour|Release|Go ahead/);
+  });
+
+  it("tells the owner what is wrong with the rules", async () => {
+    const told = () => hermes.telegram.dm().botMessages.find(({ text }) => text.includes("rule 1"));
+    expect((await waitFor(told, "the notice")).text).toContain("the tool terminal");
+  });
+
+  it("does not run a deploy for a guest's yes", async () => {
+    hermes.model.when(
+      "As a guest",
+      ask("Release now?", YES_NO),
+      append("deploy-guest"),
+      "Left it.",
+    );
+    const chat = hermes.telegram.dm(users.friend);
+    chat.press(await chat.ask("As a guest", hasButtons), "1");
+    await chat.waitForMessage("Left it.");
+    expect(lastResults()[1]).toContain("only an owner");
+    expect(timesRun("deploy-guest")).toBe(0);
   });
 
   it("holds a deploy while Node is killed, and every other tool works", async () => {

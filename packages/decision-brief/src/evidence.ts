@@ -15,8 +15,6 @@ const LONGEST_REQUEST = 180;
 const LONGEST_NAME = 80;
 const LONGEST_SCANNED = 100_000;
 
-// Hermes speaks in the user's place when it invokes a skill or reports finished work.
-const NOT_THE_USERS_WORDS = /^\s*\[(?:IMPORTANT|SYSTEM|ASYNC|CONTEXT)\b/;
 const LEADING_NOTES = /^\s*(?:\[[\s\S]{0,2000}?\]\n+){1,5}/;
 
 /** `text` on one line and cut to `limit`, unless it is blank or may hold a secret. */
@@ -27,7 +25,7 @@ export function excerpt(text: unknown, limit: number): string | undefined {
 }
 
 export function requestFact(message: string | undefined): Fact | undefined {
-  if (message === undefined || NOT_THE_USERS_WORDS.test(message)) return undefined;
+  if (message === undefined) return undefined;
   const text = excerpt(message.replace(LEADING_NOTES, ""), LONGEST_REQUEST);
   return text && text.length >= SHORTEST_REQUEST
     ? { kind: "request", text: `“${text}”` }

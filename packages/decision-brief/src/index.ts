@@ -1,12 +1,14 @@
-import { definePlugin, fencedBlocks } from "@hermes/plugin-sdk";
+import { definePlugin, fencedBlocks, gateProblems } from "@hermes/plugin-sdk";
 import { withLedger } from "@hermes/plugin-sdk/ledger";
 import { questionsIn, readAnswers } from "./answers.ts";
+import { whyNotApprover } from "./approvers.ts";
 import { consentOf } from "./consent.ts";
 import { enrich } from "./enrich.ts";
 import { LOOKUP_TOOLS, lookupFact, requestFact } from "./evidence.ts";
+import { GATE } from "./gate.ts";
 import { ledger, recordAnswers } from "./ledger.ts";
 import { memoryOf } from "./memory.ts";
-import { gatedCall, holdMessage, NEVER_HELD, ruleWarnings, UNAVAILABLE_MESSAGE } from "./rules.ts";
+import { gatedCall, holdMessage } from "./rules.ts";
 import { settings } from "./settings.ts";
 import { PROMPT, SKILL } from "./skill.ts";
 
@@ -27,19 +29,18 @@ const plugin = definePlugin({
   prompt: PROMPT,
   skills: { "decision-brief": SKILL },
 
-  start(ctx) {
-    for (const warning of ruleWarnings(ctx.settings)) ctx.log.warn(warning);
-  },
+  checkSettings: (chosen) => gateProblems(GATE, chosen),
 
   hooks: {
     pre_llm_call: {
-      reads: [...ids, "task_id", "user_message"],
+      reads: [...ids, "task_id", "user_message", "user_input.body", "user_input.is_automatic"],
       handle(event, ctx) {
         const { turns, probe } = memoryOf(ctx);
         probe.note("pre_llm_call", event, ctx.origin);
         // In a host without turn ids, this is what separates one turn from the last.
         turns.end(event);
-        turns.of(event).request = requestFact(event.user_message);
+        const { body = event.user_message, is_automatic } = event.user_input ?? {};
+        turns.of(event).request = is_automatic ? undefined : requestFact(body);
       },
     },
     // Watched, not decided, so that an image never waits for this plugin.
@@ -102,9 +103,9 @@ const plugin = definePlugin({
   decisions: {
     pre_tool_call: {
       tools: ["clarify"],
-      gate: { setting: "require_for", exempt: NEVER_HELD, message: UNAVAILABLE_MESSAGE },
+      gate: GATE,
       reads: call,
-      decide(event, ctx) {
+      async decide(event, ctx) {
         const { turns, probe } = memoryOf(ctx);
         const { tool_name: tool = "", args = {} } = event;
         if (tool === "clarify") {
@@ -119,6 +120,8 @@ const plugin = definePlugin({
         }
         const gated = gatedCall(ctx.settings, tool, args);
         if (!gated) return undefined;
+        const refusal = await whyNotApprover(ctx);
+        if (refusal) return { action: "block", message: refusal };
         const turn = turns.of(event);
         const giveBack = turn.spend(gated, event.api_request_id);
         if (!giveBack) {

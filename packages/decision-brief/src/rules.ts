@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
-import { isRecord, matchesGateRule } from "@hermes/plugin-sdk";
+import { cutText, type GateRule, gateRules, isRecord, matchesGateRule } from "@hermes/plugin-sdk";
 import { excerpt } from "./evidence.ts";
-import type { Rule, Settings } from "./settings.ts";
-
-/** Holding `clarify` would leave no way to answer, and images are only ever observed. */
-export const NEVER_HELD: readonly string[] = ["clarify", "image_generate"];
+import { GATE } from "./gate.ts";
+import type { Settings } from "./settings.ts";
 
 const LONGEST_SHOWN = 200;
 
@@ -19,10 +17,6 @@ export interface GatedCall {
   action: string;
 }
 
-function rulesIn({ require_for }: Settings): Rule[] {
-  return require_for.map((rule) => (typeof rule === "string" ? { tool: rule } : rule));
-}
-
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
@@ -33,7 +27,7 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function foundBy({ pattern }: Rule, texts: string[]): string | undefined {
+function foundBy({ pattern }: GateRule, texts: string[]): string | undefined {
   if (!pattern) return undefined;
   try {
     const wanted = new RegExp(pattern, "i");
@@ -48,40 +42,21 @@ export function gatedCall(
   tool: string,
   args: Record<string, unknown> = {},
 ): GatedCall | undefined {
-  const rule = rulesIn(settings).find((each) => matchesGateRule(each, tool, args));
+  const rule = gateRules(GATE, settings).find((each) => matchesGateRule(each, tool, args));
   if (!rule) return undefined;
   // How long a command may take is no part of what the user agrees to.
   const { timeout: _timeout, ...meant } = args;
-  const texts = stringsIn(rule.argument ? meant[rule.argument] : meant);
+  const texts = stringsIn((rule.argument && meant[rule.argument]) || meant);
   const details = excerpt(texts.join(" "), LONGEST_SHOWN);
   return {
     fingerprint: createHash("sha256")
       .update(JSON.stringify([tool, meant], withSortedKeys))
       .digest("hex"),
     summary: details ? `${tool}: ${details}` : tool,
-    why: rule.why || undefined,
+    why: rule.why && cutText(rule.why.trim(), LONGEST_SHOWN, "…"),
     action: foundBy(rule, texts) ?? tool,
   };
 }
-
-/** What is wrong with rules that the settings' schema lets through. */
-export function ruleWarnings(settings: Settings): string[] {
-  return rulesIn(settings).flatMap(({ tool, pattern = "" }, index) => {
-    const where = `require_for, rule ${index + 1}`;
-    if (NEVER_HELD.includes(tool)) return [`${where}: ${tool} is never held; remove the rule`];
-    try {
-      new RegExp(pattern, "i");
-      return [];
-    } catch {
-      return [
-        `${where}: the pattern is not a regular expression, so every ${tool} call is held; correct it`,
-      ];
-    }
-  });
-}
-
-export const UNAVAILABLE_MESSAGE =
-  "Held by decision-brief: this call needs the user's answer, and the plugin cannot check for one right now. It did not run. Do not try another route. Tell the user, who can run `hermes-plugins doctor`.";
 
 export function holdMessage({ yes_choice, no_choice }: Settings, wasAsked: boolean): string {
   const ask = `with the clarify tool, saying what the call does, with exactly these choices: ${JSON.stringify([yes_choice, no_choice])}`;

@@ -22,9 +22,12 @@ const rule = z.strictObject({
   why: z.string().trim().max(200).optional(),
 });
 
-const ruleOrTool = z.union([rule, z.string().min(1).max(100)], {
-  error: "a rule is a tool's name, or a tool with an optional pattern, argument and why",
-});
+// Any entry passes, since refusing one would drop the whole list and open the gate.
+// `checkSettings` names what is wrong with it.
+const rules = z.preprocess(
+  (written) => [written ?? []].flat(),
+  z.array(z.union([rule, z.string().min(1).max(100), z.unknown()])),
+);
 
 export const settings = z.object({
   labels: z
@@ -36,11 +39,14 @@ export const settings = z.object({
     })
     .prefault({})
     .describe("The four labels of a brief: decision, found, why and recommendation"),
-  require_for: z
-    .array(ruleOrTool)
-    .max(100)
+  require_for: rules
     .default([])
     .describe("Tool calls that are held until you have answered a brief: tool, pattern, argument"),
+  approvers: z
+    .array(z.union([z.string().trim().min(1), z.int()]))
+    .max(1000)
+    .default([])
+    .describe("Who besides the owners may release a held call: user ids, or platform:user id"),
   yes_choice: phrase.default("Go ahead").describe("The choice that releases a held call"),
   no_choice: phrase.default("Do not run it").describe("The choice that refuses a held call"),
   no_words: z
@@ -56,4 +62,3 @@ export const settings = z.object({
 
 export type Settings = z.output<typeof settings>;
 export type Labels = Settings["labels"];
-export type Rule = z.output<typeof rule>;

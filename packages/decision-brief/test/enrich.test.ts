@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { withUserInput } from "../../host-hermes/src/user-input.ts";
 import { enrich } from "../src/enrich.ts";
 import { settings } from "../src/settings.ts";
 import { clarify, shown, start, turn } from "./support.ts";
@@ -9,7 +10,7 @@ const found = `What I found: You asked “${request}”`;
 
 async function started(user_message = request, given: object = {}) {
   const host = start(given);
-  await host.emit("pre_llm_call", { ...turn, user_message });
+  await host.emit("pre_llm_call", withUserInput({ ...turn, user_message }));
   return host;
 }
 

@@ -1,5 +1,8 @@
+import { readSettings } from "@hermes/plugin-sdk/host";
 import type { FakeHost } from "@hermes/plugin-sdk/testing";
 import { describe, expect, it } from "vitest";
+import plugin from "../src/index.ts";
+import { SLIPS, WIDE_SLIPS } from "./slips.ts";
 import { brief, clarify, flat, form, shown, start, turn } from "./support.ts";
 
 const require_for = [
@@ -251,6 +254,41 @@ describe("rules", () => {
     const host = start({ require_for: [{ tool: "terminal", pattern: "deploy(" }] });
     expect(await runs(host, "ls")).toBe(false);
     expect(host.logs[0]?.message).toContain("not a regular expression");
+  });
+
+  it.each([
+    ...SLIPS.map(([rule, said]) => ({ rule, said, others: true })),
+    ...WIDE_SLIPS.map(([rule, said]) => ({ rule, said, others: false })),
+  ])("holds the deploy for $rule, names the slip and keeps the next rule", async (slip) => {
+    const settings = { require_for: [slip.rule, "release"] };
+    const host = start(settings, { tolerant: true });
+    expect(await runs(host, "./deploy-prod.sh")).toBe(false);
+    expect(await runs(host, "ls")).toBe(slip.others);
+    expect(await runs(host, "", { tool_name: "release" })).toBe(false);
+    expect(readSettings(plugin, settings).problems).toMatchObject([
+      { key: "require_for", message: expect.stringContaining(slip.said) },
+    ]);
+  });
+
+  it.each([
+    [{ tool: "terminal", argument: "command", pattern: "^\\s*\\./deploy.*[a-z]*(x)*" }],
+    ["terminal, publish"],
+    [require_for],
+  ])("finds no fault in %j", async (rules) => {
+    expect(readSettings(plugin, { require_for: rules }).problems).toEqual([]);
+    expect(await runs(start({ require_for: rules }))).toBe(false);
+  });
+
+  it("takes a yes only from an owner or an approver", async () => {
+    const released = [];
+    for (const user_id of ["1", "2", "3"]) {
+      const origin = { platform: "telegram", chat_id: "-5", user_id };
+      const host = start({ require_for, approvers: 2 }, { origin, owners: ["1"] });
+      await brief(host, yes);
+      released.push(await runs(host));
+      expect(await runs(host, "ls")).toBe(true);
+    }
+    expect(released).toEqual([true, true, false]);
   });
 
   it("refuses a misspelt key", () => {

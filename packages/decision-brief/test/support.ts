@@ -1,15 +1,16 @@
-import { createFakeHost, type FakeHost } from "@hermes/plugin-sdk/testing";
+import { createFakeHost, type FakeHost, type FakeHostOptions } from "@hermes/plugin-sdk/testing";
 import { onTestFinished } from "vitest";
 import plugin from "../src/index.ts";
 
 export const origin = { platform: "telegram", chat_id: "1" };
 export const turn = { session_id: "s1", turn_id: "t1" };
 
-export function start(settings: object = {}): FakeHost {
+export function start(settings: object = {}, options: Partial<FakeHostOptions> = {}): FakeHost {
   const host = createFakeHost({
     plugins: [plugin],
     settings: { "decision-brief": settings },
     origin,
+    ...options,
   });
   onTestFinished(() => host.close());
   return host;
