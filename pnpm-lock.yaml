@@ -162,10 +162,10 @@ importers:
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
-      yaml:
-        specifier: 'catalog:'
-        version: 2.9.1
     devDependencies:
+      '@hermes/host-hermes':
+        specifier: workspace:^
+        version: link:../host-hermes
       '@hermes/plugin-sdk':
         specifier: workspace:^
         version: link:../plugin-sdk

@@ -23,6 +23,8 @@ import {
 
 const standaloneBin = join(repository, "packages", "github-mentions", "dist", "bin.js");
 
+const NOTICE_GROUP = -100_700;
+
 describe.each(builds)("github-mentions on Hermes $version", (build) => {
   // A poll comes once a minute, so each worker meets its mentions in its first one.
   let github: GitHubMock;
@@ -51,7 +53,7 @@ describe.each(builds)("github-mentions on Hermes $version", (build) => {
     hermes.telegram.dm(user).botMessages.filter((each) => each.text.includes(text));
 
   it("is set up from Hermes' command line, which starts no worker", async () => {
-    const secrets = `GITHUB_TOKEN=${github.token}\nGITHUB_MENTIONS_WEBHOOK_SECRET=${WEBHOOK_SECRET}\n`;
+    const secrets = `GITHUB_MENTIONS_TOKEN=${github.token}\nGITHUB_MENTIONS_WEBHOOK_SECRET=${WEBHOOK_SECRET}\n`;
     hermes.home.write(".env", secrets);
     hermes.home.write("private.txt", "not for GitHub");
     const settings = `--bot ${BOT} --author alice --notify telegram --api-url ${github.apiUrl} --webhook-url http://127.0.0.1:${port}/webhooks`;
@@ -95,15 +97,19 @@ describe.each(builds)("github-mentions on Hermes $version", (build) => {
     expect(hermes.gateway.logs(10_000)).not.toContain(github.token);
   });
 
-  it("lets only an allowed user move the notices", async () => {
-    const refused = await hermes.telegram.dm(users.stranger).ask("/github-mentions set", /allowed/);
-    expect(refused.text).toContain("You are not allowed to use /github-mentions");
+  it("lets only an owner move the notices", async () => {
+    for (const user of [users.stranger, users.friend]) {
+      const refused = await hermes.telegram.dm(user).ask("/github-mentions set", /owner|Notices/);
+      expect(refused.text).toMatch(/only an owner/i);
+    }
     const owner = hermes.telegram.dm();
     const before = await owner.ask("/github-mentions status", /Notices go/);
     expect(before.text).toContain("telegram home channel");
     expect(before.text).toContain("is running");
-    const moved = await hermes.telegram.dm(users.friend).ask("/github-mentions set", /Notices go/);
-    expect(moved.text).toContain(`telegram chat ${users.friend.id}`);
+    const moved = await hermes.telegram
+      .group({ id: NOTICE_GROUP })
+      .ask("/github-mentions set", /Notices go/);
+    expect(moved.text).toContain(`telegram chat ${NOTICE_GROUP}`);
   });
 
   it("refuses a second worker by name", async () => {
@@ -120,7 +126,13 @@ describe.each(builds)("github-mentions on Hermes $version", (build) => {
     await waitFor(() => platform() === "disconnected", "the platform to show the death");
     await waitFor(() => platform() === "connected", "the worker to come back");
     await expectReplies(github, [...posts, late]);
-    await waitFor(() => said("one more", users.friend).length === 1, "a notice in the new chat");
+    await waitFor(
+      () =>
+        hermes.telegram
+          .group({ id: NOTICE_GROUP })
+          .botMessages.filter(({ text }) => text.includes("one more")).length === 1,
+      "a notice in the new chat",
+    );
   });
 
   it("takes its routes back when it is removed", async () => {

@@ -22,6 +22,12 @@ export default definePlugin({
   replaces: [PYTHON_PLUGIN],
   needs: ["send", "config"],
   settings: nativeSettings,
+  // Their defaults would let more people in, or send the token or private text elsewhere.
+  vitalSettings: [
+    ...["api_url", "allowed_repos", "required_teams", "notice_admins"],
+    ...["discord_notifications", "discord_chat_id", "notify_platform", "notify_chat_id"],
+  ],
+  files: ["activity/*.json", "watch/*.json", "watch/{requests,threads,nudges}/*.json"],
   secrets,
   state: { version: 1, schema: chatState, initial: () => ({}) },
   privacy: {

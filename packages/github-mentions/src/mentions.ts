@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type MarkdownItFactory from "markdown-it";
 import type { MarkdownIt, Token } from "markdown-it";
+import { withoutMailCopy } from "./mail-copy.ts";
 
 /** GitHub's own limit for a comment. Longer text is cut there. */
 const LONGEST_MARKDOWN = 65_536;
@@ -109,7 +110,7 @@ export function addressedParagraph(markdown: string, login: string): string | un
   const wanted = login.replace(/^@/, "").toLowerCase();
   if (wanted === "" || !markdown.includes("@")) return undefined;
   parser ??= configure(createRequire(import.meta.url)("markdown-it"));
-  const text = markdown.slice(0, LONGEST_MARKDOWN);
+  const text = withoutMailCopy(markdown.slice(0, LONGEST_MARKDOWN));
   const prose = new Prose(text);
   for (const token of parser.parse(text, {})) prose.read(token);
   for (const block of prose.blocks) {
@@ -125,7 +126,8 @@ export function addressedParagraph(markdown: string, login: string): string | un
 
 /**
  * Whether the author's own prose addresses `@login`, in any case. Code, quotes, links, HTML
- * comments, addresses, teams (`@login/team`) and longer names (`@login-two`) do not.
+ * comments, addresses, teams (`@login/team`), longer names (`@login-two`) and a mail client's
+ * copy of an earlier message do not.
  */
 export function mentionsUser(markdown: string, login: string): boolean {
   return addressedParagraph(markdown, login) !== undefined;

@@ -5,8 +5,3 @@ export function profileOf(home: string): string {
   const path = resolve(home);
   return basename(dirname(path)) === "profiles" ? basename(path) : "default";
 }
-
-/** The default profile's home, whose gateway serves every profile when they are multiplexed. */
-export function rootHomeOf(home: string): string {
-  return profileOf(home) === "default" ? home : dirname(dirname(resolve(home)));
-}

@@ -1,5 +1,8 @@
 import * as z from "@hermes/plugin-sdk/zod";
 
+export const TOKEN_NAME = "GITHUB_MENTIONS_TOKEN";
+/** Still read, but a Copilot model login is looked for under this name too. */
+export const SHARED_TOKEN_NAME = "GITHUB_TOKEN";
 export const SECRET_NAME = "GITHUB_MENTIONS_WEBHOOK_SECRET";
 export const SECRET_REFERENCE = `\${${SECRET_NAME}}`;
 export const PYTHON_PLUGIN = "hermes-github-mentions";
@@ -108,7 +111,7 @@ export const nativeSettings = z.object({
     .array(z.string().regex(/^[a-z][a-z0-9_]*:.+$/, "must be platform:user id"))
     .max(1000)
     .default([])
-    .describe("If any are listed (platform:user id), only they may use /github-mentions"),
+    .describe("If any are listed (platform:user id), they use /github-mentions, not the owners"),
 });
 
 export type NativeSettings = z.output<typeof nativeSettings>;

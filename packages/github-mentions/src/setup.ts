@@ -1,4 +1,4 @@
-import { type Address, type Log, PluginError } from "@hermes/plugin-sdk";
+import { type Address, type GatewayState, type Log, PluginError } from "@hermes/plugin-sdk";
 import type { Settings } from "./settings.ts";
 
 export interface Notice {
@@ -23,10 +23,13 @@ export interface Setup {
   stateFolder: string;
   pythonStateFile: string;
   hermesHome: string;
+  gateway(): GatewayState;
   /** Both throw if it is missing, so that `status` needs neither. */
   token(): string;
   secret(): string;
   notifier: Notifier;
+  /** Tells the owner of a standing problem; `undefined` says that it is over. */
+  notice(key: string, text: string | undefined): void;
   log: Log;
   signal: AbortSignal;
   now(): number;

@@ -1,6 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigChange, HostConfig, HostFeature, Origin } from "@hermes/plugin-sdk";
+import { readSettings } from "@hermes/plugin-sdk/host";
 import { createFakeHost } from "@hermes/plugin-sdk/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import plugin from "../src/index.ts";
@@ -12,6 +12,8 @@ const NAME = "github-mentions";
 const SETTINGS = ["plugins", "entries", NAME, "settings"];
 // Nothing here polls; the address keeps a mistake on this machine.
 const READY = { bot: "bot", allowed_authors: ["alice"], api_url: "http://127.0.0.1:1" };
+
+const OWNER = "1234567890123456789";
 
 type Tree = Record<string, unknown>;
 
@@ -45,6 +47,7 @@ function hermes({ config = {}, settings = READY, secrets, features, root, profil
       plugins: [plugin],
       home,
       features,
+      owners: [{ platform: "discord", user_id: OWNER }],
       settings: { [NAME]: { ...settings, ...(valueAt(config, SETTINGS) as Tree) } },
       secrets: secrets ?? { GITHUB_MENTIONS_WEBHOOK_SECRET: SECRET },
       services: { config: configFile(config, root && configFile(root)) },
@@ -66,6 +69,35 @@ function hermes({ config = {}, settings = READY, secrets, features, root, profil
   const chat = (line: string, origin: Origin) => open().command(`/${NAME} ${line}`, { origin });
   return { home, config, cli, chat };
 }
+
+describe("settings", () => {
+  it("are read as people type them", () => {
+    const typed = {
+      allowed_authors: "Alice, @bob",
+      allowed_repos: "acme/*",
+      notice_admins: "telegram:7",
+      poll_seconds: "90",
+      progress: "yes",
+      notify_chat_id: -100,
+    };
+    expect(readSettings(plugin, typed)).toMatchObject({
+      problems: [],
+      settings: {
+        allowed_authors: ["alice", "bob"],
+        allowed_repos: ["acme/*"],
+        notice_admins: ["telegram:7"],
+        poll_seconds: 90,
+        progress: true,
+        notify_chat_id: "-100",
+      },
+    });
+  });
+
+  it.each([{ allowed_repos: ["app"] }, { api_url: "github.example" }])(
+    "never fall back on a wider default for %j",
+    (typed) => expect(() => readSettings(plugin, typed)).toThrow("a setting is wrong"),
+  );
+});
 
 describe("configure", () => {
   it("keeps what it is not told to change", async () => {
@@ -113,7 +145,7 @@ describe("configure", () => {
     const { cli } = hermes({ secrets: {} });
     expect(await cli("run --once")).toEqual({
       code: 1,
-      output: expect.stringContaining("config set GITHUB_TOKEN"),
+      output: expect.stringContaining("config set GITHUB_MENTIONS_TOKEN"),
     });
     expect((await cli("routes --apply")).output).toContain("the webhook secret is missing");
     expect(JSON.parse((await cli("status")).output)).toMatchObject({
@@ -218,10 +250,10 @@ describe("/github-mentions", () => {
     platform: "discord",
     chat_id: "10",
     thread_id: "11",
-    user_id: "1234567890123456789",
+    user_id: OWNER,
   };
-  const secrets = { DISCORD_ALLOWED_USERS: `5, ${user.user_id},*` };
-  const REFUSAL = "You are not allowed";
+  const secrets = { DISCORD_ALLOWED_USERS: `6,${OWNER}` };
+  const REFUSAL = /not allowed|owner/;
 
   it("moves the notices, and back", async () => {
     const { chat, cli } = hermes({ secrets, settings: { ...READY, discord_notifications: false } });
@@ -245,24 +277,17 @@ describe("/github-mentions", () => {
   ])("refuses %j", async (difference) => {
     const { chat } = hermes({ secrets });
     for (const action of ["set", "reset", "status"]) {
-      expect(await chat(action, { ...user, ...difference })).toContain(REFUSAL);
+      expect(await chat(action, { ...user, ...difference })).toMatch(REFUSAL);
     }
     expect(await chat("status", user)).toContain("discord home channel");
   });
 
-  it("falls back on allow_from in config.yaml, and puts notice_admins above both", async () => {
-    const { chat, home } = hermes({ secrets: {} });
-    writeFileSync(
-      join(home, "config.yaml"),
-      `platforms:\n  discord:\n    extra:\n      allow_from: [${user.user_id}]\n`,
-    );
-    expect(await chat("set", user)).toContain("Notices go");
-    expect(await chat("set", { ...user, user_id: "1234567890123456800" })).toContain(REFUSAL);
+  it("puts notice_admins in the place of the owners", async () => {
     const strict = hermes({
       secrets,
       settings: { ...READY, notice_admins: ["matrix:@a:b.example"] },
     });
-    expect(await strict.chat("set", user)).toContain(REFUSAL);
+    expect(await strict.chat("set", user)).toMatch(REFUSAL);
     expect(
       await strict.chat("set", { ...user, platform: "matrix", user_id: "@a:b.example" }),
     ).toContain("matrix chat");

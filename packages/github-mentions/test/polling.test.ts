@@ -5,6 +5,28 @@ const ASK = `@${BOT} please look`;
 const listings = (bench: Bench) =>
   bench.github.calls.filter(({ url }) => url.pathname.endsWith("/notifications"));
 
+describe("the owner", () => {
+  it("hears of a long outage, until it is over", async () => {
+    const bench = await Bench.started();
+    bench.github.intercept = () => jsonReply(500, {});
+    await bench.steps(10);
+    expect([...bench.problems.keys()]).toEqual([]);
+    await bench.steps(10);
+    expect([...bench.problems.keys()]).toEqual(["outage"]);
+    bench.github.intercept = undefined;
+    await bench.step();
+    expect([...bench.problems.keys()]).toEqual([]);
+  });
+
+  it("hears of a request that got no reply, even with no chat chosen", async () => {
+    const bench = await Bench.started();
+    bench.destination = undefined;
+    bench.github.post("issue_comment", `@${BOT} please look`);
+    await bench.steps(45);
+    expect(bench.problems.get("lost-requests")).toContain("got no reply: 1");
+  });
+});
+
 describe("polling", () => {
   it("costs one 304 when nothing is new, and obeys X-Poll-Interval", async () => {
     const bench = await Bench.started();

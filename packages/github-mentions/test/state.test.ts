@@ -1,14 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import {
-  existsSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -251,40 +244,27 @@ describe("one worker at a time", () => {
     expect(await runWatcher(other, { once: true })).toBe(true);
   });
 
-  it.for(["flock", "perl", "python3"])(
-    "shares Python's flock through %s",
-    async (program, { skip }) => {
-      const folder = scratchFolder();
-      const paths = (process.env.PATH ?? "").split(":").map((each) => join(each, program));
-      const found = program === "python3" ? python : paths.find((path) => existsSync(path));
-      if (!found) return skip(`${program} is not installed`);
-      symlinkSync(found, join(folder, program));
-      vi.stubEnv("PATH", folder);
-      onTestFinished(() => void vi.unstubAllEnvs());
-      const file = join(folder, "state.json.lock");
-
-      const stop = await pythonHolds(file);
-      await expect(takeFlock(file)).rejects.toThrow(
-        "the Python watcher hermes-github-mentions is running",
-      );
-      await stop();
-      const ours = await takeFlock(file);
-      expect(() => pythonTakes(file)).toThrow("BlockingIOError");
-      ours.release();
-      expect(() => pythonTakes(file)).not.toThrow();
-    },
-  );
-
-  it("notices the Python watcher where no program can take a flock", async ({ skip }) => {
+  it("shares Python's flock", async () => {
     const file = join(scratchFolder(), "state.json.lock");
-    const ours = await takeFlock(file, []);
-    onTestFinished(ours.release);
-    ours.check();
-    await pythonHolds(file);
-    const listed =
-      existsSync("/proc/locks") && readFileSync("/proc/locks", "latin1").includes("FLOCK");
-    skip(!listed, "this system does not list its locks");
-    expect(ours.check).toThrow("the Python watcher");
-    await expect(takeFlock(file, [])).rejects.toThrow("the Python watcher");
+    const stop = await pythonHolds(file);
+    await expect(takeFlock(file)).rejects.toThrow(
+      "the Python watcher hermes-github-mentions is running",
+    );
+    await stop();
+    const release = await takeFlock(file);
+    expect(() => pythonTakes(file)).toThrow("BlockingIOError");
+    release?.();
+    expect(() => pythonTakes(file)).not.toThrow();
+  });
+
+  it("runs without python3, and says so if the Python watcher was in use", async () => {
+    const { setup, problems } = new Bench();
+    vi.stubEnv("PATH", scratchFolder());
+    onTestFinished(() => void vi.unstubAllEnvs());
+    (await takeLocks(setup)).release();
+    expect(problems.size).toBe(0);
+    writeFileSync(setup.pythonStateFile, "{}");
+    (await takeLocks(setup)).release();
+    expect(problems.get("python-lock")).toContain("python3 did not run");
   });
 });

@@ -54,7 +54,7 @@ function checkGh({ settings }: Setup): Promise<string> {
       if (!error && login.toLowerCase() === bot) return resolve(`it is logged in as @${bot}`);
       const missing = systemErrorCode(error) === "ENOENT";
       const fault = error ? "it is logged out" : `it is logged in as @${login}`;
-      const advice = `run "gh auth login --hostname ${hostname} --with-token" with the bot's token`;
+      const advice = `run "gh auth login --hostname ${hostname} --with-token" with the bot's token, which needs read:org (if Copilot is your model, first set COPILOT_GITHUB_TOKEN to your own)`;
       reject(
         new Error(
           missing ? `it is not installed; install it and ${advice}` : `${fault}; ${advice}`,

@@ -1,5 +1,5 @@
 import { PluginError, printableText } from "@hermes/plugin-sdk";
-import { type Post, type Subject, subjectOfLink } from "../github/post.ts";
+import { type Post, type Subject, subjectOfLink, type Thread } from "../github/post.ts";
 import { readThread } from "../github/threads.ts";
 import type { Setup } from "../setup.ts";
 import type { Request } from "../store/schemas.ts";
@@ -19,10 +19,14 @@ function describeTaken(id: string, { status, reply_url, error }: Request): strin
   return `Taken as request ${id.slice(0, 8)}, which is ${status}${detail ? `: ${detail}` : "."}`;
 }
 
-async function findPost(session: Session, subject: Subject, anchor: string): Promise<Post> {
-  for await (const { posts } of readThread(session.github, subject, 0)) {
+async function findPost(
+  session: Session,
+  subject: Subject,
+  anchor: string,
+): Promise<{ thread: Thread; post: Post; beside: Post[] }> {
+  for await (const { thread, posts } of readThread(session.github, subject, 0)) {
     const post = posts.find(({ url }) => URL.canParse(url) && anchorOf(url) === anchor);
-    if (post) return post;
+    if (post) return { thread, post, beside: posts.slice(0, posts.indexOf(post)) };
   }
   throw new PluginError(
     "refused",
@@ -47,7 +51,7 @@ export async function explain(setup: Setup, link: string): Promise<string> {
   const session = await Session.open({ ...setup, log }, true);
   await verifyBot(session);
   await pinAuthors(session);
-  const post = await findPost(session, subject, anchorOf(link));
+  const { thread, post, beside } = await findPost(session, subject, anchorOf(link));
   const ids = [requestId(post.nodeId), ...session.tracesOf(subject).keys()];
   for (const id of ids) {
     const request = await session.store.requests.get(id);
@@ -55,7 +59,7 @@ export async function explain(setup: Setup, link: string): Promise<string> {
       return printableText(describeTaken(id, request));
     }
   }
-  const verdict = await judge(session, subject.repo, post, 0);
+  const verdict = await judge(session, thread, post, 0, beside);
   return printableText(
     verdict.take
       ? `Not taken yet. It qualifies, but ${await whyWaiting(session, subject)}.`

@@ -16,12 +16,13 @@ export function readThread(
 }
 
 const HISTORY = `query History($id: ID!) { node(id: $id) { ... on Comment {
-  publishedAt lastEditedAt editor ${ACTOR}
+  createdViaEmail publishedAt lastEditedAt editor ${ACTOR}
   userContentEdits(first: 100) { totalCount nodes { editedAt diff editor ${ACTOR} } } } } }`;
 
 const revision = z.object({ editedAt: moment, diff: z.string().nullish(), editor: actor });
 const historyReply = z.object({
   node: z.object({
+    createdViaEmail: z.boolean().nullish(),
     publishedAt: moment.nullish(),
     lastEditedAt: moment.nullish(),
     editor: actor,
@@ -32,6 +33,7 @@ const historyReply = z.object({
 });
 
 export interface History {
+  isMailed: boolean;
   /** When others could first see it. An inline comment waits for its review. */
   publishedAt: number | undefined;
   lastEditedAt: number | undefined;
@@ -47,6 +49,7 @@ export async function readHistory(github: GitHub, nodeId: string): Promise<Histo
   const { nodes: listed, totalCount = 0 } = node.userContentEdits ?? {};
   const nodes = listed?.filter((each) => each !== null) ?? [];
   return {
+    isMailed: node.createdViaEmail === true,
     publishedAt: node.publishedAt ?? undefined,
     lastEditedAt: node.lastEditedAt ?? undefined,
     editors: [...(node.lastEditedAt ? [node.editor] : []), ...nodes.map(({ editor }) => editor)],

@@ -1,44 +1,20 @@
-import { join } from "node:path";
-import { type Address, inlineText, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { type Address, inlineText, PluginError } from "@hermes/plugin-sdk";
 import { readStatus } from "../commands/status.ts";
-import { readText } from "../read-text.ts";
 import { destinationOf, type NativeContext, nativeSetup } from "./context.ts";
-import { mapAt, platformPaths } from "./host-config.ts";
 
 const REQUESTS_SHOWN = 8;
 
-function asList(value: unknown): string[] {
-  const items = Array.isArray(value) ? value : String(value ?? "").split(",");
-  return items.map((item) => String(item).trim()).filter(Boolean);
-}
-
-async function allowedUsers(ctx: NativeContext, platform: string): Promise<string[]> {
-  const secrets: Record<string, string | undefined> = ctx.secrets;
-  const fromEnvironment = asList(secrets[`${platform.toUpperCase()}_ALLOWED_USERS`]);
-  if (fromEnvironment.length > 0) return fromEnvironment;
-  const { parse } = await import("yaml");
-  const text = readText(join(ctx.home, "config.yaml"), 2) ?? "";
-  let config: unknown;
-  try {
-    // Discord's ids are too long for a number.
-    config = parse(text, { intAsBigInt: true, uniqueKeys: false, logLevel: "error" });
-  } catch {
-    // The parser's own message would quote the file in a chat.
-    throw new PluginError("invalid_settings", "config.yaml is not valid YAML; correct it");
-  }
-  return [[platform], ...platformPaths(platform)]
-    .flatMap((path) => [mapAt(config, path), mapAt(config, [...path, "extra"])])
-    .filter(isRecord)
-    .flatMap((block) => asList(block.allow_from ?? block.allowed_users));
-}
-
-/** Being let in by a role, a pairing code or `*` is not enough: notices quote private repositories. */
-async function isAllowed(ctx: NativeContext, platform: string): Promise<boolean> {
-  const { user_id, is_bot } = ctx.origin;
+/** Notices and the list of requests quote private repositories, so even looking is an owner's. */
+async function requireAdmin(ctx: NativeContext): Promise<void> {
+  const { platform, chat_id, user_id, is_bot } = ctx.origin;
   const { notice_admins } = ctx.settings;
-  if (!user_id || is_bot) return false;
-  if (notice_admins.length > 0) return notice_admins.includes(`${platform}:${user_id}`);
-  return (await allowedUsers(ctx, platform)).includes(user_id);
+  const isPerson = chat_id && user_id && !is_bot;
+  if (isPerson && notice_admins.length === 0) return ctx.owners.require();
+  if (isPerson && notice_admins.includes(`${platform}:${user_id}`)) return;
+  throw new PluginError(
+    "refused",
+    "You are not allowed to use /github-mentions. An owner can add your user id to the `notice_admins` setting.",
+  );
 }
 
 function describeDestination(to: Address | undefined): string {
@@ -75,9 +51,7 @@ export async function runChatCommand(args: string, ctx: NativeContext): Promise<
     if (action === "status") return describeStatus(ctx);
     throw new PluginError("usage", `Type /github-mentions ${action} in a chat with the gateway.`);
   }
-  if (!chat_id || !(await isAllowed(ctx, platform))) {
-    return "You are not allowed to use /github-mentions. Its owner can add your user id to this platform's allowed users, or to the `notice_admins` setting.";
-  }
+  await requireAdmin(ctx);
   if (action === "status") return describeStatus(ctx);
   const notices = action === "set" ? { platform, chat_id, thread_id } : { platform };
   await ctx.state.update((state) => {

@@ -2,7 +2,7 @@ import { describeIssues } from "@hermes/plugin-sdk";
 import { type Print, parseFlags, usage } from "../commands/arguments.ts";
 import { readStatus } from "../commands/status.ts";
 import { profileOf } from "../profile.ts";
-import { type NativeSettings, nativeSettings, SECRET_NAME } from "../settings.ts";
+import { type NativeSettings, nativeSettings, SECRET_NAME, TOKEN_NAME } from "../settings.ts";
 import { COMMAND, type NativeContext, nativeSetup } from "./context.ts";
 import { describeChanges, SETTINGS_PATH, withoutNoOps } from "./host-config.ts";
 
@@ -89,6 +89,6 @@ export async function configure(args: string[], ctx: NativeContext, print: Print
   for (const line of describeChanges(config, changes)) print(line);
   if (changes.length === 0) print("The settings are unchanged.");
   print(
-    `Next: set GITHUB_TOKEN and ${SECRET_NAME}, run "${COMMAND} routes --apply", and restart the gateway.`,
+    `Next: set ${TOKEN_NAME} and ${SECRET_NAME}, run "${COMMAND} routes --apply", and restart the gateway.`,
   );
 }

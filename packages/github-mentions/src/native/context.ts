@@ -1,19 +1,24 @@
 import { join } from "node:path";
 import { type Address, type Context, PluginError } from "@hermes/plugin-sdk";
 import * as z from "@hermes/plugin-sdk/zod";
-import { type NativeSettings, PYTHON_PLUGIN, SECRET_NAME } from "../settings.ts";
+import {
+  type NativeSettings,
+  PYTHON_PLUGIN,
+  SECRET_NAME,
+  SHARED_TOKEN_NAME,
+  TOKEN_NAME,
+} from "../settings.ts";
 import { checkSecret, checkToken, type Setup, surroundings } from "../setup.ts";
 import { addressSchema } from "../store/schemas.ts";
 
 export const COMMAND = "hermes github-mentions";
 
 export const secrets = {
-  GITHUB_TOKEN: { description: "A classic token of the bot account, with the repo scope" },
-  GITHUB_MENTIONS_TOKEN: { description: "An older name for GITHUB_TOKEN" },
+  [TOKEN_NAME]: { description: "A classic token of the bot account, with repo and read:org" },
+  [SHARED_TOKEN_NAME]: {
+    description: `Read if ${TOKEN_NAME} is not set; it can displace a Copilot login`,
+  },
   [SECRET_NAME]: { description: "Signs requests to Hermes' webhook; 32 characters or more" },
-  DISCORD_ALLOWED_USERS: { description: "Who may use /github-mentions in Discord" },
-  SLACK_ALLOWED_USERS: { description: "Who may use /github-mentions in Slack" },
-  TELEGRAM_ALLOWED_USERS: { description: "Who may use /github-mentions in Telegram" },
 };
 
 /** What `/github-mentions set` and `reset` chose. It outranks the settings. */
@@ -48,7 +53,7 @@ export function nativeSetup(
       `bot and allowed_authors are not set; run "${COMMAND} configure --bot BOT --author YOU"`,
     );
   }
-  const { GITHUB_TOKEN, GITHUB_MENTIONS_TOKEN, [SECRET_NAME]: secret } = ctx.secrets;
+  const token = ctx.secrets[TOKEN_NAME] || ctx.secrets[SHARED_TOKEN_NAME];
   const advice = (name: string): string => `run "hermes config set ${name} VALUE"`;
   return {
     ...surroundings(signal),
@@ -57,8 +62,10 @@ export function nativeSetup(
     stateFolder: join(ctx.dataDir, "watch"),
     pythonStateFile: join(ctx.home, "plugin-data", PYTHON_PLUGIN, "state.json"),
     hermesHome: ctx.home,
-    token: () => checkToken(GITHUB_TOKEN ?? GITHUB_MENTIONS_TOKEN, advice("GITHUB_TOKEN")),
-    secret: () => checkSecret(secret, advice(SECRET_NAME)),
+    gateway: () => ctx.host.gateway?.() ?? { runs: [], isStarting: false, isRestarting: false },
+    token: () => checkToken(token, advice(TOKEN_NAME)),
+    secret: () => checkSecret(ctx.secrets[SECRET_NAME], advice(SECRET_NAME)),
+    notice: (key, text) => ctx.notice(key, text),
     log: ctx.log,
     now: ctx.now,
     notifier: {

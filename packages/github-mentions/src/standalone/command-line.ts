@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+// No host runs this command, so it bundles the one part of the Hermes host that it needs.
+import { readGatewayState } from "@hermes/host-hermes/gateway-state";
 import { describeIssues, errorMessage, isPluginError, PluginError } from "@hermes/plugin-sdk";
 import { stringify } from "smol-toml";
 import manifest from "../../package.json" with { type: "json" };
@@ -8,7 +10,7 @@ import { type Print, parseFlags, SHARED_HELP, usage } from "../commands/argument
 import { runShared } from "../commands/shared.ts";
 import { readText } from "../read-text.ts";
 import { createPrivateFile, exportRoutes, routeAccess, workRoutes } from "../routes.ts";
-import { PYTHON_PLUGIN as COMMAND } from "../settings.ts";
+import { PYTHON_PLUGIN as COMMAND, SHARED_TOKEN_NAME, TOKEN_NAME } from "../settings.ts";
 import { checkSecret, checkToken, type Setup, surroundings } from "../setup.ts";
 import { postToHermes } from "../watcher/webhook.ts";
 import {
@@ -42,6 +44,8 @@ function noticePlatform({ notify_platform, discord_notifications }: FileSettings
 function createSetup(settings: FileSettings, { env, printError, signal }: Terminal): Setup {
   const { state_file, secret_file, token_env, token_file, notice_route, progress_route } = settings;
   const platform = noticePlatform(settings);
+  const tokenNames = token_env === SHARED_TOKEN_NAME ? [TOKEN_NAME, token_env] : [token_env];
+  const standing = new Map<string, string | undefined>();
   const setup: Setup = {
     ...surroundings(signal),
     settings,
@@ -49,13 +53,19 @@ function createSetup(settings: FileSettings, { env, printError, signal }: Termin
     stateFolder: `${state_file}.d`,
     pythonStateFile: state_file,
     hermesHome: settings.hermes_home,
+    gateway: () => readGatewayState(settings.hermes_home),
     token: () =>
       checkToken(
-        env[token_env] || (token_file && readText(token_file, 1)),
-        `set ${token_env}, or put it in ${token_file ?? "a token_file"}`,
+        tokenNames.map((name) => env[name]).find(Boolean) ||
+          (token_file && readText(token_file, 1)),
+        `set ${tokenNames[0]}, or put it in ${token_file ?? "a token_file"}`,
       ),
     secret: () => checkSecret(readText(secret_file, 1), `put one in ${secret_file}`),
     log: { debug: () => undefined, info: printError, warn: printError, error: printError },
+    notice(key, text) {
+      if (text && standing.get(key) !== text) printError(text);
+      standing.set(key, text);
+    },
     now: () => Date.now() / 1000,
     notifier: {
       destination: async () => (platform ? { platform } : undefined),

@@ -11,6 +11,7 @@ import {
   PROGRESS_ROUTE,
   PYTHON_PLUGIN,
   routeName,
+  SHARED_TOKEN_NAME,
   sharedSettings,
 } from "../settings.ts";
 
@@ -28,7 +29,7 @@ export const fileSettings = z
     token_env: z
       .string()
       .regex(/^(?!gh[a-z]_|github_pat_)[A-Za-z_]\w*$/, "must name an environment variable")
-      .default("GITHUB_TOKEN"),
+      .default(SHARED_TOKEN_NAME),
     token_file: path.optional(),
     hermes_home: path.default("~/.hermes"),
     notice_route: z.union([z.literal(""), routeName]).default(NOTICE_ROUTE),

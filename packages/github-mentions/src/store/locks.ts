@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, fstatSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { makeFolder, PluginError, storageError, tryLock } from "@hermes/plugin-sdk";
 import { PLUGIN, PYTHON_PLUGIN } from "../settings.ts";
@@ -11,39 +11,25 @@ const TAKEN = 75;
  * Node has no flock. A flock belongs to the open file, not to the process that asked for it, so a
  * child that inherits our descriptor can take it and exit. It then lasts until we close or die.
  */
-const FLOCK_PROGRAMS: readonly (readonly [string, ...string[]])[] = [
-  ["flock", "--nonblock", "--conflict-exit-code", `${TAKEN}`, "0"],
-  ["perl", "-e", `flock(STDIN, 6) and exit 0; exit($!{EWOULDBLOCK} ? ${TAKEN} : 1)`],
-  [
-    "python3",
-    "-Ic",
-    `import fcntl\ntry: fcntl.flock(0, 6)\nexcept BlockingIOError: raise SystemExit(${TAKEN})`,
-  ],
-];
+const FLOCK_SCRIPT = `import fcntl
+try: fcntl.flock(0, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError: raise SystemExit(${TAKEN})`;
 
-function exitCode([program, ...args]: readonly [string, ...string[]], descriptor: number) {
-  return new Promise<number | null>((resolve) => {
+function runFlock(descriptor: number): Promise<number | null> {
+  return new Promise((resolve) => {
     const env = { PATH: process.env.PATH };
-    spawn(program, args, { stdio: [descriptor, "ignore", "ignore"], env, timeout: 20_000 })
+    spawn("python3", ["-Ic", FLOCK_SCRIPT], {
+      stdio: [descriptor, "ignore", "ignore"],
+      env,
+      timeout: 20_000,
+    })
       .on("error", () => resolve(null))
       .on("exit", resolve);
   });
 }
 
-function isListedAsLocked(descriptor: number): boolean {
-  if (!existsSync("/proc/locks")) return false;
-  const { ino } = fstatSync(descriptor, { bigint: true });
-  return new RegExp(`FLOCK .*:${ino} `).test(readFileSync("/proc/locks", "latin1"));
-}
-
-/** Holds or, where nothing can take a flock, watches the lock of the Python plugin's watcher. */
-export interface Flock {
-  /** Throws if the Python watcher has it. */
-  check(): void;
-  release(): void;
-}
-
-export async function takeFlock(file: string, programs = FLOCK_PROGRAMS): Promise<Flock> {
+/** Takes the Python watcher's lock and returns its release, or nothing if python3 did not run. */
+export async function takeFlock(file: string): Promise<(() => void) | undefined> {
   let descriptor: number;
   try {
     makeFolder(dirname(file));
@@ -51,29 +37,18 @@ export async function takeFlock(file: string, programs = FLOCK_PROGRAMS): Promis
   } catch (error) {
     throw storageError("lock", file, error);
   }
-  const release = (): void => closeSync(descriptor);
-  const refusal = new PluginError(
+  const code = await runFlock(descriptor);
+  if (code === 0) return () => closeSync(descriptor);
+  closeSync(descriptor);
+  if (code !== TAKEN) return undefined;
+  throw new PluginError(
     "locked",
     `the Python watcher ${PYTHON_PLUGIN} is running (it holds ${file}); stop or disable it first`,
   );
-  let code: number | null = null;
-  for (const program of programs) {
-    code = await exitCode(program, descriptor);
-    if (code === 0) return { check: () => undefined, release };
-    if (code === TAKEN) break;
-  }
-  if (code === TAKEN || isListedAsLocked(descriptor)) {
-    release();
-    throw refusal;
-  }
-  const check = (): void => {
-    if (isListedAsLocked(descriptor)) throw refusal;
-  };
-  return { check, release };
 }
 
 /** Makes this the only worker for its state, and for its bot in this Hermes home. */
-export async function takeLocks(setup: Setup): Promise<Flock> {
+export async function takeLocks(setup: Setup): Promise<{ release(): void }> {
   const { stateFolder, hermesHome, settings } = setup;
   const folders = [join(stateFolder, "worker.lock")];
   if (existsSync(hermesHome)) {
@@ -95,9 +70,15 @@ export async function takeLocks(setup: Setup): Promise<Flock> {
       }
       held.push(attempt.release);
     }
-    const flock = await takeFlock(`${setup.pythonStateFile}.lock`);
-    held.unshift(flock.release);
-    return { check: flock.check, release };
+    const unlock = await takeFlock(`${setup.pythonStateFile}.lock`);
+    if (unlock) held.unshift(unlock);
+    setup.notice(
+      "python-lock",
+      !unlock && existsSync(setup.pythonStateFile)
+        ? `python3 did not run, so nothing keeps ${PYTHON_PLUGIN} from answering the same mentions. Put python3 on the PATH, or make sure that it is stopped.`
+        : undefined,
+    );
+    return { release };
   } catch (error) {
     release();
     throw error;

@@ -2,7 +2,6 @@ import { errorMessage, inlineText } from "@hermes/plugin-sdk";
 import { failedWith } from "../github/failure.ts";
 import { reactWithEyes } from "../github/threads.ts";
 import type { Request } from "../store/schemas.ts";
-import { gatewaysAt, isRestarting } from "./gateway-state.ts";
 import { approvalOf, isAllowedRepo } from "./judge.ts";
 import { notify } from "./notify.ts";
 import { markAnswered, ReplyFinder } from "./replies.ts";
@@ -26,7 +25,7 @@ function whyNoLongerAllowed(session: Session, { author, subject }: Request): str
 export class Courier {
   readonly #session: Session;
   #pausedUntil = 0;
-  #knownPids: unknown[] | undefined;
+  #knownRuns: string[] | undefined;
 
   constructor(session: Session) {
     this.#session = session;
@@ -39,17 +38,17 @@ export class Courier {
    * running. It can lose those that came just before that.
    */
   #pauseIfStarting(): void {
-    const { now, hermesHome } = this.#session.setup;
-    const { pids, isStarting } = gatewaysAt(hermesHome, now());
+    const { now, gateway } = this.#session.setup;
+    const { runs, isStarting } = gateway();
     // A whole start can fall between two looks.
-    const isNew = pids.some((pid) => !(this.#knownPids ?? pids).includes(pid));
-    this.#knownPids = pids;
+    const isNew = runs.some((run) => !(this.#knownRuns ?? runs).includes(run));
+    this.#knownRuns = runs;
     if (isStarting || isNew) this.#pausedUntil = now() + SETTLING_SECONDS;
   }
 
   async deliverDue(): Promise<void> {
     const session = this.#session;
-    const { now, hermesHome } = session.setup;
+    const { now, gateway } = session.setup;
     this.#pauseIfStarting();
     if (now() < this.#pausedUntil) return;
     const due = [...session.open]
@@ -58,7 +57,7 @@ export class Courier {
     const replies = new ReplyFinder(session);
     for (const [id, request] of due) {
       // A gateway that is about to restart would accept the request and then forget it.
-      if (now() < this.#pausedUntil || isRestarting(hermesHome)) return;
+      if (now() < this.#pausedUntil || gateway().isRestarting) return;
       await this.#deliver(id, request, replies).catch((error) => session.fail(request.url, error));
     }
   }

@@ -125,7 +125,7 @@ async function scan(session: Session, record: ThreadRecord): Promise<Partial<Thr
   )) {
     for (const post of posts) {
       try {
-        const verdict = await judge(session, subject.repo, post, since);
+        const verdict = await judge(session, thread, post, since, neighbours);
         if (verdict.take) await take(session, thread, post, verdict.askedAt, neighbours);
         else setup.log.debug(`skipped ${post.url}: ${verdict.reason}`);
       } catch (error) {

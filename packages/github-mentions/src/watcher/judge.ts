@@ -1,7 +1,8 @@
 import * as z from "@hermes/plugin-sdk/zod";
 import { failedWith } from "../github/failure.ts";
-import type { Account, Post } from "../github/post.ts";
+import type { Account, Post, Thread } from "../github/post.ts";
 import { readHistory } from "../github/threads.ts";
+import { newParts, withoutMailCopy } from "../mail-copy.ts";
 import { mentionsUser } from "../mentions.ts";
 import { pythonKey } from "../store/python-state.ts";
 import type { Watch } from "../store/schemas.ts";
@@ -53,15 +54,34 @@ async function isInTeam({ github, setup }: Session, login: string): Promise<bool
   return teams.length === 0;
 }
 
+/** Whether the mention is more than a copy of what was said before in the thread. */
+async function isNewMention(
+  bot: string,
+  thread: Thread,
+  post: Post,
+  beside: readonly Post[],
+  isMailed: boolean,
+): Promise<boolean> {
+  const isOpening = thread.opening?.nodeId === post.nodeId;
+  const others = isOpening ? [] : [thread.opening ?? [], await thread.earlier(post), beside].flat();
+  const earlier = others.filter(
+    ({ nodeId, createdAt, body }) =>
+      nodeId !== post.nodeId && createdAt <= post.createdAt && mentionsUser(body, bot),
+  );
+  return newParts(post.body, earlier, isMailed).some((part) => mentionsUser(part, bot));
+}
+
 /** Decides whether a post starts work. Polls and `explain` both ask here. */
 export async function judge(
   session: Session,
-  repo: string,
+  thread: Thread,
   post: Post,
   since: number,
+  beside: readonly Post[],
 ): Promise<Verdict> {
   const { github, setup, watch, store, pythonKeys } = session;
   const { bot } = setup.settings;
+  const { repo } = thread.subject;
   if (store.requests.has(requestId(post.nodeId))) return refuse("it was taken before");
   if (!post.body.toLowerCase().includes(`@${bot}`)) return refuse(`it does not mention @${bot}`);
   if (!isAllowedRepo(session, repo)) return refuse(`${repo} is not in allowed_repos`);
@@ -82,7 +102,7 @@ export async function judge(
   };
   const untouched = tooOld(post.updatedAt ?? Number.POSITIVE_INFINITY);
   if (untouched) return untouched;
-  if (!mentionsUser(post.body, bot)) {
+  if (!mentionsUser(post.body, bot) && withoutMailCopy(post.body) === post.body) {
     return refuse(`@${bot} stands only in code, a quote, a link or a longer name`);
   }
 
@@ -106,6 +126,9 @@ export async function judge(
   }
   const old = tooOld(askedAt);
   if (old) return old;
+  if (!(await isNewMention(bot, thread, post, beside, history?.isMailed ?? false))) {
+    return refuse(`@${bot} stands only in a mail client's copy of an earlier message`);
+  }
   if (!(await isInTeam(session, post.author.login))) {
     return refuse(
       `@${post.author.login} is in none of required_teams, or the token lacks read:org`,

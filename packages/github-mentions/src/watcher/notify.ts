@@ -26,6 +26,7 @@ export async function notify(
           setup.notifier.send({ to, text, id, kind }).then(resolve, reject);
         }),
     );
+    setup.notice("chat", undefined);
     return true;
   } catch (error) {
     setup.signal.throwIfAborted();
@@ -34,6 +35,10 @@ export async function notify(
     setup.log[isDefault ? "info" : "warn"](
       `no notice about ${url} reached ${to.platform}: ${errorMessage(error)}`,
     );
+    if (!isDefault) {
+      const advice = "Send /github-mentions set in the chat that should get them.";
+      setup.notice("chat", `News of GitHub requests does not reach ${to.platform}. ${advice}`);
+    }
     return false;
   }
 }

@@ -90,6 +90,13 @@ export class Session {
     return traces;
   }
 
+  /** The requests that were given up on, or never answered, and await `retry` or `drop`. */
+  countLost(): number {
+    return [...this.#traces.values()]
+      .flatMap((traces) => [...traces.values()])
+      .filter(({ status }) => status === "dead" || status === "silent").length;
+  }
+
   track(id: string, request: Request | undefined): void {
     if (request?.due_at === undefined) this.open.delete(id);
     else this.open.set(id, request);

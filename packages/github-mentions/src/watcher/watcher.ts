@@ -4,13 +4,14 @@ import { takeLocks } from "../store/locks.ts";
 import { Courier } from "./deliver.ts";
 import { listNotifications, scanThreads } from "./discover.ts";
 import { Follower } from "./follow.ts";
-import { gatewaysAt } from "./gateway-state.ts";
 import { pinAuthors, verifyBot } from "./identity.ts";
 import { announce } from "./notify.ts";
 import { DAY, Session } from "./session.ts";
 
 /** How often the queue and the hooks' records are looked at. Only polls go to GitHub's inbox. */
 const TICK_SECONDS = 5;
+/** A shorter outage mends itself, and loses nothing. */
+const OUTAGE_SECONDS = 900;
 
 /** Finds requests, delivers them and follows them. No stage waits for another's success. */
 export class Watcher {
@@ -22,6 +23,7 @@ export class Watcher {
   #intervalSeconds = 0;
   #nextSweepAt: number;
   #lastError = "";
+  #outage: { since: number; isTold: boolean } | undefined;
 
   constructor(session: Session) {
     this.#session = session;
@@ -67,7 +69,7 @@ export class Watcher {
     await this.#attempt("reading the state", () => this.#refresh());
     await this.#courier.deliverDue();
     // The other stages send notices, which a gateway cannot pass on before it has its chats.
-    const { isStarting } = gatewaysAt(setup.hermesHome, setup.now());
+    const { isStarting } = setup.gateway();
     const polls = setup.now() >= this.#nextPollAt && (isOnly || !isStarting);
     if (polls) {
       await this.poll();
@@ -98,7 +100,9 @@ export class Watcher {
     const errors = [...new Set(session.errors.splice(0))];
     const message = errors.at(-1);
     const isNews = message !== undefined && message !== this.#lastError;
+    if (polled) this.#tellOfOutage(message);
     if (polled || isNews) {
+      this.#tellOfLostRequests();
       for (const error of errors) log.warn(error);
       this.#lastError = message ?? "";
       await session
@@ -109,6 +113,28 @@ export class Watcher {
         .catch((error) => log.error(errorMessage(error)));
     }
     return errors;
+  }
+
+  #tellOfOutage(error: string | undefined): void {
+    const { notice, now, command } = this.#session.setup;
+    if (error === undefined) {
+      this.#outage = undefined;
+      notice("outage", undefined);
+      return;
+    }
+    this.#outage ??= { since: now(), isTold: false };
+    if (this.#outage.isTold || now() - this.#outage.since < OUTAGE_SECONDS) return;
+    this.#outage.isTold = true;
+    notice("outage", `Polls keep meeting an error. Run "${command} doctor". The latest: ${error}`);
+  }
+
+  /** A request's own notice goes nowhere unless a chat was chosen and can be reached. */
+  #tellOfLostRequests(): void {
+    const { setup } = this.#session;
+    const lost = this.#session.countLost();
+    const advice = `"${setup.command} status" says why; retry or drop each`;
+    const text = `Requests from GitHub that could not be started or got no reply: ${lost}. ${advice}.`;
+    setup.notice("lost-requests", lost > 0 ? text : undefined);
   }
 
   async #attempt(what: string, work: () => Promise<void>): Promise<void> {
@@ -146,8 +172,8 @@ export async function runWatcher(
     const patience = setTimeout(() => ready?.(), 3000);
     await watcher.verify().finally(() => clearTimeout(patience));
     ready?.();
+    setup.notice("stopped", undefined);
     while (!setup.signal.aborted) {
-      locks.check();
       const errors = await watcher.step(once);
       if (once) return errors.length === 0;
       await setup.sleep(TICK_SECONDS);
@@ -155,6 +181,7 @@ export async function runWatcher(
   } catch (error) {
     if (setup.signal.aborted) return true;
     failure = errorMessage(error);
+    setup.notice("stopped", `The worker has stopped, so no mention is answered: ${failure}`);
     throw error;
   } finally {
     const last_error = failure ? { last_error: { at: setup.now(), message: failure } } : {};

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { readGatewayState } from "@hermes/host-hermes/gateway-state";
 import type { Address } from "@hermes/plugin-sdk";
 import { onTestFinished } from "vitest";
 import { quickFolder, readTexts } from "../../../../tests/mocks/files.ts";
@@ -46,6 +47,8 @@ export class Bench {
   readonly runs: Run[] = [];
   readonly posts: { id: string; body: string }[] = [];
   readonly notices: Notice[] = [];
+  /** What the owner is being told of, by key. */
+  readonly problems = new Map<string, string>();
   readonly logs: string[] = [];
   /** Requests that went to neither mock. */
   readonly strays: string[] = [];
@@ -77,8 +80,10 @@ export class Bench {
       stateFolder: join(this.home, "state"),
       pythonStateFile: join(this.home, "state.json"),
       hermesHome: this.home,
+      gateway: () => readGatewayState(this.home, this.time),
       token: () => this.github.token,
       secret: () => SECRET,
+      notice: (key, text) => void (text ? this.problems.set(key, text) : this.problems.delete(key)),
       log: { debug: log, info: log, warn: log, error: log },
       signal: new AbortController().signal,
       now: () => this.time,
