@@ -122,6 +122,12 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
     expect(await report("stream-speed")).toMatch(/^mock-model +\d+ +\d+ +\d+\.\d\ds/m);
   });
 
+  it("stream-speed does not call the streams of /stop and /new failed", async (context) => {
+    needs(context, build, "on_stream_end");
+    await row("stream-speed", { stopped: true, failed: false });
+    expect(await report("stream-speed")).toContain("Users stopped 2 streams");
+  });
+
   it("voice-ledger records a voice note's size", async (context) => {
     needs(context, build, "pre_transcription");
     const chat = hermes.telegram.dm();

@@ -50,6 +50,18 @@ it("tests and publishes the guide's ledger", async () => {
   ]);
 });
 
+it("shows all of its metrics in the report", async () => {
+  const row = (turn: string, chars: number) =>
+    JSON.stringify({ ts: 9000, turn, model: "m", chars });
+  const rows = [row("1", 10), row("1", 30), row("2", 80)].join("\n");
+  const home = folder({ "plugin-data/interim-ledger/interim.jsonl": rows });
+  const args = ["report", "--now", "9120", "--plugin", project.path];
+  const { stdout } = succeeded(await home.cli(args), "report");
+  const figures = ["messages +3", "turns +2", "per turn +1.5", "median chars +30", "last +2m ago"];
+  expect(stdout).toMatch(new RegExp(figures.join(" .*\\n +")));
+  expect(stdout).toMatch(/^model +messages +turns +per turn +median chars\nm +3 +2 +1.5 +30$/m);
+});
+
 const builds = buildsForSlowSuite();
 
 describe.each(builds)("Hermes $version", (build) => {

@@ -212,7 +212,7 @@ it("feeds the ledgers, whose rows are on disk after SIGTERM", async () => {
 
 it("answers with all of our plugins loaded, and lists their commands", async () => {
   const packages = readdirSync(join(repository, "packages"));
-  await serve(...packages.filter((name) => !/^(host-|cli$|plugin-sdk$)/.test(name)));
+  await serve(...packages.filter((name) => !/^(host-|cli$|report$|plugin-sdk$)/.test(name)));
   await telegram.dm().ask("hello", "Mock reply.");
   expect((await telegram.dm().ask("/help")).text).toMatch(/\/feedback.*\/memo/s);
 });

@@ -8,7 +8,7 @@ const VERDACCIO = "6.8.0";
 
 export const pluginNames = readdirSync(join(repository, "packages")).filter(
   (name) =>
-    !/^(?:cli$|plugin-sdk$|host-)/.test(name) &&
+    !/^(?:cli$|report$|plugin-sdk$|host-)/.test(name) &&
     existsSync(join(repository, "packages", name, "package.json")),
 );
 

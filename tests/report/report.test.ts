@@ -183,6 +183,21 @@ export default defineLedger({
   expect(code).toBe(1);
 });
 
+it("gives no change for a partial total", async () => {
+  const home = folder();
+  setPrices(home);
+  writeRows(home, "usage-ledger", [
+    call(NOW - 8 * DAY),
+    call(NOW - 9),
+    call(NOW - 9, "unheard-of"),
+  ]);
+  expect(await report(home, USAGE)).toMatch(
+    /cost +\$0\.01\d*\+ +\$0\.01\d* +a\n +calls +2 +1 +\+100%/,
+  );
+  const [{ metrics }] = (await json(home, USAGE)).ledgers;
+  expect(metrics.filter(({ partial }) => partial)).toMatchObject([{ role: "cost" }]);
+});
+
 it("keeps the page small with many long labels, and says what it left out", async () => {
   const home = folder();
   const label = (at: number) => `${at}${"<".repeat(190)}`;

@@ -43,7 +43,7 @@ export default defineLedger({
   description: "Records approval prompts, their answers and how long they waited",
   privacy: {
     stores: [
-      "One row per approval: time, session id, the rule that matched, the answer and the wait. No command or description.",
+      "One row per approval: time, session id, the rule that matched, the answer, the wait and a hashed id. No command or description.",
     ],
   },
   command: "approval-log",

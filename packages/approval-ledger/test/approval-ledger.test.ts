@@ -36,3 +36,11 @@ it.each([
   await host.emit("post_approval_response", { ...prompt, choice });
   expect(storedRows(host, plugin)[0].outcome).toBe(outcome);
 });
+
+it("counts an answer that is delivered twice once, and an override again", async () => {
+  const host = hostFor(plugin);
+  for (const choice of ["smart_deny", "smart_deny", "once"]) {
+    await host.emit("post_approval_response", { ...prompt, tool_call_id: "1", choice });
+  }
+  expect(storedRows(host, plugin).map((row) => row.choice)).toEqual(["smart_deny", "once"]);
+});

@@ -10,7 +10,7 @@ export default defineLedger({
   description: "Records the tokens and time of side calls such as titles and compression",
   privacy: {
     stores: [
-      "One row per attempt: time, session id, task, model, token counts, duration and error type. No prompt, response or error message.",
+      "One row per attempt: time, session id, task, model, token counts, duration, error type and a hashed id. No prompt, response or error message.",
     ],
   },
   command: "aux",

@@ -21,3 +21,13 @@ it("dates a call without ended_at by the clock, and tells empty usage from none"
   ]);
   expect(reply).toContain("1 call came without token counts");
 });
+
+it("counts a second delivery once, and a retry again", async () => {
+  const host = hostFor(plugin);
+  const attempt = { api_request_id: "r", retry_count: 0, ended_at: host.now - 9 };
+  const retries = [{ retry_count: 1 }, { ended_at: host.now - 1 }];
+  for (const change of [{}, {}, ...retries, ...retries]) {
+    await host.emit("post_auxiliary_call", { ...attempt, ...change });
+  }
+  expect(JSON.parse(await host.command("/aux", { format: "json" })).row_count).toBe(3);
+});

@@ -55,7 +55,7 @@ const plugin = definePlugin({
     },
     post_tool_call: {
       tools: ["clarify", "image_generate", ...LOOKUP_TOOLS],
-      reads: [...call, "result", "status", "duration_ms"],
+      reads: [...call, "tool_call_id", "result", "status", "duration_ms"],
       async handle(event, ctx) {
         const { turns, probe } = memoryOf(ctx);
         const { tool_name: tool = "", status = "ok" } = event;

@@ -1,4 +1,4 @@
-import type { BaseContext } from "@hermes/plugin-sdk";
+import type { BaseContext, EventWith } from "@hermes/plugin-sdk";
 import { count, createLedger, field, formats, median, ratio } from "@hermes/plugin-sdk/ledger";
 import { type Answer, tookRecommendation } from "./answers.ts";
 
@@ -15,20 +15,25 @@ export const ledger = createLedger({
     choices: field.count(),
     took_recommendation: field.optionalFlag(),
     wait_s: field.optionalSeconds(),
+    call: field.id(),
   },
   session: "session",
   groups: { platforms: "platform", outcomes: "outcome" },
-  summary: {
-    asked: count(),
-    answered: count((row) => row.outcome === "answered"),
-    unanswered: count((row) => row.outcome !== "answered"),
-    "took recommendation": ratio(
-      count((row) => row.took_recommendation === true),
-      count((row) => row.took_recommendation !== null),
-      formats.percent,
-    ),
-    "median wait": median("wait_s", formats.wait),
+  metrics: {
+    asked: { of: count(), meaning: "Questions asked" },
+    answered: { of: count((row) => row.outcome === "answered"), meaning: "Questions answered" },
+    unanswered: { of: count((row) => row.outcome !== "answered"), meaning: "Questions left open" },
+    took_recommendation: {
+      of: ratio(
+        count((row) => row.took_recommendation === true),
+        count((row) => row.took_recommendation !== null),
+        formats.percent,
+      ),
+      meaning: "Choices that followed the recommendation",
+    },
+    median_wait: { of: median("wait_s", formats.wait), meaning: "How long an answer took" },
   },
+  headline: ["asked", "median_wait"],
   footer:
     "The recommendation is the first of two or more choices. Unanswered means skipped, timed out, cancelled or undelivered.",
   recent: {
@@ -42,7 +47,12 @@ export const ledger = createLedger({
 
 export async function recordAnswers(
   ctx: BaseContext,
-  { session_id, duration_ms }: { session_id?: string; duration_ms?: number },
+  {
+    session_id,
+    turn_id,
+    tool_call_id,
+    duration_ms,
+  }: EventWith<"post_tool_call", "session_id" | "turn_id" | "tool_call_id" | "duration_ms">,
   answers: readonly Answer[],
 ): Promise<void> {
   // Hermes times the whole call, so its wait counts once, and not if a time-out is part of it.
@@ -56,6 +66,7 @@ export async function recordAnswers(
       choices: answer.choices.length,
       took_recommendation: tookRecommendation(answer),
       wait_s: isTimed && index === 0 ? duration_ms / 1000 : null,
+      call: [tool_call_id, turn_id, duration_ms, index],
     });
   }
 }

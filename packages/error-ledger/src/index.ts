@@ -14,7 +14,7 @@ export default defineLedger({
   description: "Records failed model calls by model, provider and reason",
   privacy: {
     stores: [
-      "One row per failed attempt: time, session id, model, provider, status, reason and error type. No error message or prompt.",
+      "One row per failed attempt: time, session id, model, provider, status, reason, error type and a hashed id. No error message or prompt.",
     ],
   },
   command: "errors",

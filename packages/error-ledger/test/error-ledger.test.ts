@@ -34,3 +34,13 @@ it("dates an error without ended_at by the clock, and keeps no message", async (
     "-",
   ]);
 });
+
+it("counts a second delivery once, and a retry again", async () => {
+  const host = hostFor(plugin);
+  const attempt = { api_request_id: "r", retry_count: 0, ended_at: host.now - 9 };
+  const retries = [{ retry_count: 1 }, { ended_at: host.now - 1 }];
+  for (const change of [{}, {}, ...retries, ...retries]) {
+    await host.emit("api_request_error", { ...attempt, ...change });
+  }
+  expect(JSON.parse(await host.command("/errors", { format: "json" })).row_count).toBe(3);
+});

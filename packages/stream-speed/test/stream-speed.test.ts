@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { hostFor, storedRows } from "../../plugin-sdk/test/ledger/python-parity.ts";
 import plugin from "../src/index.ts";
@@ -56,4 +57,44 @@ it("forgets the oldest of more than 256 open streams", async () => {
     await host.emit("on_stream_start", { iteration });
   for (const iteration of [0, 1]) await host.emit("on_stream_end", { iteration });
   expect(storedRows(host, plugin).map((row) => row.iteration)).toEqual([1]);
+});
+
+const resultsIn = async (host) =>
+  JSON.parse(await host.command("/speed all recent", { format: "json" }))
+    .rows.map(({ result }) => result)
+    .reverse();
+
+it.each([
+  ["stop-mid-turn", ["stopped"]],
+  ["new-mid-turn", ["stopped"]],
+  ["message-mid-turn", ["stopped", "ok"]],
+  ["provider-429", ["failed", "ok"]],
+  ["provider-400", ["failed"]],
+])("tells a stop from a failure in Hermes' recorded %s", async (name, results) => {
+  const file = new URL(`../../../tests/fixtures/hermes/${name}.jsonl`, import.meta.url);
+  const calls = readFileSync(file, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const host = hostFor(plugin, { now: calls[0].at });
+  for (const { at, hook, kwargs } of calls) {
+    if (!plugin.observers.some((each) => each.hook === hook)) continue;
+    await host.setTime(at);
+    await host.emit(hook, kwargs);
+  }
+  expect(await resultsIn(host)).toEqual(results);
+  const [{ failed }] = JSON.parse(await host.command("/speed", { format: "json" })).rows;
+  expect(failed).toBe(results.filter((result) => result === "failed").length);
+});
+
+it("believes a host that says the user stopped it, and not a stop long after a failure", async () => {
+  const host = hostFor(plugin);
+  for (const ending of [{ interrupted: true, error: "stopped" }, { error: "503" }]) {
+    await host.emit("on_stream_start", stream);
+    await host.emit("on_stream_end", { ...stream, ...ending });
+  }
+  await host.advance(5);
+  await host.emit("on_session_end", { ...stream, interrupted: true });
+  expect(await resultsIn(host)).toEqual(["stopped", "failed"]);
+  expect(await host.command("/speed")).toContain("Users stopped 1 stream");
 });

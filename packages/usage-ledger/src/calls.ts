@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { EventWith } from "@hermes/plugin-sdk";
-import type { RowInput } from "@hermes/plugin-sdk/ledger";
+import { type RowInput, SeenIds } from "@hermes/plugin-sdk/ledger";
 import { RecentMap } from "@hermes/plugin-sdk/turns";
 import { billingOf } from "./billing.ts";
 import { MAIN_TASK, ROW } from "./row.ts";
-import { SeenCalls } from "./seen-calls.ts";
 
 export const MAIN_READS = [
   "session_id",
@@ -72,7 +71,7 @@ function callOf(event: Event, task: string, server: Event = event): Call {
  * as a side call and again as the main call of the provider `moa`; the one with the tokens is kept.
  */
 export class Calls {
-  readonly #seen = new SeenCalls();
+  readonly #seen = new SeenIds();
   readonly #aggregators = new RecentMap<string | undefined, Event>(MOST_TURNS);
 
   main(event: Event): Call | undefined {

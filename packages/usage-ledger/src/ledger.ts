@@ -18,7 +18,6 @@ import { budgetLines, type UsageContext } from "./budget-state.ts";
 import { formatDollars, loadPricer, NANOS_PER_DOLLAR } from "./cost.ts";
 import { PRICE_DATA } from "./price-list.ts";
 import { isUnpriced, MAIN_TASK, nanosOf, ROW, type Row } from "./row.ts";
-import { SeenCalls } from "./seen-calls.ts";
 
 const MOST_NAMED_MODELS = 3;
 
@@ -55,21 +54,17 @@ const cost: Measure<Row> = combine(
 
 async function prepare(ctx: UsageContext): Promise<Preparation<Row>> {
   const price = await loadPricer(ctx.settings);
-  const seen = new SeenCalls();
   const calls = { subscription: 0, unpriced: 0, unreported: 0 };
   const unknownModels = new Set<string>();
   let isEmpty = true;
   return {
     each(row) {
-      // Two processes, or one that restarted, can each have written the same call.
-      if (!seen.add(row.call)) return false;
       isEmpty = false;
       row.cost = price(row);
       if (typeof row.cost === "string") calls[row.cost]++;
       if (row.cost === "unpriced" && unknownModels.size <= MOST_NAMED_MODELS) {
         unknownModels.add(row.model);
       }
-      return true;
     },
     async footer() {
       const budgets = await budgetLines(ctx, ledger);

@@ -4,7 +4,7 @@ export const MAIN_TASK = "main";
 
 export const ROW = {
   /** The same for a second delivery of a call, and different for a retry. */
-  call: field.hash(),
+  call: field.id(),
   session: field.hash(),
   platform: field.label(40, "unknown"),
   task: field.label(80, "unknown"),

@@ -55,6 +55,7 @@ export { renderReport } from "./render/render.ts";
 export { fittedTable, tableLines } from "./render/table.ts";
 export type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
+export { SeenIds } from "./seen-ids.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
 export { parseWindow, type Window } from "./window.ts";
 export { counted, plural, singular } from "./words.ts";

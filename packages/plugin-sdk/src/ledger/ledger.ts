@@ -227,6 +227,7 @@ export function createLedger<Shape extends RowShape>(
     async clear(ctx) {
       const writer = writerOf(ctx);
       let deleted = await writer.discard();
+      for (const key of ["rows-lost", "rows-unwritten"]) ctx.notice(key, undefined);
       await writer.rows.clear((row) => {
         if (codec.check(row)) deleted++;
       });

@@ -5,10 +5,12 @@ import { definePlugin } from "../../src/index.ts";
 import {
   combine,
   count,
+  counted,
   createLedger,
   defineLedger,
   field,
   ledgerOf,
+  singular,
   sum,
   withLedger,
 } from "../../src/ledger/index.ts";
@@ -183,6 +185,49 @@ it("names a failing row function in its report", async () => {
   expect(await host.command("/calls")).toContain("Last failure, in pre_command: no such model.");
 });
 
+it("refuses a second ledger, and an unknown key in one that stands alone", () => {
+  const second = createLedger({ ...declaration, command: "more", file: "more.jsonl" });
+  expect(() => withLedger(plugin, second)).toThrow("call-ledger has a ledger already");
+  expect(() => createLedger({ ...declaration, foter: "" })).toThrow("did you mean footer?");
+});
+
+it("makes singulars and plurals", () => {
+  const words = ["causes", "statuses", "replies", "aliases", "emojis", "caches", "media"];
+  expect(words.map(singular).join()).toBe("cause,status,reply,alias,emoji,cache,media");
+  const nouns = ["reply", "search", "day", "reaction change"].map((noun) => counted(2, noun));
+  expect(nouns.join()).toBe("2 replies,2 searches,2 days,2 reaction changes");
+  expect(counted(1, "reply")).toBe("1 reply");
+});
+
+describe("clear", () => {
+  const ledger = createLedger(declaration);
+  const { run } = ledger.slashCommand();
+  const commands = { calls: { description: "Wrapped", run: (args, ctx) => run(args, ctx) } };
+  const wrapper = withLedger(
+    definePlugin({ name: "wrapper", description: "Wraps", commands }),
+    ledger,
+  );
+
+  it.each([
+    [plugin, "clear"],
+    [plugin, " CLEAR clear"],
+    [wrapper, "Clear"],
+  ])("is an owner's action: %#", async (each, args) => {
+    const host = hostFor(each, { owners: ["1"] });
+    each.ledger.append(host.dispatcher.context(each.name), { model: "a" });
+    const send = (user_id, words) =>
+      host.dispatcher.command(`/calls ${words}`, { origin: { platform: "telegram", user_id } });
+    expect(await send("2", args)).toEqual({
+      status: "failed",
+      parts: [expect.stringMatching(/owner/)],
+    });
+    expect((await send("2", "")).parts[0]).toMatch(/^a +1 /m);
+    expect((await send("1", args)).parts[0]).toContain("deleted 1 ");
+  });
+});
+
+const metric = { of: count(), meaning: "Calls" };
+
 it.each([
   [{ file: "../rows.jsonl" }, "name its file like"],
   [{ command: "My_Log" }, "lower-case"],
@@ -192,6 +237,16 @@ it.each([
   [{ groups: { days: "model" } }, '"days" is taken'],
   [{ groups: { models: "modle" } }, 'names "modle"'],
   [{ summary: { model: count() } }, "two columns"],
+  [{ sumary: {} }, /"sumary".*did you mean summary\?/],
+  [{ recrod: {} }, "did you mean record?"],
+  [{ groups: { models: { by: "model", headng: "m" } } }, "did you mean heading?"],
+  [{ metrics: { calls: count() } }, "write metrics.calls as"],
+  [{ metrics: { calls: { ...metric, role: "eror" } } }, /role names "eror"/],
+  [{ metrics: { "all calls": metric } }, "snake_case"],
+  [{ metrics: { calls: metric }, headline: ["cals"] }, "did you mean calls?"],
+  [{ metrics: { calls: metric }, summary: ["cals"] }, "did you mean calls?"],
+  [{ formerNames: { modle: ["name"] } }, "did you mean model?"],
+  [{ formerNames: { model: "name" } }, "must list names"],
   [{ summary: { calls: 1 } }, "must be a measure"],
   [{ record: { pre_command: () => ({}) } }, "a reads list and a row function"],
 ])("refuses a faulty declaration: %#", (change, message) => {

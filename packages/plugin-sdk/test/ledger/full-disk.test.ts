@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { afterEach, expect, it, vi } from "vitest";
+import { readNotices } from "../../src/host/index.ts";
 import { tryLock } from "../../src/index.ts";
 import { line, NOW, setUp, upTo } from "./support.ts";
 
@@ -66,6 +67,20 @@ it("bounds what waits for the disk, and counts the rest", async () => {
   expect(warnings).toEqual([
     { code: "unwritten", message: expect.stringMatching(`^Lost ${lost} rows: .*disk is full`) },
   ]);
+});
+
+it("tells an owner once of rows that wait and of rows that are lost", async () => {
+  const { host, recordMany } = setUp(undefined, { owners: ["1"] });
+  disk.freeBytes = 0;
+  await recordMany(0, 25_000);
+  await host.advance(30);
+  const told = host.sent.map(({ text }) => text).join("\n");
+  expect(told.match(/Rows are waiting.*disk is full/g)).toHaveLength(1);
+  expect(told.match(/Rows were lost/g)).toHaveLength(1);
+  freeUp();
+  await host.advance(30);
+  const standing = await readNotices(host.home, "call-ledger", host.now);
+  expect(standing.map(({ key }) => key)).not.toContain("rows-unwritten");
 });
 
 it("can clear a full disk", async () => {

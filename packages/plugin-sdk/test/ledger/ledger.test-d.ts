@@ -43,3 +43,16 @@ defineLedger({
     agent_loop_stopped: { reads: ["platform"], row: (event) => ({ wait: event.platform }) },
   },
 });
+
+defineLedger({
+  ...base,
+  record: {
+    agent_loop_stopped: { reads: ["platform"], row: () => ({}) },
+    // @ts-expect-error: there is no such hook
+    post_tol_call: { reads: [], row: () => ({}) },
+  },
+  // @ts-expect-error: there is no such field
+  formerNames: { plaec: ["where"] },
+  // @ts-expect-error: a label cannot be added up
+  metrics: { total: { of: sum("place"), meaning: "Nothing" } },
+});

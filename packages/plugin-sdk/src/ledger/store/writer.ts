@@ -41,6 +41,10 @@ export class Writer {
   add(line: string, ctx: BaseContext): void {
     if (this.#characters >= MOST_WAITING_CHARACTERS) {
       this.lost++;
+      ctx.notice(
+        "rows-lost",
+        "Rows were lost, so its totals are too low. Its report says how many and why.",
+      );
     } else {
       this.#lines.push(line);
       this.#characters += line.length;
@@ -76,9 +80,14 @@ export class Writer {
         if (this.#lines.length > 0) await nextTurn();
       }
       this.failure = undefined;
+      ctx.notice("rows-unwritten", undefined);
     } catch (error) {
       this.failure = errorMessage(error);
       this.lastFailure = this.failure;
+      ctx.notice(
+        "rows-unwritten",
+        `Rows are waiting in memory, and a restart would lose them: ${this.failure}.`,
+      );
       this.#cancelRetry?.();
       this.#cancelRetry = ctx.after(RETRY_SECONDS, () => this.flush(ctx));
       throw error;
