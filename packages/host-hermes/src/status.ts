@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isRecord, readUpTo } from "@hermes/plugin-sdk";
+import type { FeatureOff } from "./features-off.ts";
 
 const STATUS_VERSION = 1;
 const LARGEST_STATUS_BYTES = 1024 * 1024;
@@ -37,6 +38,8 @@ export interface BridgeStatus {
   };
   /** The latest step of the wall clock against the monotonic one, if over a minute. */
   clock_jump?: { seconds: number } | null;
+  /** What the probe of Hermes' private members found. */
+  features_off?: FeatureOff[];
   plugins: Record<string, PluginStatus>;
 }
 

@@ -48,6 +48,14 @@ describe.concurrent("a message sent mid-turn", () => {
     ]);
   });
 
+  it("is put only to the plugins of the profile that it is for", async ({ hermes, expect }) => {
+    await hermes.add("early", decision(`"mid_turn", "event.text"`));
+    await hermes.start({ multiplex: true }).command("pid");
+    await hermes.message("start");
+    expect(await hermes.do("mid_turn", { text: "take" })).toEqual([]);
+    expect(await hermes.do("mid_turn", { text: "take", profile: "work" })).toEqual(["queued take"]);
+  });
+
   it("is left to Hermes for any other decision", async ({ hermes, expect }) => {
     await hermes.add("plain", decision(`"event.text"`));
     await hermes.start().command("pid");

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import hermes, origin, terminal
+from . import admin_rules, hermes, origin, terminal
 from .commands import command_handler
 from .decisions import Decider
 from .declaration import Json, subscription_to
@@ -46,11 +46,13 @@ class Attachment:
         ).callback()
 
     def chat_noter(self) -> Callback:
-        """Remembers, in Python alone, which chat a command is about to come from."""
+        """Prepares for the command that a message may be. It sends nothing to Node."""
+        names = [command["name"] for command in self._manifest["commands"]]
 
-        def note_chat(**kwargs: Any) -> None:
-            origin.dispatched.set((kwargs.get("event"), kwargs.get("gateway")))
-            origin.has_seen_a_chat.set()
+        def note_chat(**kwargs: Any) -> Json | None:
+            event, gateway = kwargs.get("event"), kwargs.get("gateway")
+            origin.note_message(event, gateway)
+            return admin_rules.respelling(names, event, gateway)
 
         return note_chat
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from typing import Any
 
-from . import hermes, origin, services
+from . import admin_rules, internals, origin, sending
 from .declaration import Json
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -23,7 +23,7 @@ async def _send_all_but_last(plugin: HostedPlugin, parts: list[str], to: Json) -
     """A handler can return one message. Returns the parts that are left for it."""
     for index, text in enumerate(parts[:-1]):
         try:
-            await asyncio.to_thread(services.send, plugin, {"to": to, "text": text})
+            await asyncio.to_thread(sending.send, plugin.home, {"to": to, "text": text})
         except Exception:
             return parts[index:]
     return parts[-1:]
@@ -42,8 +42,15 @@ def command_handler(
         dispatched = origin.dispatched.get()
         if is_another_profiles(plugin, dispatched[0] if dispatched else None):
             return f"/{name} belongs to another profile. To use it here, {ADVICE}."
+        if dispatched and (refusal := admin_rules.refusal(name, *dispatched)):
+            return refusal
         source = origin.of_message(*dispatched) if dispatched else origin.of_context(context)
-        in_chat = "chat_id" in source if hermes.gateway() else origin.has_seen_a_chat.is_set()
+        if internals.gateway():
+            in_chat = "chat_id" in source
+            # In a gateway, a caller with no platform would count as unknown.
+            source.setdefault("platform", "cli")
+        else:
+            in_chat = origin.has_seen_a_chat.is_set()
         seconds = _COMMAND_SECONDS if in_chat else _TERMINAL_SECONDS
         frame = {
             "method": "command",

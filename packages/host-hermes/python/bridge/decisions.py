@@ -6,7 +6,7 @@ import time
 from contextvars import copy_context
 from typing import Any
 
-from . import gate, hermes, origin
+from . import gate, hermes, internals, origin
 from .declaration import Json, Subscription
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -149,7 +149,7 @@ class Decider:
             self._hook == "pre_tool_call"
             and verdict
             and verdict["action"] == "modify"
-            and hermes.ignores_modify()
+            and internals.ignores_modify()
         ):
             # The tool is given this same dictionary.
             kwargs["args"].update(verdict["args"])

@@ -1,77 +1,62 @@
 """What this Hermes has, found by looking rather than by version number."""
 
 import asyncio
-import importlib
 import os
 import shutil
-import sys
 from pathlib import Path
-from typing import Any
 
+from . import modules
 from .declaration import Json
 
 NODE_VARIABLE = "HERMES_PLUGINS_NODE"
 
 
-def _imported(module: str, name: str) -> Any:
-    """A name from a module that Hermes has loaded already, or None."""
-    return getattr(sys.modules.get(module), name, None)
-
-
-def _call(module: str, function: str, *args: Any) -> Any:
-    """The result of one of Hermes' documented functions, or None if it is missing or fails."""
-    try:
-        return getattr(importlib.import_module(module), function)(*args)
-    except Exception:
-        return None
-
-
 def home() -> Path:
     """The active profile's home. Only right inside that profile's context."""
-    found = _call("hermes_constants", "get_hermes_home") or os.environ.get("HERMES_HOME")
+    found = modules.call("hermes_constants", "get_hermes_home") or os.environ.get("HERMES_HOME")
     return Path(found or Path.home() / ".hermes").absolute()
+
+
+def launch_home() -> Path:
+    """The home that this process was started in, whatever profile is being served."""
+    return Path(modules.call("hermes_constants", "get_process_hermes_home") or home())
 
 
 def scoped_home() -> str | None:
     """The home that this context was switched to, if it was."""
-    read = _imported("hermes_constants", "get_hermes_home_override")
+    read = modules.imported("hermes_constants", "get_hermes_home_override")
     return read() if read else None
 
 
 def home_of_profile(name: str) -> Path | None:
-    found = _call("hermes_cli.profiles", "get_profile_dir", name)
+    found = modules.call("hermes_cli.profiles", "get_profile_dir", name)
     return Path(found) if found else None
 
 
 def skill_folders() -> Json:
     """Where skills are looked for, first match winning. Hermes' tools change no project's."""
-    project = _call("agent.skill_utils", "get_project_skills_dirs") or []
-    writable = _call("agent.skill_utils", "get_all_skills_dirs") or [home() / "skills"]
+    project = modules.call("agent.skill_utils", "get_project_skills_dirs") or []
+    writable = modules.call("agent.skill_utils", "get_all_skills_dirs") or [home() / "skills"]
     return {"project": list(map(str, project)), "writable": list(map(str, writable))}
 
 
 def version() -> str | None:
-    found = _imported("hermes_cli", "__version__")
+    found = modules.imported("hermes_cli", "__version__")
     return str(found) if found else None
 
 
 def hooks() -> list[str] | None:
-    names = _imported("hermes_cli.plugins", "VALID_HOOKS")
+    names = modules.imported("hermes_cli.plugins", "VALID_HOOKS")
     return sorted(names) if names else None
 
 
 def awaits_dispatch_hooks() -> bool:
-    return _imported("hermes_cli.plugins", "ainvoke_hook") is not None
-
-
-def ignores_modify() -> bool:
-    directive = _imported("hermes_cli.plugins", "_PreToolCallDirective")
-    return directive is not None and not hasattr(directive, "modified_args")
+    return modules.imported("hermes_cli.plugins", "ainvoke_hook") is not None
 
 
 def forget_inherited_interrupt() -> None:
     """Hermes flags a stop by thread id, and a new thread can get a stopped turn's id and flag."""
-    if set_interrupt := _imported("tools.interrupt", "set_interrupt"):
+    if set_interrupt := modules.imported("tools.interrupt", "set_interrupt"):
         set_interrupt(False)
 
 
@@ -83,7 +68,7 @@ def _child(parent: object, key: str) -> Json:
 def settings(plugin_ids: list[str]) -> Json:
     """The settings of these plugins, later ones winning."""
     entries = _child(
-        _child(_call("hermes_cli.config", "load_config_readonly"), "plugins"), "entries"
+        _child(modules.call("hermes_cli.config", "load_config_readonly"), "plugins"), "entries"
     )
     layers = (_child(_child(entries, each), "settings") for each in plugin_ids)
     return {key: value for layer in layers for key, value in layer.items() if value is not None}
@@ -91,7 +76,7 @@ def settings(plugin_ids: list[str]) -> Json:
 
 def enables_platform(name: str) -> bool:
     """Whether config.yaml turns that platform on, in any of the places that Hermes reads."""
-    config = _call("hermes_cli.config", "load_config_readonly")
+    config = modules.call("hermes_cli.config", "load_config_readonly")
     section = _child(config, "gateway")
     parents = (_child(config, "platforms"), section, _child(section, "platforms"))
     return any(_child(parent, name).get("enabled") for parent in parents)
@@ -99,13 +84,13 @@ def enables_platform(name: str) -> bool:
 
 def source_folder() -> str | None:
     """The folder that holds Hermes' own packages."""
-    found = _imported("hermes_cli", "__file__")
+    found = modules.imported("hermes_cli", "__file__")
     return str(Path(found).parent.parent) if found else None
 
 
 def secret(name: str, profile_home: Path) -> str | None:
     try:
-        scope = importlib.import_module("agent.secret_scope")
+        scope = modules.load("agent.secret_scope")
     except ImportError:
         return os.environ.get(name)
     try:
@@ -113,7 +98,7 @@ def secret(name: str, profile_home: Path) -> str | None:
     except Exception:
         # Several profiles share this process, so its environment may hold another's value. The
         # default profile's plugins are registered before it has a scope.
-        own = _call("agent.secret_scope", "build_profile_secret_scope", profile_home) or {}
+        own = modules.call("agent.secret_scope", "build_profile_secret_scope", profile_home) or {}
         return own.get(name) or None
 
 
@@ -121,46 +106,15 @@ def find_node() -> str:
     """This can be slow, so keep it off the event loop."""
     chosen = os.environ.get(NODE_VARIABLE)
     found = (
-        chosen or _call("hermes_constants", "find_node_executable", "node") or shutil.which("node")
+        chosen
+        or modules.call("hermes_constants", "find_node_executable", "node")
+        or shutil.which("node")
     )
     if not found:
         raise OSError(
             f"Node was not found; install Node 20.19 or later, or set {NODE_VARIABLE} to its path"
         )
     return str(found)
-
-
-def gateway() -> Any:
-    """The running gateway, or None in any other kind of process."""
-    reference = _imported("gateway.run", "_gateway_runner_ref")
-    return reference() if reference else None
-
-
-def multiplexes(runner: Any) -> bool:
-    """Whether that gateway serves several profiles."""
-    return bool(getattr(getattr(runner, "config", None), "multiplex_profiles", False))
-
-
-def gateway_loop(runner: Any) -> asyncio.AbstractEventLoop | None:
-    loop = getattr(runner, "_gateway_loop", None)
-    return loop if isinstance(loop, asyncio.AbstractEventLoop) and loop.is_running() else None
-
-
-def adapter(runner: Any, platform: object, profile_home: Path) -> Any:
-    """The connected adapter through which this profile may send, or None."""
-    is_named = profile_home.parent.name == "profiles"
-    if is_named and multiplexes(runner):
-        return runner._authorization_adapter(platform, profile_home.name)
-    return runner.adapters.get(platform)
-
-
-def is_authorised(runner: Any, source: object) -> bool:
-    """Hermes has no public check. Any doubt counts as no."""
-    try:
-        check = getattr(runner, "_is_user_authorized_for_source", None)
-        return (check or runner._is_user_authorized)(source) is True
-    except Exception:
-        return False
 
 
 def on_event_loop() -> bool:

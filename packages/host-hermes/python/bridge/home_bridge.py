@@ -10,6 +10,7 @@ from typing import cast
 
 from .declaration import Json
 from .exit_flush import ExitFlusher
+from .feature_check import when_gateway_is_up
 from .hosted_plugin import HostedPlugin
 from .node_session import Session
 from .queue_items import Call
@@ -37,6 +38,8 @@ class HomeBridge:
         self._exit_flusher: ExitFlusher | None = None
 
     def join(self, plugin: HostedPlugin) -> None:
+        if not self._supervisor.plugins:
+            when_gateway_is_up(self.writer.wake)
         self._supervisor.join(plugin)
         if plugin.has_unfinished_work():
             self.writer.wake()

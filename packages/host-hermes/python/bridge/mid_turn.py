@@ -8,25 +8,25 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
-from weakref import WeakSet
 
-from . import hermes
+from . import internals
+from .declaration import Json
 from .hosted_plugin import HostedPlugin
+from .internals import BusyHandler
+from .profiles import differs
 
 
 async def _transcripts(event: Any, gateway: Any) -> list[str]:
-    """Hermes' own transcription, a moment early. It keeps the result, so none is made twice."""
     with contextlib.suppress(Exception):
-        if hermes.is_authorised(gateway, event.source):
-            with getattr(gateway, "_standalone_launch_scope", contextlib.nullcontext)():
-                return list((await gateway._transcribe_pending_audio_event_once(event))[1])
+        if internals.is_authorised(gateway, event.source):
+            return await internals.transcripts(gateway, event)
     return []
 
 
 class MidTurn:
     def __init__(self, plugin: HostedPlugin, decide: Callable[..., Awaitable[Any]]) -> None:
+        self._home = plugin.home
         self._decide = decide
-        self._adapters: WeakSet[Any] = WeakSet()
         self._is_loaded = True
         if hasattr(plugin.ctx, "on_unload"):
             plugin.ctx.on_unload(self._retire)
@@ -37,29 +37,44 @@ class MidTurn:
     def watch(self, event: Any, gateway: Any) -> None:
         """Call it with each dispatched message: one of those starts the turn."""
         with contextlib.suppress(Exception):
-            # With several profiles, only Hermes' own handler knows whose message it is.
-            if hermes.multiplexes(gateway):
-                return
-            adapter = gateway.adapters[event.source.platform]
-            if adapter not in self._adapters and (handler := adapter._busy_session_handler):
-                adapter.set_busy_session_handler(self._in_front_of(handler, adapter, gateway))
-                self._adapters.add(adapter)
+            adapter = internals.receiving_adapter(gateway, event.source)
+            handler = internals.busy_handler(adapter)
+            # Kept on the handler, because Hermes can give an adapter a new one.
+            watchers = getattr(handler, "watchers", ())
+            if handler and self not in watchers:
+                ours = self._in_front_of(handler, adapter, gateway)
+                vars(ours)["watchers"] = (*watchers, self)
+                adapter.set_busy_session_handler(ours)
 
-    def _in_front_of(
-        self, handler: Callable[[Any, str], Awaitable[bool]], adapter: Any, gateway: Any
-    ) -> Callable[[Any, str], Awaitable[bool]]:
+    def _is_ours(self, event: Any, gateway: Any) -> bool:
+        """Several profiles can share one bot, and then each has a handler here."""
+        if not self._is_loaded or getattr(event, "internal", False):
+            return False
+        return not internals.multiplexes(gateway) or not (
+            getattr(event.source, "profile_route_rejected", False)
+            or differs(internals.home_of_message(gateway, event.source), self._home)
+        )
+
+    async def _verdict(self, event: Any, gateway: Any) -> Json:
+        with contextlib.suppress(Exception):
+            if self._is_ours(event, gateway):
+                # Hermes enters the profile's scope only inside its own handler.
+                with internals.profile_scope(gateway, self._home):
+                    ask = partial(self._decide, event=event, gateway=gateway, mid_turn=True)
+                    verdict = await ask()
+                    if not verdict and (transcripts := await _transcripts(event, gateway)):
+                        verdict = await ask(transcripts=transcripts)
+                    return verdict or {}
+        return {}
+
+    def _in_front_of(self, handler: BusyHandler, adapter: Any, gateway: Any) -> BusyHandler:
         async def handle(event: Any, session_key: str) -> bool:
-            if not self._is_loaded or getattr(event, "internal", False):
-                return await handler(event, session_key)
-            ask = partial(self._decide, event=event, gateway=gateway, mid_turn=True)
-            verdict = await ask() or {}
-            if not verdict and (transcripts := await _transcripts(event, gateway)):
-                verdict = await ask(transcripts=transcripts) or {}
+            verdict = await self._verdict(event, gateway)
             if verdict.get("action") == "skip":
                 return True
             if verdict.get("action") == "rewrite":
                 event.text = verdict["text"]
-            if session_key in getattr(adapter, "_active_sessions", (session_key,)):
+            if internals.is_busy(adapter, session_key):
                 return await handler(event, session_key)
             # The turn ended while we waited, and nothing would take this off its queue.
             await adapter.handle_message(event)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextvars import Context
 from typing import cast
 
-from . import hermes, origin, services
+from . import hermes, internals, origin, services
 from .backlog import InFlight
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
@@ -75,7 +75,7 @@ class Session:
             raise OSError("the plugins' files are gone; restart Hermes")
         newest = max(present, key=lambda plugin: plugin.runtime_version)
         features = {
-            "resident": hermes.gateway(),
+            "resident": internals.gateway(),
             "patient_dispatch": hermes.awaits_dispatch_hooks(),
         }
         hello = {

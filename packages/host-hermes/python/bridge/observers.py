@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-from . import hermes, origin
+from . import internals, origin
 from .declaration import Json, Subscription
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -27,7 +27,8 @@ def is_from_stranger(hook: str, kwargs: Json) -> bool:
     event = kwargs.get("event")
     checked, is_stranger = _last_check.get()
     if checked is not event:
-        is_stranger = not hermes.is_authorised(
+        internals.meet(kwargs.get("gateway"))
+        is_stranger = not internals.is_authorised(
             kwargs.get("gateway"), getattr(event, "source", None)
         )
         _last_check.set((event, is_stranger))

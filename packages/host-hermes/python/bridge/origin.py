@@ -1,9 +1,11 @@
 """Works out which chat, user and session an event belongs to."""
 
 import threading
+from collections import deque
 from contextvars import Context, ContextVar
 from typing import Any
 
+from . import internals
 from .declaration import Json
 from .payload import picker
 
@@ -19,6 +21,8 @@ _pick_source = picker([*_CHAT_FACTS, "is_bot"])
 dispatched: ContextVar[tuple[Any, Any] | None] = ContextVar("bridge_dispatched", default=None)
 # Under `isolation: host` not even that arrives, and this is the only sign of serving chats.
 has_seen_a_chat = threading.Event()
+# A command such as /sethome starts no session, so Hermes keeps no record of whose chat it was.
+_direct_chats: deque[Json] = deque(maxlen=256)
 
 
 def _known(facts: Json) -> Json:
@@ -39,15 +43,36 @@ def of_context(context: Context, session_id: object = None, platform: object = N
     return origin
 
 
+def of_source(source: object) -> Json:
+    return _known(_pick_source(source))
+
+
 def of_message(event: Any, gateway: Any) -> Json:
     source = getattr(event, "source", None)
-    facts = _pick_source(source)
-    facts["message_id"] = getattr(event, "message_id", None) or facts["message_id"]
-    try:
-        facts["session_key"] = gateway._session_key_for_source(source)
-    except Exception:
-        facts["session_key"] = None
-    return _known(facts)
+    given = {
+        "message_id": getattr(event, "message_id", None),
+        "session_key": internals.session_key(gateway, source),
+    }
+    return of_source(source) | _known(given)
+
+
+def is_direct(origin: Json) -> bool:
+    return origin.get("chat_type") == "dm" and "chat_id" in origin and "user_id" in origin
+
+
+def note_message(event: Any, gateway: Any) -> None:
+    """Remembers, in Python alone, which chat a command is about to come from."""
+    dispatched.set((event, gateway))
+    has_seen_a_chat.set()
+    internals.meet(gateway)
+    chat = of_source(getattr(event, "source", None))
+    chat.pop("message_id", None)
+    if is_direct(chat) and chat not in direct_chats_seen():
+        _direct_chats.appendleft(chat)
+
+
+def direct_chats_seen() -> list[Json]:
+    return list(_direct_chats.copy())
 
 
 def of_payload(hook: str, kwargs: Json) -> Json | None:

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from . import hermes
+from . import hermes, internals
 from .hosted_plugin import HostedPlugin
 
 _IGNORED = "another profile's turns are ignored, and no gate holds their calls"
 ADVICE = "give each profile a gateway of its own, or update Hermes"
 
 
-def _differs(other: str | Path, home: Path) -> bool:
+def differs(other: str | Path, home: Path) -> bool:
     try:
         return str(other) != str(home) and not os.path.samefile(other, home)
     except OSError:
@@ -20,9 +20,9 @@ def _differs(other: str | Path, home: Path) -> bool:
 
 def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     """Whether the current call, or the inbound `message`, belongs to another profile."""
-    if not hermes.multiplexes(hermes.gateway()):
+    if not internals.multiplexes(internals.gateway()):
         return False
-    if (scoped := hermes.scoped_home()) and _differs(scoped, plugin.home):
+    if (scoped := hermes.scoped_home()) and differs(scoped, plugin.home):
         if not plugin.has_met_another_profile:
             plugin.has_met_another_profile = True
             plugin.note_error("profiles", f"{_IGNORED}; {ADVICE}")
@@ -30,4 +30,4 @@ def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     # A message that a shared bot routes to a profile is dispatched before that scope begins.
     name = getattr(getattr(message, "source", None), "profile", None)
     routed = hermes.home_of_profile(name) if name else None
-    return routed is not None and _differs(routed, plugin.home)
+    return routed is not None and differs(routed, plugin.home)

@@ -1,75 +1,21 @@
 """What Node may ask of Hermes on a plugin's behalf."""
 
-import asyncio
 import contextlib
-import importlib
 import json
 from collections.abc import Callable
-from typing import Any
 
-from . import hermes
+from . import access, hermes, modules, sending
 from .declaration import Json
+from .errors import ServiceError
 from .hosted_plugin import HostedPlugin
 
-_SEND_SECONDS = 120
 _SKILL_TOOLS = {"skill_view": "tools.skills_tool", "skill_manage": "tools.skill_manager_tool"}
-_FINAL_SEND_ERRORS = ("too_long", "bad_format", "forbidden", "not_found")
+# The runtime itself asks these, to find the owners and to tell them of a problem.
+_ALWAYS_ALLOWED = ("access", "notice")
 
 
-class ServiceError(Exception):
-    """`code` is one of the SDK's error codes."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-def _destination(runner: Any, plugin: HostedPlugin, to: Json) -> tuple[Any, str, str | None]:
-    name = to["platform"]
-    try:
-        platform = importlib.import_module("gateway.config").Platform(name)
-    except ValueError:
-        raise ServiceError("refused", f"Hermes has no chat platform named {name}") from None
-    adapter = hermes.adapter(runner, platform, plugin.home)
-    if adapter is None:
-        raise ServiceError("unavailable", f"{name} is not connected")
-    if to.get("chat_id"):
-        return adapter, to["chat_id"], to.get("thread_id")
-    channel = getattr(getattr(adapter, "config", None), "home_channel", None)
-    if channel is None:
-        raise ServiceError("refused", f"{name} has no home channel; type /sethome in a chat there")
-    return adapter, str(channel.chat_id), getattr(channel, "thread_id", None)
-
-
-def send(plugin: HostedPlugin, params: Json) -> Json:
-    runner = hermes.gateway()
-    loop = hermes.gateway_loop(runner)
-    if loop is None:
-        raise ServiceError("unavailable", "the Hermes gateway is not running")
-    adapter, chat_id, thread_id = _destination(runner, plugin, params["to"])
-    metadata = {"thread_id": thread_id} if thread_id else None
-    sending = adapter.send(
-        chat_id, params["text"], reply_to=params.get("replyTo"), metadata=metadata
-    )
-    future = asyncio.run_coroutine_threadsafe(sending, loop)
-    try:
-        result = future.result(_SEND_SECONDS)
-    except TimeoutError:
-        future.cancel()
-        raise ServiceError(
-            "timeout", f"the message was not sent within {_SEND_SECONDS} s"
-        ) from None
-    if not result.success:
-        is_final = getattr(result, "error_kind", None) in _FINAL_SEND_ERRORS
-        raise ServiceError(
-            "refused" if is_final else "unavailable", str(result.error or "sending failed")
-        )
-    raw = result.raw_response if isinstance(result.raw_response, dict) else {}
-    ids = raw.get("message_ids") or [
-        result.message_id,
-        *getattr(result, "continuation_message_ids", ()),
-    ]
-    return {"chat_id": chat_id, "message_ids": [str(each) for each in ids if each]}
+def _send(plugin: HostedPlugin, params: Json) -> Json:
+    return sending.send(plugin.home, params)
 
 
 def _model(plugin: HostedPlugin, params: Json) -> str:
@@ -107,12 +53,14 @@ def _skills(plugin: HostedPlugin, params: Json) -> object:
         raise ServiceError("refused", f"{params['tool']} is not a skill tool")
     # Older gateways register their tools only when the first turn imports them.
     with contextlib.suppress(ImportError):
-        importlib.import_module(_SKILL_TOOLS[params["tool"]])
+        modules.load(_SKILL_TOOLS[params["tool"]])
     return json.loads(plugin.ctx.dispatch_tool(params["tool"], params["args"]))
 
 
 _SERVICES: dict[str, Callable[[HostedPlugin, Json], object]] = {
-    "send": send,
+    "send": _send,
+    "notice": _send,
+    "access": lambda plugin, _: access.describe(plugin.home),
     "model": _model,
     "skills": _skills,
 }
@@ -121,7 +69,7 @@ _SERVICES: dict[str, Callable[[HostedPlugin, Json], object]] = {
 def serve(plugin: HostedPlugin, request: Json) -> Json:
     """Blocks, and can fire hooks, so give each request a thread of its own."""
     try:
-        if request["method"] not in plugin.manifest["needs"]:
+        if request["method"] not in (*_ALWAYS_ALLOWED, *plugin.manifest["needs"]):
             raise ServiceError("refused", f"add {request['method']} to the plugin's needs")
         hermes.forget_inherited_interrupt()
         outcome = {"value": _SERVICES[request["method"]](plugin, request["params"])}

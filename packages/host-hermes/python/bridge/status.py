@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import hermes
+from . import hermes, internals
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
 
@@ -39,7 +39,8 @@ class StatusFile:
     def update(self, node: Json, plugins: Iterable[HostedPlugin]) -> None:
         """Writes if anything changed. A full or read-only disk is left for `doctor` to find."""
         with self._lock, contextlib.suppress(OSError):
-            if hermes.gateway():
+            features_off = internals.features_off()
+            if internals.gateway() or features_off:
                 self._role = "gateway"
             file = self._folder / f"{self._role}.json"
             if self._earlier is None:
@@ -59,6 +60,7 @@ class StatusFile:
                 for plugin in plugins
             }
             status: Json = {"role": self._role, "node": node, "plugins": records}
+            status["features_off"] = features_off or []
             status["clock_jump"] = self._latest_clock_jump()
             if records and status != self._written:
                 self._write(file, status)

@@ -2,7 +2,8 @@
 
 import time
 
-from . import hermes
+from . import internals
+from .feature_check import FeatureCheck
 from .node_session import Session
 from .status import StatusFile
 from .supervisor import SILENCE_SECONDS, Supervisor
@@ -14,14 +15,16 @@ class Watchdog:
         self._supervisor = supervisor
         self._writer = writer
         self._status = status
+        self._features = FeatureCheck(writer)
 
     def watch(self) -> None:
         time.sleep(1)
         session = self._supervisor.session
         if session:
             self._end_if_hung(session)
-        if hermes.gateway_loop(hermes.gateway()) and not self._supervisor.is_backing_off():
+        if internals.gateway_loop(internals.gateway()) and not self._supervisor.is_backing_off():
             self._resume_unfinished_work(session)
+            self._features.tell(session, list(self._supervisor.plugins))
         self._writer.limit_queued_bytes()
         self.record_status()
 

@@ -2,12 +2,11 @@
 
 import asyncio
 import contextlib
-import importlib
 import time
 from functools import partial
 from typing import Any
 
-from . import hermes
+from . import hermes, internals, modules
 from .declaration import Json
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -24,9 +23,6 @@ class WorkerPlatform:
 
     bridge: HomeBridge
     plugin: HostedPlugin
-    _mark_connected: Any
-    _mark_disconnected: Any
-    _set_fatal_error: Any
     _supervisor: asyncio.Task[None] | None = None
     _call: Call | None = None
 
@@ -46,7 +42,7 @@ class WorkerPlatform:
         supervisor, call = self._supervisor, self._call
         self._supervisor = self._call = None
         # First, because Hermes may give up on this method before the worker has returned.
-        self._mark_disconnected()
+        internals.mark_connected(self, False)
         if supervisor:
             supervisor.cancel()
         if call and not call.future.done():
@@ -55,7 +51,7 @@ class WorkerPlatform:
                 await asyncio.wait_for(asyncio.wrap_future(call.future), _STOP_SECONDS)
 
     async def send(self, *args: Any, **kwargs: Any) -> Any:
-        base = importlib.import_module("gateway.platforms.base")
+        base = modules.load("gateway.platforms.base")
         return base.SendResult(success=False, error=f"{self.plugin.name} only receives")
 
     async def get_chat_info(self, chat_id: str) -> Json:
@@ -71,7 +67,7 @@ class WorkerPlatform:
             # The word can arrive after the worker's end, or after Hermes asked it to stop.
             if self._supervisor is not supervisor or not self._call or self._call.future.done():
                 return
-            self._mark_connected()
+            internals.mark_connected(self, True)
             if not first_start.done():
                 first_start.set_result(True)
 
@@ -90,10 +86,9 @@ class WorkerPlatform:
             except Exception as error:
                 cause = str(error)
                 logger.error("%s: the worker stopped: %s", self.plugin.name, cause)
-            self._mark_disconnected()
+            internals.mark_connected(self, False)
             if not first_start.done():
-                # Hermes shows this as the reason, and tries again later.
-                self._set_fatal_error("worker_stopped", cause, retryable=True)
+                internals.mark_failed(self, "worker_stopped", cause)
                 first_start.set_result(False)
                 return
             was_steady = time.monotonic() - started > _LONGEST_BACK_OFF_SECONDS
@@ -103,8 +98,8 @@ class WorkerPlatform:
 
 def _create_adapter(bridge: HomeBridge, plugin: HostedPlugin, name: str, config: object) -> object:
     """Only a gateway calls this, so nothing else pays for importing Hermes' gateway."""
-    base = importlib.import_module("gateway.platforms.base").BasePlatformAdapter
-    platform = importlib.import_module("gateway.config").Platform(name)
+    base = modules.load("gateway.platforms.base").BasePlatformAdapter
+    platform = modules.load("gateway.config").Platform(name)
     adapter_class = type(
         "WorkerAdapter", (WorkerPlatform, base), {"bridge": bridge, "plugin": plugin}
     )

@@ -7,6 +7,7 @@ import type {
   Origin,
   OutputFormat,
 } from "@hermes/plugin-sdk";
+import type { FeatureOff } from "../features-off.ts";
 
 // The pipe carries one JSON frame a line. `node_session.py` is the other end.
 
@@ -70,6 +71,7 @@ export type FromHermes =
   | { t: "counted"; id: number; counted: boolean }
   | { t: "cancel"; id: number }
   | { t: "start"; plugin: string }
+  | { t: "features_off"; off: FeatureOff[] }
   | Result;
 
 export type ToHermes =

@@ -3,12 +3,14 @@ import { errorMessage, isPluginError, PluginError, type SentMessage } from "@her
 import { type Call, Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
+import { noticeFeaturesOff } from "../features-off.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
 import { withUserInput } from "../user-input.ts";
 import { runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 import type { Logger } from "./output.ts";
+import { hermesOwners } from "./owners.ts";
 import type { Pipe } from "./pipe.ts";
 import { hermesSkills } from "./skills.ts";
 
@@ -40,6 +42,10 @@ export class Server {
       hooks: hooks ? withDerivedHooks(hooks) : undefined,
       features,
       services: this.#services(home, features.includes("resident")),
+      // Any plugin's name serves, since they all have one home.
+      owners: hermesOwners(() =>
+        pipe.request("access", {}, { plugin: plugins[0]?.name ?? "", origin: {}, scope: null }),
+      ),
       log,
       enter: runAs,
       onProblem: (problem) => pipe.send({ t: "problem", ...problem }),
@@ -69,6 +75,9 @@ export class Server {
       case "cancel":
         this.#workers.get(frame.id)?.abort();
         break;
+      case "features_off":
+        noticeFeaturesOff(this.#dispatcher, [...this.#slots.keys()], frame.off);
+        break;
       case "start":
         this.#loaded(frame.plugin).catch(() => undefined);
         break;
@@ -88,7 +97,7 @@ export class Server {
     const send: HostServices["send"] = async (message, caller) => {
       const listeners = [...this.#slots.values()].filter(({ source }) => source.listens);
       await Promise.allSettled(listeners.map(({ source }) => this.#loaded(source.name)));
-      return pipe.request<SentMessage>("send", message, caller);
+      return pipe.request<SentMessage>(caller.isNotice ? "notice" : "send", message, caller);
     };
     return {
       send: inGateway ? send : undefined,

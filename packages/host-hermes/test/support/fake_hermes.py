@@ -27,6 +27,8 @@ Platform = enum.Enum("Platform", {"TELEGRAM": "telegram"})
 
 
 def provide(name, **members):
+    if options.get("moved") and name.split(".")[0] in ("gateway", "agent", "tools"):
+        name = f"hermes_agent.{name}"
     module = sys.modules[name] = types.ModuleType(name)
     vars(module).update(members, __path__=[])
 
@@ -42,10 +44,14 @@ class Adapter:
     def set_busy_session_handler(self, handler):
         self._busy_session_handler = handler
 
+    _mark_connected = _mark_disconnected = _set_fatal_error = None
+
     async def handle_message(self, event):
         self.outcomes.append(f"started {event.text}")
 
     async def send(self, chat_id, content, reply_to=None, metadata=None):
+        if chat_id.startswith("fails "):
+            return SimpleNamespace(success=False, error=chat_id.removeprefix("fails "))
         sent.append({"chat_id": chat_id, "text": content, **(metadata or {})})
         return SimpleNamespace(success=True, message_id=len(sent), raw_response=None)
 
@@ -56,6 +62,19 @@ class Gateway:
 
     def __init__(self):
         self.adapters = {Platform.TELEGRAM: Adapter()}
+        self.session_store = SimpleNamespace(list_sessions=list)
+        self.pairing_store = SimpleNamespace(
+            list_approved=lambda _: [{"user_id": each} for each in options.get("paired", [])]
+        )
+
+    def _authorization_adapter(self, platform, _profile):
+        return self.adapters.get(platform)
+
+    def _adapter_for_source(self, source):
+        return self.adapters[source.platform]
+
+    def _resolve_profile_home_for_source(self, source):
+        return profile_folder(getattr(source, "profile", None) or "default")
 
     def _is_user_authorized(self, source):
         return source.user_id != "stranger"
@@ -127,17 +146,57 @@ def profile_folder(name):
     return folder
 
 
+def gateway_config():
+    """User 7 is the admin, unless the test says otherwise."""
+    extra = options.get("telegram", {"allow_admin_from": [7]})
+    settings = SimpleNamespace(enabled=True, extra=extra, home_channel=None)
+    return SimpleNamespace(platforms={Platform.TELEGRAM: settings})
+
+
+def slash_policy(_config, _source):
+    listed = options.get("userCommands")
+    return SimpleNamespace(
+        user_allowed_commands=listed or [],
+        can_run=lambda user, name: listed is None or user == "7" or name in listed,
+    )
+
+
+for member in options.get("without", []):
+    if hasattr(Gateway, member):
+        delattr(Gateway, member)
 gateway = Gateway() if options.get("gateway", True) else None
 scoped_home = contextvars.ContextVar("scoped_home", default=None)
-provide("hermes_constants", get_hermes_home=lambda: home, get_hermes_home_override=scoped_home.get)
+provide(
+    "hermes_constants",
+    get_hermes_home=lambda: home,
+    get_hermes_home_override=scoped_home.get,
+    set_hermes_home_override=scoped_home.set,
+)
 provide("hermes_cli.profiles", get_profile_dir=profile_folder)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
 provide("hermes_cli.config", load_config_readonly=lambda: options.get("config", {}))
 provide("tools.interrupt", set_interrupt=lambda active: setattr(this_thread, "interrupted", active))
 provide("gateway")
-provide("gateway.config", Platform=Platform)
-provide("gateway.run", _gateway_runner_ref=lambda: gateway)
+provide("gateway.config", Platform=Platform, load_gateway_config=gateway_config)
+provide("gateway.slash_access", policy_for_source=slash_policy)
+provide(
+    "agent.secret_scope",
+    get_secret=os.environ.get,
+    build_profile_secret_scope=lambda _: {},
+    set_secret_scope=lambda _: None,
+)
+provide(
+    "gateway.run",
+    GatewayRunner=Gateway,
+    start_gateway=None,
+    _profile_runtime_scope=contextlib.nullcontext,
+    **(
+        {}
+        if "_gateway_runner_ref" in options.get("without", [])
+        else {"_gateway_runner_ref": lambda: gateway}
+    ),
+)
 if options.get("awaits"):
     sys.modules["hermes_cli.plugins"].ainvoke_hook = object()
 
@@ -195,15 +254,18 @@ async def dispatch(text, source, **more):
         result = callback(event=event, gateway=gateway)
         verdicts.append(await result if inspect.isawaitable(result) else result)
     name, _, args = text[1:].partition(" ")
+    name = name.replace("_", "-")
     reply = await commands[name](args) if text.startswith("/") and name in commands else None
     return {"verdicts": [each for each in verdicts if each], "reply": reply}
 
 
-async def mid_turn(text, user_id="7", first=None, turn_ended=False):
+async def mid_turn(text, user_id="7", first=None, turn_ended=False, profile=None):
     """What Hermes did with a message that found its session busy."""
     adapter = gateway.adapters[Platform.TELEGRAM]
     adapter._active_sessions, adapter.outcomes = set() if turn_ended else {"key"}, []
-    source = SimpleNamespace(platform=Platform.TELEGRAM, chat_id="7", user_id=user_id)
+    source = SimpleNamespace(
+        platform=Platform.TELEGRAM, chat_id="7", user_id=user_id, profile=profile
+    )
     event = SimpleNamespace(text=text, source=source, raw_message=SimpleNamespace(text=first))
     await adapter._busy_session_handler(event, "key")
     return adapter.outcomes

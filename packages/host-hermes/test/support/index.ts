@@ -31,6 +31,16 @@ export interface FakeHermesOptions {
   multiplex?: boolean;
   /** Whether each new thread inherits the interrupt of a stopped turn that had its id. */
   staleInterrupts?: boolean;
+  /** Whether Hermes' packages lie under `hermes_agent`. */
+  moved?: boolean;
+  /** Private members of the gateway that this Hermes has lost. */
+  without?: string[];
+  /** Telegram's `extra` settings. By default user 7 is the admin. */
+  telegram?: object;
+  /** The users who were let in with a pairing code. */
+  paired?: string[];
+  /** What others than user 7 may run. Default: everything. */
+  userCommands?: string[];
   /** What the model says. */
   answer?: string;
   env?: Record<string, string>;

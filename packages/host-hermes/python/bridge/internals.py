@@ -1,0 +1,197 @@
+"""Every use of a private member of Hermes, and the probe that says which of them have gone."""
+
+import asyncio
+import contextlib
+import weakref
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypedDict
+
+from . import modules
+
+BusyHandler = Callable[[Any, str], Awaitable[bool]]
+
+
+class FeatureOff(TypedDict):
+    feature: str
+    missing: str
+
+
+_SENDING_EARLY = "sending messages before the first one arrives"
+_SEEING_MESSAGES = "seeing incoming messages"
+_SESSION_KEYS = "telling which conversation a message belongs to"
+_MID_TURN = "seeing messages sent during a turn"
+_MID_TURN_VOICE = "hearing voice notes sent during a turn"
+_PROFILE_SENDING = "sending messages from a named profile"
+_PLATFORM_STATE = "showing whether a plugin's platform is connected"
+
+# A feature needs one of each group of names; Hermes' builds differ in which they have.
+_Needs = list[tuple[str, tuple[str, ...]]]
+_AUTHORISERS = ("_is_user_authorized_for_source", "_is_user_authorized")
+_ADAPTER_FINDERS = ("_delivery_adapter_for", "_adapter_for_source")
+_OF_MODULE: _Needs = [(_SENDING_EARLY, ("_gateway_runner_ref",))]
+_OF_RUNNER: _Needs = [
+    (_SENDING_EARLY, ("_gateway_loop",)),
+    (_SEEING_MESSAGES, _AUTHORISERS),
+    (_SESSION_KEYS, ("_session_key_for_source",)),
+    (_MID_TURN_VOICE, ("_transcribe_pending_audio_event_once",)),
+]
+_OF_ADAPTER: _Needs = [
+    (_MID_TURN, ("_busy_session_handler",)),
+    (_MID_TURN, ("_active_sessions",)),
+    (_MID_TURN, ("set_busy_session_handler",)),
+    (_PLATFORM_STATE, ("_mark_connected",)),
+    (_PLATFORM_STATE, ("_mark_disconnected",)),
+    (_PLATFORM_STATE, ("_set_fatal_error",)),
+]
+_OF_MULTIPLEXING_MODULE: _Needs = [(_MID_TURN, ("_profile_runtime_scope",))]
+_OF_MULTIPLEXING_RUNNER: _Needs = [
+    (_PROFILE_SENDING, ("_authorization_adapter",)),
+    (_MID_TURN, _ADAPTER_FINDERS),
+    (_MID_TURN, ("_resolve_profile_home_for_source",)),
+]
+
+# The gateway as a hook handed it over, which needs no private name.
+_met: Callable[[], Any] = lambda: None  # noqa: E731
+_met_loop: asyncio.AbstractEventLoop | None = None
+# Members that exist but no longer take our arguments. Only a call shows that.
+_changed: dict[str, str] = {}
+
+
+def _first(holder: object, names: tuple[str, ...]) -> str:
+    return next((name for name in names if hasattr(holder, name)), names[-1])
+
+
+def _use(feature: str, holder: object, name: str, *args: object) -> Any:
+    member = getattr(holder, name)
+    try:
+        result = member(*args)
+    except TypeError:
+        _changed[name] = feature
+        raise
+    _changed.pop(name, None)
+    return result
+
+
+def features_off() -> list[FeatureOff] | None:
+    """What does not work on this Hermes. None until a gateway is up, and in other processes."""
+    module, runner = modules.loaded("gateway.run"), gateway()
+    adapters = list(getattr(runner, "adapters", {}).values())
+    holders: list[tuple[object, _Needs]] = [(module, _OF_MODULE)]
+    if adapters or (gateway_loop(runner) and multiplexes(runner)):
+        holders += [(runner, _OF_RUNNER), *((each, _OF_ADAPTER) for each in adapters[:1])]
+        if multiplexes(runner):
+            holders += [(module, _OF_MULTIPLEXING_MODULE), (runner, _OF_MULTIPLEXING_RUNNER)]
+    elif not hasattr(module, "GatewayRunner") or hasattr(module, "_gateway_runner_ref"):
+        return None
+    elif not hasattr(module, "start_gateway"):
+        # The module is still being imported.
+        return None
+    gone = {
+        names[-1]: feature
+        for holder, needs in holders
+        for feature, names in needs
+        if not hasattr(holder, _first(holder, names))
+    }
+    return [{"feature": feature, "missing": name} for name, feature in (gone | _changed).items()]
+
+
+def meet(runner: Any) -> None:
+    """Call it with the gateway that a hook is given. An isolated plugin gets only a placeholder."""
+    global _met, _met_loop
+    if _met() is not runner and isinstance(getattr(runner, "adapters", None), dict):
+        with contextlib.suppress(TypeError, RuntimeError):
+            _met, _met_loop = weakref.ref(runner), asyncio.get_running_loop()
+
+
+def gateway() -> Any:
+    """The running gateway, or None in any other kind of process."""
+    return (modules.imported("gateway.run", "_gateway_runner_ref") or _met)()
+
+
+def gateway_loop(runner: Any) -> asyncio.AbstractEventLoop | None:
+    loop = getattr(runner, "_gateway_loop", _met_loop)
+    return loop if isinstance(loop, asyncio.AbstractEventLoop) and loop.is_running() else None
+
+
+def multiplexes(runner: Any) -> bool:
+    """Whether that gateway serves several profiles."""
+    return bool(getattr(getattr(runner, "config", None), "multiplex_profiles", False))
+
+
+def adapter(runner: Any, platform: object, profile_home: Path) -> Any:
+    """The connected adapter through which this profile may send, or None."""
+    if profile_home.parent.name != "profiles" or not multiplexes(runner):
+        return runner.adapters.get(platform)
+    with contextlib.suppress(AttributeError, TypeError):
+        return _use(_PROFILE_SENDING, runner, "_authorization_adapter", platform, profile_home.name)
+    return None
+
+
+def receiving_adapter(runner: Any, source: Any) -> Any:
+    """The adapter that a message came through, which a profile can share with others."""
+    if not multiplexes(runner):
+        return runner.adapters[source.platform]
+    return _use(_MID_TURN, runner, _first(runner, _ADAPTER_FINDERS), source)
+
+
+def is_authorised(runner: Any, source: object) -> bool:
+    """Hermes has no public check. Any doubt counts as no."""
+    try:
+        return _use(_SEEING_MESSAGES, runner, _first(runner, _AUTHORISERS), source) is True
+    except Exception:
+        return False
+
+
+def session_key(runner: Any, source: object) -> object:
+    try:
+        return _use(_SESSION_KEYS, runner, "_session_key_for_source", source)
+    except Exception:
+        return None
+
+
+def home_of_message(runner: Any, source: object) -> Path:
+    """The home of the profile that a multiplexing gateway gives this message to."""
+    return Path(_use(_MID_TURN, runner, "_resolve_profile_home_for_source", source))
+
+
+def profile_scope(runner: Any, home: Path) -> contextlib.AbstractContextManager[object]:
+    """That profile's settings and secrets, as Hermes' own handlers have them."""
+    scope: contextlib.AbstractContextManager[object]
+    if multiplexes(runner):
+        scope = _use(_MID_TURN, modules.loaded("gateway.run"), "_profile_runtime_scope", home)
+    else:
+        scope = getattr(runner, "_standalone_launch_scope", contextlib.nullcontext)()
+    return scope
+
+
+async def transcripts(runner: Any, event: object) -> list[str]:
+    """Hermes' own transcription, a moment early. It keeps the result, so none is made twice."""
+    result = await _use(_MID_TURN_VOICE, runner, "_transcribe_pending_audio_event_once", event)
+    return list(result[1])
+
+
+def busy_handler(chat_adapter: Any) -> BusyHandler | None:
+    handler: BusyHandler | None = chat_adapter._busy_session_handler
+    return handler
+
+
+def is_busy(chat_adapter: Any, key: str) -> bool:
+    return key in getattr(chat_adapter, "_active_sessions", (key,))
+
+
+def mark_connected(own_adapter: Any, is_connected: bool) -> None:
+    with contextlib.suppress(AttributeError):
+        (own_adapter._mark_connected if is_connected else own_adapter._mark_disconnected)()
+
+
+def mark_failed(own_adapter: Any, code: str, cause: str) -> None:
+    """Hermes shows the cause, and tries again later."""
+    with contextlib.suppress(AttributeError):
+        own_adapter._set_fatal_error(code, cause, retryable=True)
+
+
+def ignores_modify() -> bool:
+    """Only a Hermes from before the `modify` verdict has this class without the field."""
+    directive = modules.imported("hermes_cli.plugins", "_PreToolCallDirective")
+    return directive is not None and not hasattr(directive, "modified_args")
