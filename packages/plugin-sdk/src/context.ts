@@ -12,6 +12,10 @@ export type HostFeature =
   | "message_ids"
   /** It tells owners from other callers. Elsewhere every caller is one. */
   | "owners"
+  /** It runs plugins' schedules, as every resident host does. */
+  | "schedules"
+  /** It offers plugins' tools to the model. */
+  | "tools"
   /** Reactions say who reacted. */
   | "reactors"
   /** Other chats go on while `pre_gateway_dispatch` waits for a verdict. */
@@ -44,7 +48,7 @@ export type Log = Record<LogLevel, (message: string) => void>;
 /** What has gone wrong with a plugin since this host process loaded it. */
 export interface Health {
   failures: number;
-  lastFailure?: { at: number; where: string; message: string };
+  lastFailure?: { at: number; where: string; message: string; stack?: string | undefined };
   /** Events that never reached the plugin. */
   dropped: number;
 }

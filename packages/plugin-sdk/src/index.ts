@@ -1,3 +1,4 @@
+export { isPluginName } from "./build-plugin.ts";
 export type {
   BaseContext,
   CliExtras,
@@ -18,7 +19,6 @@ export type {
 export {
   type Decisions,
   definePlugin,
-  isPluginName,
   type Observers,
   type PluginDefinition,
   type Reads,
@@ -55,6 +55,7 @@ export {
   type SecretDeclaration,
   type SettingProblem,
 } from "./plugin.ts";
+export type { Schedule, ScheduleExtras } from "./schedule.ts";
 export type { ConfigChange, HostConfig } from "./services/config.ts";
 export type { Model, ModelRequest } from "./services/model.ts";
 export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
@@ -74,3 +75,4 @@ export {
   packMessages,
 } from "./text/chat.ts";
 export { cutText, printableText, singleLine } from "./text/plain.ts";
+export type { Tool, ToolExtras } from "./tool.ts";

@@ -32,8 +32,10 @@ export function isNotAnOwner(error: unknown): boolean {
   return isPluginError(error, "refused") && error.cause === REFUSAL;
 }
 
-export function ownersFor(host: HostOwners | undefined, caller: Origin): Owners {
-  const includes = async (origin = caller): Promise<boolean> => host?.includes(origin) ?? true;
+/** Without a `caller`, the plugin is acting by itself. */
+export function ownersFor(host: HostOwners | undefined, caller: Origin | undefined): Owners {
+  const includes = async (origin = caller): Promise<boolean> =>
+    !host || !origin || host.includes(origin);
   return {
     includes,
     chats: async () => host?.chats() ?? [],

@@ -10,9 +10,11 @@ import type { HookName } from "./hooks/catalog.ts";
 import type { ReadField } from "./hooks/events.ts";
 import type { Gate } from "./hooks/gate.ts";
 import type { DecidingHook } from "./hooks/verdicts.ts";
+import type { Schedule } from "./schedule.ts";
 import type { Delivery } from "./services/send.ts";
 import type { ServiceName } from "./services/table.ts";
 import type { StateDefinition } from "./storage/state.ts";
+import type { Tool } from "./tool.ts";
 
 /** The version of the agreement between a plugin object and whichever SDK copy runs it. */
 export const CONTRACT_VERSION = 1;
@@ -105,6 +107,7 @@ export interface Decision extends Subscription<BaseContext & DecisionExtras> {
   hook: DecidingHook;
   deadlineMs: number;
   gate?: Gate;
+  onlyWith?: string;
 }
 
 export interface SecretDeclaration {
@@ -119,6 +122,8 @@ export interface Plugin extends PluginParts<BaseContext> {
   settings?: z.ZodType;
   checkSettings?(settings: never): readonly SettingProblem[];
   state?: StateDefinition<unknown>;
+  tools?: Readonly<Record<string, Tool<BaseContext>>>;
+  schedules?: Readonly<Record<string, Schedule<BaseContext>>>;
   secrets: Readonly<Record<string, SecretDeclaration>>;
   observers: readonly Subscription<BaseContext>[];
   decisions: readonly Decision[];

@@ -90,6 +90,36 @@ definePlugin({
 // @ts-expect-error the key is decisions
 definePlugin({ name: "misspelt-key", description: "", decision: {} });
 
+definePlugin({
+  name: "actor",
+  description: "",
+  needs: ["send"],
+  settings: z.object({ at: z.string().default("0 8 * * *") }),
+  tools: {
+    add_up: {
+      description: "Adds",
+      input: z.object({ a: z.number(), b: z.number().default(1) }),
+      run(input, ctx) {
+        expectTypeOf(input).toEqualTypeOf<{ a: number; b: number }>();
+        expectTypeOf(ctx.signal).toEqualTypeOf<AbortSignal>();
+        expectTypeOf(ctx.settings.at).toEqualTypeOf<string>();
+      },
+    },
+    // @ts-expect-error the input has no such member
+    shout: { description: "", input: z.object({ text: z.string() }), run: ({ txt }) => txt },
+  },
+  schedules: {
+    digest: {
+      cron: (settings) => settings.at,
+      run: (ctx) => ctx.outbox.add({ to: { platform: "telegram" }, text: `${ctx.due}` }),
+    },
+  },
+  decisions: {
+    transform_tool_result: { reads: ["result"], decide: ({ result }) => result?.trim() },
+    llm_execution: { reads: ["model"], decide: () => ({ action: "block", message: "No." }) },
+  },
+});
+
 const host = createFakeHost({ plugins: [] });
 const recorded: Record<string, unknown> = { anything: 1 };
 host.emit("post_api_request", recorded);

@@ -222,6 +222,16 @@ export const HOOKS = {
       error_message: "text",
     },
   },
+  transform_tool_result: {
+    about:
+      "A tool's result may be replaced before the model reads it. `post_tool_call` has the original.",
+    fields: { ...toolCall, result: "text", duration_ms: "number", status: "label" },
+  },
+  llm_execution: {
+    about:
+      "An attempt at a main-loop model call may be blocked. Side calls, such as titles and compression, do not pass here.",
+    fields: { ...request, request: "object" },
+  },
   agent_loop_stopped: {
     about: "A running turn was stopped.",
     fields: {

@@ -15,7 +15,8 @@ export interface GateRule {
 /**
  * Makes a `pre_tool_call` decision fail closed: when the plugin cannot answer, the calls that a
  * rule matches are blocked and all others run. It is plain data so that a host can apply it
- * while the plugin is down.
+ * while the plugin is down. On `transform_tool_result` the message takes the result's place, and on
+ * `llm_execution` the reply's; there, a gate without `rules` or `setting` holds every call.
  */
 export interface Gate {
   rules?: readonly GateRule[];
@@ -25,6 +26,8 @@ export interface Gate {
   exempt?: readonly string[];
   /** Tools and their text arguments, against which a slip in the user's rules is corrected. */
   knownTools?: Readonly<Record<string, readonly string[]>>;
+  /** The name of a setting. While that is off or empty, the decision fails open. */
+  onlyWith?: string;
   /** What the agent is told when a call is held for want of an answer. */
   message: string;
 }

@@ -13,6 +13,10 @@ export interface Verdicts {
     | { action: "modify"; args: Record<string, unknown> }
     | { action: "block"; message: string }
     | { action: "approve"; message: string };
+  /** Replaces what the model reads. Each plugin is given the text that the one before it left. */
+  transform_tool_result: string;
+  /** The first block wins: no provider is called, and the message becomes the reply. */
+  llm_execution: { action: "block"; message: string };
   /** The last plugin to set a field wins. */
   pre_transcription: { prompt?: string; language?: string; model?: string };
 }
@@ -26,6 +30,8 @@ interface Rule<V> {
   /** Once this holds, later plugins are not asked. */
   isFinal(verdict: V): boolean;
   merge(earlier: V, later: V): V;
+  /** The field in which later plugins are given the verdict so far. */
+  feeds?: string;
 }
 
 const isText = (value: unknown): boolean => typeof value === "string" && value !== "";
@@ -60,6 +66,16 @@ export const VERDICT_RULES: { [H in DecidingHook]: Rule<Verdicts[H]> } = {
       if (earlier.action !== "modify") return earlier;
       return { action: "modify", args: { ...earlier.args, ...later.args } };
     },
+  },
+  transform_tool_result: {
+    accepts: (verdict) => typeof verdict === "string",
+    isFinal: () => false,
+    merge: (_, later) => later,
+    feeds: "result",
+  },
+  llm_execution: {
+    ...firstWins,
+    accepts: ({ action, message }) => action === "block" && isText(message),
   },
   pre_transcription: {
     accepts: (verdict) =>

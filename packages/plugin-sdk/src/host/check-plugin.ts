@@ -1,4 +1,4 @@
-import { isPluginName } from "../define-plugin.ts";
+import { isPluginName } from "../build-plugin.ts";
 import { PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import { CONTRACT_VERSION, type Plugin } from "../plugin.ts";

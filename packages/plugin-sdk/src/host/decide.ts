@@ -1,7 +1,7 @@
 import type { BaseContext, DecisionExtras } from "../context.ts";
 import { PluginError } from "../errors.ts";
-import { isRecord } from "../hooks/fields.ts";
-import { gateRules, matchesGateRule, namesTool } from "../hooks/gate.ts";
+import { isRecord, READERS } from "../hooks/fields.ts";
+import { type GateRule, gateRules, matchesGateRule, namesTool } from "../hooks/gate.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
 import type { Decision } from "../plugin.ts";
 import type { Services } from "../services/table.ts";
@@ -19,26 +19,35 @@ export interface Answer {
   settle(counted: boolean): void;
 }
 
+function isOn({ settings }: RunningPlugin, setting: string | undefined): boolean {
+  return setting === undefined || !!READERS.flag(isRecord(settings) && settings[setting]);
+}
+
+function holdsAll({ hook, gate }: Decision): boolean {
+  return hook !== "pre_tool_call" && !!gate && !gate.rules && !gate.setting;
+}
+
 /** Whether the decision's filters let this call through. */
-export function concerns(
-  running: RunningPlugin,
-  { tools, gate }: Decision,
-  payload: Payload,
-): boolean {
-  if (!tools && !gate) return true;
+export function concerns(running: RunningPlugin, decision: Decision, payload: Payload): boolean {
+  const { tools, gate, onlyWith } = decision;
+  if (!isOn(running, onlyWith)) return false;
+  if (!tools && (!gate || holdsAll(decision))) return true;
   if (tools?.includes(payload.tool_name as string)) return true;
   const rules = gate ? gateRules(gate, running.settings) : [];
   return rules.some((rule) => namesTool(rule, payload.tool_name));
 }
 
-/** What stands in for an answer that did not come: nothing, or a block where a gate matches. */
-function fallback(running: RunningPlugin, { gate }: Decision, payload: Payload): Answer["verdict"] {
-  if (!gate) return undefined;
+/** What stands in for an answer that did not come: nothing, or a gate's message where it holds. */
+function fallback(running: RunningPlugin, decision: Decision, payload: Payload): Answer["verdict"] {
+  const { hook, gate } = decision;
+  if (!gate || !isOn(running, gate.onlyWith)) return undefined;
   const args = isRecord(payload.args) ? payload.args : undefined;
-  const held = gateRules(gate, running.settings).some((rule) =>
-    matchesGateRule(rule, payload.tool_name as string, args),
-  );
-  return held ? { action: "block", message: gate.message } : undefined;
+  const matches = (rule: GateRule): boolean =>
+    matchesGateRule(rule, payload.tool_name as string, args);
+  if (!holdsAll(decision) && !gateRules(gate, running.settings).some(matches)) return undefined;
+  return hook === "transform_tool_result"
+    ? gate.message
+    : { action: "block", message: gate.message };
 }
 
 /** Work that waits for the verdict's fate; whatever is added after that starts at once. */
@@ -127,7 +136,9 @@ export async function ask(
       deadline.abort();
       throw new PluginError("timeout", `no verdict within ${deadlineMs} ms`);
     });
-    const passes = verdict === undefined || verdict === null || verdict === "";
+    // A redactor that leaves nothing means it.
+    const isBlank = verdict === "" && hook !== "transform_tool_result";
+    const passes = verdict === undefined || verdict === null || isBlank;
     if (!passes && !VERDICT_RULES[hook].accepts(verdict as Payload)) {
       throw new PluginError("failed", `the answer is not a verdict that ${hook} takes`);
     }

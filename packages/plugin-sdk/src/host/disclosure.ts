@@ -1,9 +1,19 @@
 import { PRIVATE_KINDS } from "../hooks/fields.ts";
 import { SERVICES } from "../services/table.ts";
 import type { HookManifest, PluginManifest } from "./manifest.ts";
+import type { ToolManifest } from "./tools.ts";
 
-function describeHook({ hook, fields, tools, gate }: HookManifest): string {
-  const scope = [...(tools ?? []), ...(gate ? ["gated tools"] : [])].join(", ");
+function describeTool({ name, description, ownerOnly, webhooks }: ToolManifest): string {
+  const users = [ownerOnly && "owners only", webhooks && "also in webhook sessions"].filter(
+    Boolean,
+  );
+  return `the tool ${name}${users.length > 0 ? ` (${users.join(", ")})` : ""}: ${description}`;
+}
+
+function describeHook({ hook, fields, tools = [], gate, onlyWith }: HookManifest): string {
+  const closing = gate?.onlyWith ? `fails closed with ${gate.onlyWith}` : "fails closed";
+  const gated = gate && (hook === "pre_tool_call" ? "gated tools" : closing);
+  const scope = [...tools, onlyWith && `only with ${onlyWith}`, gated].filter(Boolean).join(", ");
   const paths = fields.map(({ path, kind }) => (PRIVATE_KINDS.includes(kind) ? `${path}*` : path));
   return `${hook}${scope && ` (${scope})`}: ${paths.join(", ") || "no fields"}`;
 }
@@ -11,9 +21,12 @@ function describeHook({ hook, fields, tools, gate }: HookManifest): string {
 /** What a user is told before installing a plugin, as plain text. */
 export function disclose(manifest: PluginManifest): string {
   const { name, observers, decisions, stores, sends } = manifest;
-  const readsContent = [...observers, ...decisions].some(({ fields }) =>
-    fields.some(({ kind }) => PRIVATE_KINDS.includes(kind)),
-  );
+  // A tool's arguments are the model's words.
+  const readsContent =
+    !!manifest.tools?.length ||
+    [...observers, ...decisions].some(({ fields }) =>
+      fields.some(({ kind }) => PRIVATE_KINDS.includes(kind)),
+    );
   const undescribed = manifest.hasState
     ? "A state file, which its author has not described."
     : "Nothing declared.";
@@ -24,7 +37,7 @@ export function disclose(manifest: PluginManifest): string {
       "Content",
       [
         readsContent
-          ? "Fields marked * can hold what was said, or other private data."
+          ? `${manifest.tools?.length ? "Its tools' arguments and fields" : "Fields"} marked * can hold what was said, or other private data.`
           : "It is handed no message text.",
       ],
     ],
@@ -37,6 +50,11 @@ export function disclose(manifest: PluginManifest): string {
       "Adds",
       [
         ...manifest.commands.map((command) => `the command /${command.name}`),
+        ...(manifest.tools ?? []).map(describeTool),
+        ...(manifest.schedules ?? []).map(
+          ({ name, cron = "as its settings say", description }) =>
+            `the schedule ${name} (${cron})${description ? `: ${description}` : ""}`,
+        ),
         ...Object.keys(manifest.skills).map((skill) => `the skill ${name}:${skill}`),
         ...(manifest.prompt ? ["a section of the system prompt"] : []),
         ...(manifest.cli ? [`the terminal command hermes ${name}`] : []),

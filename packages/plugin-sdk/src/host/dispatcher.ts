@@ -11,6 +11,8 @@ import { PluginError } from "../errors.ts";
 import { type HookName, isHookName } from "../hooks/catalog.ts";
 import type { HookEvent } from "../hooks/events.ts";
 import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdicts.ts";
+import type { Origin } from "../origin.ts";
+import { ownersFor } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { OutgoingMessage, SentMessage } from "../services/send.ts";
 import type { ServiceName } from "../services/table.ts";
@@ -29,6 +31,15 @@ import { type Answer, ask, concerns } from "./decide.ts";
 import type { Call, DecisionCall, Host } from "./host.ts";
 import { Notices } from "./notices.ts";
 import { type LoadOptions, RunningPlugin, type Surroundings } from "./running-plugin.ts";
+import {
+  isWebhook,
+  type PluginToolCall,
+  runTool,
+  type ToolManifest,
+  type ToolResult,
+  toolError,
+  toolsOf,
+} from "./tools.ts";
 
 /** A hook's payload as a host passes it. Unknown fields are ignored. */
 export type Payload<H extends HookName> = HookEvent<H> | Record<string, unknown>;
@@ -49,6 +60,7 @@ function describeHost(host: Host): HostInfo {
     gateway: host.gateway,
     has(ability) {
       if (isHookName(ability)) return host.hooks?.includes(ability) ?? true;
+      if (ability === "schedules" && host.features?.includes("resident")) return true;
       if (ability === "owners") return !!host.owners;
       return (
         !!SERVICES[ability as ServiceName]?.isBuiltIn ||
@@ -87,11 +99,15 @@ export class Dispatcher {
     const plugin = asPlugin(candidate);
     const commands = Object.keys(plugin.commands ?? {});
     const rival =
-      this.#loaded.get(plugin.name) ?? commands.map((name) => this.#ownerOf(name)).find(Boolean);
+      this.#loaded.get(plugin.name) ??
+      commands.map((name) => this.#ownerOf(name)).find(Boolean) ??
+      Object.keys(plugin.tools ?? {})
+        .map((name) => this.#ownerOf(name, "tools"))
+        .find(Boolean);
     if (rival) {
       throw new PluginError(
         "invalid_plugin",
-        `${plugin.name} has the same name or command as ${rival.plugin.name}, which is loaded; remove one of them`,
+        `${plugin.name} has the same tool, name or command as ${rival.plugin.name}, which is loaded; remove one of them`,
       );
     }
     const running = new RunningPlugin(plugin, options, this.#around);
@@ -155,7 +171,9 @@ export class Dispatcher {
     for (const running of this.#addressed(call)) {
       const decision = running.plugin.decisions.find((each) => each.hook === hook);
       if (!decision || !(call.filtered || concerns(running, decision, payload))) continue;
-      const answer = await ask(running, decision, payload, call);
+      const isFed = rule.feeds && combined !== undefined;
+      const asked = isFed ? { ...payload, [rule.feeds as string]: combined } : payload;
+      const answer = await ask(running, decision, asked, call);
       answers.push(answer);
       const verdict = answer.verdict as Verdicts[H] | undefined;
       if (verdict === undefined) continue;
@@ -182,19 +200,33 @@ export class Dispatcher {
     return running && runCommand(running, name, args, call);
   }
 
+  /** The tools to offer the model on this caller's turn. */
+  async toolsFor(origin: Origin = {}): Promise<ToolManifest[]> {
+    const tools = toolsOf(this.plugins).filter(({ webhooks }) => webhooks || !isWebhook(origin));
+    const owners = ownersFor(this.#around.host.owners, origin);
+    const isOwner = tools.some(({ ownerOnly }) => ownerOnly) && (await owners.includes());
+    return tools.filter(({ ownerOnly }) => isOwner || !ownerOnly);
+  }
+
+  /** Runs a plugin's tool with the model's arguments. Every failure is a result for the model. */
+  async tool(name: string, args: unknown, call: PluginToolCall = {}): Promise<ToolResult> {
+    const running = this.#ownerOf(name, "tools");
+    return running ? runTool(running, name, args, call) : toolError(`There is no tool ${name}.`);
+  }
+
   /** Runs a plugin's own command line and returns its exit code. */
   cli(name: string, argv: string[], terminal: CliExtras): Promise<number> {
     return this.#inTerminal(name, "command line", terminal, (running) => {
       const { cli } = running.plugin;
       if (!cli) throw new PluginError("usage", `${name} has no subcommands`);
-      return cli.run(argv, { ...running.context({}), ...terminal });
+      return cli.run(argv, { ...running.context({ unprompted: true }), ...terminal });
     });
   }
 
   /** Lets a plugin take back its changes to the host's configuration. Returns an exit code. */
   uninstall(name: string, terminal: CliExtras): Promise<number> {
     return this.#inTerminal(name, "uninstall", terminal, async (running) => {
-      await running.plugin.uninstall?.({ ...running.context({}), ...terminal });
+      await running.plugin.uninstall?.({ ...running.context({ unprompted: true }), ...terminal });
       return 0;
     });
   }
@@ -204,7 +236,9 @@ export class Dispatcher {
     const running = this.#require(name);
     await running.lane.reached();
     try {
-      await running.enter(() => running.plugin.worker?.run({ ...running.context({}), ...control }));
+      await running.enter(() =>
+        running.plugin.worker?.run({ ...running.context({ unprompted: true }), ...control }),
+      );
     } catch (error) {
       running.report("worker", error);
       throw error;
@@ -277,10 +311,8 @@ export class Dispatcher {
     return running ? [running] : [];
   }
 
-  #ownerOf(command: string): RunningPlugin | undefined {
-    return [...this.#loaded.values()].find(({ plugin }) =>
-      Object.hasOwn(plugin.commands ?? {}, command),
-    );
+  #ownerOf(name: string, kind: "commands" | "tools" = "commands"): RunningPlugin | undefined {
+    return [...this.#loaded.values()].find(({ plugin }) => Object.hasOwn(plugin[kind] ?? {}, name));
   }
 
   #require(name: string): RunningPlugin {

@@ -12,6 +12,8 @@ export interface Problem {
   /** A hook, a command, or a step such as `start`. */
   where: string;
   message: string;
+  /** Where it was thrown. Absent for a `PluginError`, whose message says what to do. */
+  stack?: string;
 }
 
 /** How a host describes itself to the dispatcher. */
@@ -47,6 +49,8 @@ export interface Call {
   /** When the host saw it, in epoch seconds. Default: now. */
   at?: number;
   monotonic?: number;
+  /** Nobody asked for it, as with a schedule, so it has an owner's rights. */
+  unprompted?: boolean;
   /** Deliver to this plugin alone. */
   plugin?: string;
   /** The host has applied the subscription's filters already. */

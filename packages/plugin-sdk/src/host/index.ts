@@ -56,5 +56,7 @@ export {
 export { type Notice, readNotices } from "./notices.ts";
 export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
 export type { LoadOptions } from "./running-plugin.ts";
+export { readSchedules, type ScheduleRun, type ScheduleStatus } from "./scheduler.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";
+export { type PluginToolCall, type ToolManifest, type ToolResult, toolsOf } from "./tools.ts";
 export type { ApprovalRequest, ToolCall, Turn, TurnOptions } from "./turn.ts";

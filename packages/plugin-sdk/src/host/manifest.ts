@@ -5,6 +5,7 @@ import type { Gate } from "../hooks/gate.ts";
 import type { Decision, Filters, Plugin, SecretDeclaration } from "../plugin.ts";
 import type { ServiceName } from "../services/table.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
+import { type ToolManifest, toolsOf } from "./tools.ts";
 
 export interface HookManifest extends Filters {
   hook: HookName;
@@ -12,6 +13,7 @@ export interface HookManifest extends Filters {
   /** Present for a decision. */
   deadlineMs?: number;
   gate?: Gate;
+  onlyWith?: string;
 }
 
 export interface SettingManifest {
@@ -31,6 +33,10 @@ export interface PluginManifest {
   observers: HookManifest[];
   decisions: HookManifest[];
   commands: { name: string; description: string; argumentHint?: string }[];
+  /** Absent, like `schedules`, if the plugin has none. */
+  tools?: ToolManifest[];
+  /** `cron` is absent where the settings give it. */
+  schedules?: { name: string; cron?: string; description?: string }[];
   settings: Record<string, SettingManifest>;
   secrets: Readonly<Record<string, SecretDeclaration>>;
   skills: NonNullable<Plugin["skills"]>;
@@ -53,8 +59,10 @@ function describeHook({
   firstText,
   deadlineMs,
   gate,
-}: Plugin["observers"][number] & Partial<Pick<Decision, "deadlineMs" | "gate">>): HookManifest {
-  return { hook, fields, tools, firstText, deadlineMs, gate };
+  onlyWith,
+}: Plugin["observers"][number] &
+  Partial<Pick<Decision, "deadlineMs" | "gate" | "onlyWith">>): HookManifest {
+  return { hook, fields, tools, firstText, deadlineMs, gate, onlyWith };
 }
 
 function describeSettings({ settings }: Plugin): PluginManifest["settings"] {
@@ -90,6 +98,14 @@ export function describePlugin(plugin: Plugin): PluginManifest {
     commands: Object.entries(plugin.commands ?? {}).map(
       ([name, { description, argumentHint }]) => ({ name, description, argumentHint }),
     ),
+    tools: plugin.tools && toolsOf([plugin]),
+    schedules:
+      plugin.schedules &&
+      Object.entries(plugin.schedules).map(([name, { cron, description }]) => ({
+        name,
+        cron: typeof cron === "string" ? cron : undefined,
+        description,
+      })),
     settings: describeSettings(plugin),
     secrets,
     skills: plugin.skills ?? {},

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
-import { errorMessage, PluginError } from "../errors.ts";
+import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import { ownersFor } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Delivery, OutgoingMessage, SentMessage } from "../services/send.ts";
@@ -18,6 +18,7 @@ import type { Notices } from "./notices.ts";
 import { DurableOutbox } from "./outbox.ts";
 import { pluginDataDir } from "./paths.ts";
 import { markForResuming } from "./resume-marker.ts";
+import { Scheduler } from "./scheduler.ts";
 
 const MOST_WAITING_EVENTS = 100_000;
 const STUCK_MS = 60_000;
@@ -83,8 +84,12 @@ export class RunningPlugin {
   }
 
   start(): void {
-    this.enqueue("start", () => this.plugin.start?.(this.context({})));
+    this.enqueue("start", () => this.plugin.start?.(this.context({ unprompted: true })));
     this.outbox?.drain();
+    if (!this.around.info.has("schedules")) return;
+    for (const name of Object.keys(this.plugin.schedules ?? {})) {
+      this.background(() => this.caughtUp().then(() => new Scheduler(this, name).keep()));
+    }
   }
 
   /** The `ctx` for one call: what every plugin gets, and what this one declared. */
@@ -99,7 +104,7 @@ export class RunningPlugin {
       store: this.store,
       log: this.log,
       origin,
-      owners: ownersFor(around.host.owners, origin),
+      owners: ownersFor(around.host.owners, call.unprompted ? undefined : origin),
       notice: (key, text) => around.notices.set(plugin.name, key, text),
       at: call.at ?? around.clock.now(),
       monotonic: call.monotonic ?? call.at ?? around.clock.monotonic(),
@@ -134,9 +139,11 @@ export class RunningPlugin {
     const message = errorMessage(error);
     const repeated = this.health.lastFailure?.message === message;
     this.health.failures++;
-    this.health.lastFailure = { at: this.around.clock.now(), where, message };
+    const stack = error instanceof Error && !isPluginError(error) ? error.stack : undefined;
+    const failure = { where, message, ...(stack && { stack }) };
+    this.health.lastFailure = { at: this.around.clock.now(), ...failure };
     this.log[repeated ? "debug" : level](`${where} failed: ${message}`);
-    this.around.host.onProblem?.({ plugin: this.plugin.name, where, message });
+    this.around.host.onProblem?.({ plugin: this.plugin.name, ...failure });
   }
 
   /** Runs `work` now and reports its failure. Returns a promise only if `work` did. */
@@ -229,7 +236,7 @@ export class RunningPlugin {
     for (const cancel of this.#timers) cancel();
     await settle();
     if (!this.plugin.stop) return;
-    this.attempt("stop", () => this.plugin.stop?.(this.context({})));
+    this.attempt("stop", () => this.plugin.stop?.(this.context({ unprompted: true })));
     await settle();
   }
 

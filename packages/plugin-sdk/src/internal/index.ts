@@ -1,5 +1,5 @@
 // Shared by this project's own packages. Nothing here is promised to stay.
-export { isPluginName } from "../define-plugin.ts";
+export { isPluginName } from "../build-plugin.ts";
 export { describeIssues, storageError, systemErrorCode } from "../errors.ts";
 export { isRecord } from "../hooks/fields.ts";
 export { matchesGateRule } from "../hooks/gate.ts";

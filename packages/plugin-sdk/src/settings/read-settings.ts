@@ -2,6 +2,7 @@ import { describeIssues, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import { jsonSchemaOf } from "../host/json-schema.ts";
 import type { Plugin, SettingProblem } from "../plugin.ts";
+import { cronFault, cronOf } from "../schedule.ts";
 import { suggest } from "../text/nearest.ts";
 import { cutText, printableText } from "../text/plain.ts";
 import { asMeant, type Issue } from "./as-meant.ts";
@@ -56,7 +57,11 @@ function reading(plugin: Plugin, given: unknown, settings: unknown): SettingsRea
   // A plugin that judges a setting's shape itself has named its stray keys too.
   const judged = own.filter(({ isFatal }) => isFatal).map(({ key }) => key);
   const stray = misspelt(plugin, given, settings).filter(({ key }) => !judged.includes(key));
-  return { settings, problems: [...stray, ...own] };
+  const crons = Object.entries(plugin.schedules ?? {}).flatMap(([key, schedule]) => {
+    const message = cronFault(key, cronOf(schedule, settings));
+    return message ? [{ key, message: printableText(message), isFatal: true }] : [];
+  });
+  return { settings, problems: [...stray, ...own, ...crons] };
 }
 
 /** Reads what is unambiguous, and throws `invalid_settings` for any other wrong value. */

@@ -12,6 +12,7 @@ import { Dispatcher, type Payload } from "../host/dispatcher.ts";
 import { folderSkills } from "../host/folder-skills.ts";
 import type { Call, DecisionCall, Problem } from "../host/host.ts";
 import { pluginDataDir } from "../host/paths.ts";
+import type { PluginToolCall } from "../host/tools.ts";
 import type { Origin } from "../origin.ts";
 import { listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
@@ -41,7 +42,7 @@ export interface FakeHostOptions {
   tolerant?: boolean;
   /** Default: every hook. */
   hooks?: readonly HookName[];
-  /** Default: `resident`. */
+  /** Default: `resident` and `tools`. */
   features?: readonly HostFeature[];
   /** Replaces the fake's services; `undefined` takes one away. */
   services?: HostServices;
@@ -130,6 +131,16 @@ export class FakeHost {
     return result.parts.join("\n\n");
   }
 
+  /** Calls a tool as the model would, and returns what the model would read. */
+  async tool(name: string, args: unknown = {}, call?: PluginToolCall): Promise<string> {
+    const whose = { origin: this.#options.origin, ...call };
+    const { text, status } = await this.dispatcher.tool(name, args, whose);
+    const ended = { tool_name: name, args, result: text, status };
+    return (
+      (await this.decide("transform_tool_result", ended as Record<string, unknown>, whose)) ?? text
+    );
+  }
+
   /** Sets the clock, in epoch seconds, firing the timers that fall due on the way. */
   async setTime(time: number): Promise<void> {
     await this.dispatcher.idle();
@@ -158,7 +169,7 @@ export class FakeHost {
       settings,
       secrets,
       hooks,
-      features = ["resident"],
+      features = ["resident", "tools"],
       timeZone = "UTC",
       services,
       owners,
