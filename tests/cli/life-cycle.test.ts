@@ -58,7 +58,11 @@ describe("a home with Python plugins, from add to remove", () => {
     expect(home.read("config.yaml")).toBe(
       CONFIG.replace("[notes]", "[]").replace("old-notes", "notes"),
     );
-    expect(readdirSync(join(home.path, "plugins"))).toEqual(["notes", "stop-ledger"]);
+    expect(readdirSync(join(home.path, "plugins"))).toEqual([
+      ".node-plugins.tgz",
+      "notes",
+      "stop-ledger",
+    ]);
     expect(home.read("replaced-plugins/stop-ledger/__init__.py")).toBe("# theirs\n");
     expect(readdirSync(join(home.path, "node-plugins/node_modules/@hermes"))).toEqual([
       "plugin-sdk",

@@ -9,17 +9,16 @@ import { aligned, print, printable, tell } from "../terminal.ts";
 export async function run(invocation: Invocation): Promise<number> {
   const { home } = invocation;
   const enabled = enabledIds(await openHermesConfig(home).read());
+  const installed = installedPlugins(home);
   const { plugins: records } = readProject(home);
-  const plugins = installedPlugins(home).map(
-    ({ name, version, packageName, manifest, wasAdded }) => ({
-      name,
-      version,
-      enabled: enabled.includes(name),
-      commands: manifest.commands.map((command) => `/${command.name}`),
-      package: packageName,
-      source: wasAdded ? (records[name]?.source ?? "unknown") : "hermes plugins install",
-    }),
-  );
+  const plugins = installed.map(({ name, version, packageName, manifest, wasAdded }) => ({
+    name,
+    version,
+    enabled: enabled.includes(name),
+    commands: manifest.commands.map((command) => `/${command.name}`),
+    package: packageName,
+    source: wasAdded ? (records[name]?.source ?? "unknown") : "hermes plugins install",
+  }));
   if (invocation.has("json")) {
     print(JSON.stringify(plugins, undefined, 2));
     return 0;

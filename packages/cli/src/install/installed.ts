@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type GeneratedPlugin, readGeneratedPlugin } from "@hermes/host-hermes";
 import { namesIn } from "../files.ts";
+import { restoreProject } from "./archive.ts";
 
 /** A generated folder in `<home>/plugins/`. */
 export interface Installed extends GeneratedPlugin {
@@ -21,7 +22,9 @@ export function pluginFolder(home: string, name: string): string {
   return join(home, "plugins", name);
 }
 
+/** In a restored or cloned home, this first brings back the plugins' code. */
 export function installedPlugins(home: string): Installed[] {
+  restoreProject(home);
   return namesIn(join(home, "plugins")).flatMap((entry) => {
     const generated = readGeneratedPlugin(pluginFolder(home, entry));
     if (!generated) return [];

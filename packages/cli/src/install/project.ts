@@ -10,11 +10,11 @@ import { npmInstall, registries } from "../packages/npm.ts";
 import { findOwnPackage, withScopedNeeds } from "../packages/own-packages.ts";
 import type { Fetched } from "../packages/sources.ts";
 import { packFolder, readTarball, tarballName } from "../packages/tarball.ts";
-import { type Project, projectFolder, projectText, readProject } from "./records.ts";
+import { archiveOf, archiveProject, restoreProject } from "./archive.ts";
+import { PROJECT_PARTS, type Project, projectFolder, projectText, readProject } from "./records.ts";
 import type { Transaction } from "./transaction.ts";
 
 const TARBALLS = "tarballs";
-const PARTS = ["package.json", "package-lock.json", "node_modules", TARBALLS];
 
 /** A copy of `<home>/node-plugins` that can be changed while Hermes uses the real one. */
 export class StagedProject {
@@ -31,9 +31,10 @@ export class StagedProject {
   }
 
   static async open(home: string, transaction: Transaction): Promise<StagedProject> {
+    restoreProject(home);
     const staged = new StagedProject(home, transaction);
     await mkdir(staged.folder);
-    for (const part of PARTS) {
+    for (const part of PROJECT_PARTS) {
       const from = join(projectFolder(home), part);
       if (!existsSync(from)) continue;
       await cp(from, join(staged.folder, part), { recursive: true, preserveTimestamps: true });
@@ -111,7 +112,10 @@ export class StagedProject {
     }
     const isEmpty = Object.keys(this.project.plugins).length === 0;
     if (isEmpty) this.#transaction.delete(join(projectFolder(this.#home), "status"));
-    for (const part of PARTS) {
+    const archive = join(this.#transaction.work, "archive.tgz");
+    if (!isEmpty) archiveProject(this.folder, archive);
+    this.#transaction.replace(archiveOf(this.#home), archive);
+    for (const part of PROJECT_PARTS) {
       const path = join(projectFolder(this.#home), part);
       if (isEmpty) this.#transaction.delete(path);
       else this.#transaction.replace(path, join(this.folder, part));

@@ -8,6 +8,9 @@ import { packageName, SCOPE } from "../packages/manifest.ts";
 
 const FORMAT = 1;
 
+/** What an install consists of. node_modules says that a restore is complete, so it comes last. */
+export const PROJECT_PARTS = ["package.json", "package-lock.json", "tarballs", "node_modules"];
+
 const replacedSchema = z.object({
   id: z.string(),
   /** Where its folder was and where it is now, relative to the home. A pip plugin has none. */

@@ -11,6 +11,7 @@ from typing import Any
 from . import hermes
 from .backlog import Losses
 from .declaration import DECLARATION_FILE, Json, read_declaration
+from .restore import restore_packages
 
 _STRIKES = 3
 _STRIKES_WITHIN_SECONDS = 600
@@ -54,6 +55,7 @@ class HostedPlugin:
 
     def source(self) -> Json:
         """What Node needs in order to load the plugin."""
+        restore_packages(self.home)
         self._settings = None
         context = self.context.copy()
         secrets = {

@@ -58,7 +58,6 @@ class Session:
         on_exit: Callable[["Session", str, str], None],
     ) -> None:
         self.plugins = plugins
-        self.fingerprints = {name: plugin.fingerprint() for name, plugin in plugins.items()}
         self.resumed: set[str] = set()
         self.calls: dict[int, Call] = {}
         # A decision timed out and Node has not answered since.
@@ -85,6 +84,8 @@ class Session:
             "features": [name for name, has in features.items() if has],
             "plugins": [plugin.source() for plugin in plugins.values()],
         }
+        # After `source`, which brings back the code of a restored home.
+        self.fingerprints = {name: plugin.fingerprint() for name, plugin in plugins.items()}
         self.process = NodeProcess(newest.context.copy().run(hermes.find_node), newest.runtime)
         self.unsent = [to_json(hello)]
         self._on_exit = on_exit
