@@ -5,6 +5,7 @@ import { beforeAll, expect, it } from "vitest";
 import * as z from "zod";
 import { apiPages, apiProblems } from "../../tooling/release/api-report.ts";
 import { readPackage } from "../../tooling/release/packages.ts";
+import { promisedNames, unkeptPromises } from "../../tooling/release/released.ts";
 import { useFolders } from "../cli/support.ts";
 
 const folder = useFolders();
@@ -78,4 +79,17 @@ it.each([
 
 it("fails when a package is gone", () => {
   expect(apiProblems([], reports).join()).toContain("BREAKING: its package is gone");
+});
+
+it.each([
+  ["added", []],
+  ["signature", []],
+  ["removed", ["export close from sample"]],
+  ["command", ["command /tally"]],
+  ["setting", ["setting limit"]],
+])("refuses to lose a released name, whatever the committed report says: %s", (release, lost) => {
+  const released = { sample: promisedNames(pages.first.text) };
+  expect(unkeptPromises([pages[release]], released)).toEqual(
+    lost.map((name) => expect.stringContaining(`sample no longer has the released ${name};`)),
+  );
 });

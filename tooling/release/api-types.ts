@@ -101,10 +101,12 @@ export function typeReports(packages: Package[]): string[] {
   try {
     return packages.map((owner) =>
       render(
-        entryPoints(owner).map(({ specifier, file }) => ({
-          specifier,
-          declarations: extract(owner, file),
-        })),
+        entryPoints(owner)
+          .filter(({ specifier }) => !specifier.endsWith("/internal"))
+          .map(({ specifier, file }) => ({
+            specifier,
+            declarations: extract(owner, file),
+          })),
       ),
     );
   } finally {

@@ -1,10 +1,11 @@
 // Writes the hook reference, each README's declaration and the API report.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
 import { fail, root } from "../workspace.mjs";
 import { API_FOLDER, apiChanges, apiPages } from "./api-report.ts";
 import { loadPackages } from "./packages.ts";
 import { type Page, sourcePages, textOf } from "./pages.ts";
+import { unkeptPromises } from "./released.ts";
 
 const ACCEPT = "--accept-changes";
 
@@ -15,15 +16,13 @@ function write(pages: Page[]): void {
   }
 }
 
-/** A package's first release writes its changelog. Until then nobody relies on it. */
-const isReleased = ({ file }: Page): boolean =>
-  existsSync(join(root, "packages", basename(file, ".md"), "CHANGELOG.md"));
-
 const packages = await loadPackages();
 write(sourcePages(packages));
 
 const reports = apiPages(packages);
-const lost = reports.filter(isReleased).flatMap((page) => apiChanges(page).lost);
+const gone = unkeptPromises(reports);
+if (gone.length > 0) fail(gone.join("\n"));
+const lost = reports.flatMap((page) => apiChanges(page).lost);
 if (lost.length > 0 && !process.argv.includes(ACCEPT)) {
   fail(
     `These parts of a released API would be removed or changed:\n  ${lost.join("\n  ")}\nPut them back. If every program that used them still works, run "npm run docs -- ${ACCEPT}".`,

@@ -1,4 +1,3 @@
-export { isPluginName } from "./build-plugin.ts";
 export type {
   BaseContext,
   CliExtras,
@@ -29,8 +28,6 @@ export {
   errorMessage,
   isPluginError,
   PluginError,
-  storageError,
-  systemErrorCode,
 } from "./errors.ts";
 export type { HookName } from "./hooks/catalog.ts";
 export type { EventWith, FieldPath, HookEvent } from "./hooks/events.ts";
@@ -46,14 +43,13 @@ export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
 export type { Origin } from "./origin.ts";
 export type { Owner, Owners } from "./owners.ts";
 export { perLoad } from "./per-load.ts";
-export {
-  type Awaitable,
-  CONTRACT_VERSION,
-  type Command,
-  type Plugin,
-  type Reply,
-  type SecretDeclaration,
-  type SettingProblem,
+export type {
+  Awaitable,
+  Command,
+  Plugin,
+  Reply,
+  SecretDeclaration,
+  SettingProblem,
 } from "./plugin.ts";
 export type { Schedule, ScheduleExtras } from "./schedule.ts";
 export type { ConfigChange, HostConfig } from "./services/config.ts";
@@ -61,18 +57,46 @@ export type { Model, ModelRequest } from "./services/model.ts";
 export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
 export type { Skill, Skills, SkillWrite } from "./services/skills.ts";
 export type { ServiceName } from "./services/table.ts";
-export { writeFileAtomically } from "./storage/atomic-write.ts";
-export { makeFolder } from "./storage/folder.ts";
-export { type LockAttempt, tryLock, withLock } from "./storage/lock.ts";
-export { decodeText, readUpTo } from "./storage/read.ts";
-export { openState, type StateDefinition, type StateStore } from "./storage/state.ts";
-export {
-  escapedLength,
-  type FenceOptions,
-  fencedBlocks,
-  inlineText,
-  MESSAGE_LIMIT,
-  packMessages,
-} from "./text/chat.ts";
+export type { StateDefinition, StateStore } from "./storage/state.ts";
+export { type FenceOptions, fencedBlocks, inlineText, packMessages } from "./text/chat.ts";
 export { cutText, printableText, singleLine } from "./text/plain.ts";
 export type { Tool, ToolExtras } from "./tool.ts";
+
+// Released here, and so kept here.
+
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  isPluginName,
+} from "./build-plugin.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  CONTRACT_VERSION,
+} from "./plugin.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  decodeText,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  type LockAttempt,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  makeFolder,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  openState,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  readUpTo,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  storageError,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  systemErrorCode,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  tryLock,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  withLock,
+  /** @deprecated Import it from `@hermes/plugin-sdk/storage`. */
+  writeFileAtomically,
+} from "./storage/index.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  escapedLength,
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  MESSAGE_LIMIT,
+} from "./text/chat.ts";

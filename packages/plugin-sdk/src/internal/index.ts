@@ -1,6 +1,10 @@
-// Shared by this project's own packages. Nothing here is promised to stay.
+// Shared by this project's hosts, report and command line. Nothing here is promised to stay.
 export { isPluginName } from "../build-plugin.ts";
-export { describeIssues, storageError, systemErrorCode } from "../errors.ts";
-export { isRecord } from "../hooks/fields.ts";
-export { matchesGateRule } from "../hooks/gate.ts";
+export { parseArguments } from "../ledger/arguments.ts";
+export { jsonText, reportJson } from "../ledger/render/exports.ts";
+export { renderReport } from "../ledger/render/render.ts";
+export { fittedTable, tableLines } from "../ledger/render/table.ts";
+export type { PooledQuery, PooledReport, PooledSource } from "../ledger/report/pool.ts";
+export { CONTRACT_VERSION } from "../plugin.ts";
+export { escapedLength, MESSAGE_LIMIT } from "../text/chat.ts";
 export { nearest, suggest } from "../text/nearest.ts";

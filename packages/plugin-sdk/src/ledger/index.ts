@@ -1,4 +1,3 @@
-export { parseArguments } from "./arguments.ts";
 export { Calendar, type Period } from "./calendar.ts";
 export { combine, ratio } from "./combine.ts";
 export type {
@@ -50,12 +49,39 @@ export {
   type Summary,
 } from "./metrics.ts";
 export { compareCodePoints } from "./numbers.ts";
-export { jsonText, reportJson } from "./render/exports.ts";
-export { renderReport } from "./render/render.ts";
-export { fittedTable, tableLines } from "./render/table.ts";
-export type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { SeenIds } from "./seen-ids.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
 export { parseWindow, type Window } from "./window.ts";
 export { counted, plural, singular } from "./words.ts";
+
+// Released here, and so kept here.
+
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  parseArguments,
+} from "./arguments.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  jsonText,
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  reportJson,
+} from "./render/exports.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  renderReport,
+} from "./render/render.ts";
+export {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  fittedTable,
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  tableLines,
+} from "./render/table.ts";
+export type {
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  PooledQuery,
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  PooledReport,
+  /** @deprecated Import it from `@hermes/plugin-sdk/internal`. */
+  PooledSource,
+} from "./report/pool.ts";

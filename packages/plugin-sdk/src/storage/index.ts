@@ -1,3 +1,4 @@
+export { storageError, systemErrorCode } from "../errors.ts";
 export { writeFileAtomically } from "./atomic-write.ts";
 export { fileStore } from "./file-store.ts";
 export { makeFolder } from "./folder.ts";
