@@ -1,41 +1,44 @@
 import { statSync } from "node:fs";
 import type { RecordedCall } from "@hermes/host-hermes";
-import { decodeText, describeIssues, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { decodeText, isRecord, PluginError } from "@hermes/plugin-sdk";
 import { fieldsAt, isHookName } from "@hermes/plugin-sdk/host";
-import * as z from "@hermes/plugin-sdk/zod";
-import { parseJson, readSmallBytes } from "./files.ts";
+import { readSmallBytes } from "./files.ts";
 import { LATEST_EPOCH_SECONDS } from "./time-options.ts";
 
 const LARGEST_RECORDING_MB = 128;
 const FIX = "each record is {at, hook, kwargs}, in one JSON array or one to a line";
 
-const optional = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T> | undefined> =>
-  schema.nullish().transform((value) => value ?? undefined);
+function holdsOnly(value: unknown, ...types: string[]): boolean {
+  return isRecord(value) && Object.values(value).every((each) => types.includes(typeof each));
+}
 
-const callSchema = z.object({
-  at: z
-    .number("expected epoch seconds")
-    .min(0)
-    .max(LATEST_EPOCH_SECONDS, "expected seconds, not milliseconds"),
-  hook: z.string(),
-  kwargs: optional(z.record(z.string(), z.unknown())),
-  origin: optional(z.record(z.string(), z.union([z.string(), z.boolean()]))),
-  session_env: optional(z.record(z.string(), z.string())),
-  file_bytes: z.number().nullish(),
-});
+// Checked by hand: a schema took a fifth of a long replay's time.
+function faultOf(record: Record<string, unknown>): string | undefined {
+  const { at, hook, kwargs, origin, session_env, file_bytes } = record;
+  if (typeof at !== "number" || at < 0) return "at: expected epoch seconds";
+  if (at > LATEST_EPOCH_SECONDS) return "at: expected seconds, not milliseconds";
+  if (typeof hook !== "string") return "hook: expected a hook's name";
+  if (!isRecord(kwargs ?? {})) return "kwargs: expected an object";
+  if (!holdsOnly(origin ?? {}, "string", "boolean")) return "origin: expected an object of strings";
+  if (!holdsOnly(session_env ?? {}, "string")) return "session_env: expected an object of strings";
+  return typeof (file_bytes ?? 0) === "number" ? undefined : "file_bytes: expected a number";
+}
 
-function recordsIn(file: string, text: string): [where: string, record: unknown][] {
+/** A line's record is at the line's index, and a blank line leaves a gap. */
+function recordsIn(file: string, text: string): { unit: string; records: unknown[] } {
   try {
-    return [JSON.parse(text)]
-      .flat()
-      .map((record, index) => [`record ${index + 1} of ${file}`, record]);
+    return { unit: "record", records: [JSON.parse(text)].flat() };
   } catch {
     if (/^\s*\[/.test(text)) throw new PluginError("failed", `${file} is not JSON; ${FIX}`);
   }
-  return text.split(/\r\n?|\n/).flatMap((line, index): [string, unknown][] => {
-    const where = `line ${index + 1} of ${file}`;
-    return line.trim() ? [[where, parseJson(line.trim(), z.unknown(), where, FIX)]] : [];
+  const records = text.split(/\r\n?|\n/).map((line, index) => {
+    try {
+      return line.trim() ? JSON.parse(line.trim()) : undefined;
+    } catch {
+      throw new PluginError("failed", `line ${index + 1} of ${file} is not JSON; ${FIX}`);
+    }
   });
+  return { unit: "line", records };
 }
 
 /** The hook calls in a file. One bad record refuses all of it, so nothing is half replayed. */
@@ -47,13 +50,30 @@ export function readRecording(file: string): RecordedCall[] {
   if (!bytes) throw new PluginError("failed", `there is no file ${file}`);
   const text = decodeText(bytes);
   if (text === undefined) throw new PluginError("failed", `${file} is not UTF-8; save it as UTF-8`);
-  return recordsIn(file, text).flatMap(([where, record]) => {
+  const { unit, records } = recordsIn(file, text);
+  const calls: RecordedCall[] = [];
+  for (const [index, record] of records.entries()) {
     // A recording may also hold the calls that a plugin made.
-    if (isRecord(record) && "call" in record && !("hook" in record)) return [];
-    const parsed = callSchema.safeParse(record);
-    if (parsed.success) return [parsed.data];
-    throw new PluginError("failed", `${where} is wrong (${describeIssues(parsed.error)}); ${FIX}`);
-  });
+    if (record === undefined || (isRecord(record) && "call" in record && !("hook" in record)))
+      continue;
+    const fault = isRecord(record) ? faultOf(record) : "expected an object";
+    if (fault) {
+      throw new PluginError(
+        "failed",
+        `${unit} ${index + 1} of ${file} is wrong (${fault}); ${FIX}`,
+      );
+    }
+    const { at, hook, kwargs, origin, session_env, file_bytes } = record as RecordedCall;
+    calls.push({
+      at,
+      hook,
+      kwargs: kwargs ?? undefined,
+      origin: origin ?? undefined,
+      session_env: session_env ?? undefined,
+      file_bytes,
+    });
+  }
+  return calls;
 }
 
 /** The numbers and booleans that were recorded as something else, which plugins see as absent. */

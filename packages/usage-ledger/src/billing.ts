@@ -73,6 +73,9 @@ function vendorAt(baseUrl: string): string | undefined {
   return vendor && pathname.includes("/coding/") ? SUBSCRIPTION : vendor;
 }
 
+// Most calls go where the one before went, and parsing an address is slow.
+let latest: { baseUrl?: string; vendor?: string | undefined } = {};
+
 /**
  * Whose price list applies: a vendor, `SUBSCRIPTION`, or "" if unknown. It is settled when the
  * call is recorded, so that the address, which can be private, is never stored.
@@ -80,7 +83,8 @@ function vendorAt(baseUrl: string): string | undefined {
 export function billingOf(provider: string, baseUrl = ""): string {
   // The AI SDK names a provider with its API, as in `openai.responses`.
   const [name = ""] = provider.toLowerCase().split(".");
-  const vendor = vendorAt(baseUrl);
+  if (baseUrl !== latest.baseUrl) latest = { baseUrl, vendor: vendorAt(baseUrl) };
+  const { vendor } = latest;
   // Hermes serves Moonshot's pay-as-you-go keys under the name of its coding plan too.
   if (SUBSCRIPTION_PROVIDER.test(name) && vendor !== "moonshotai") return SUBSCRIPTION;
   return vendor ?? (Object.hasOwn(BY_PROVIDER, name) ? BY_PROVIDER[name] : undefined) ?? "";

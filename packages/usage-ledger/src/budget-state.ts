@@ -6,7 +6,7 @@ import { PRICE_DATA } from "./price-list.ts";
 import { isUnpriced, nanosOf, type Row } from "./row.ts";
 import type { Settings } from "./settings.ts";
 
-const REMEMBERED_CALLS = 32;
+export const REMEMBERED_CALLS = 32;
 
 const spent = z.object({ nanos: z.number(), unpriced: z.number() });
 const address = z.object({
@@ -28,6 +28,7 @@ const schema = z.object({
     })
     .optional(),
   warned: z.array(z.string()),
+  /** Only in a host that names no owners. */
   lastDirectChat: address.optional(),
 });
 
@@ -57,8 +58,7 @@ export function hasBudget({ daily_budget, monthly_budget }: Settings): boolean {
   return daily_budget > 0 || monthly_budget > 0;
 }
 
-export function periodsNow(ctx: UsageContext): Periods {
-  const calendar = new Calendar(ctx.timeZone);
+export function periodsNow(ctx: UsageContext, calendar = new Calendar(ctx.timeZone)): Periods {
   const day = calendar.dayOf(ctx.now());
   const date = calendar.dateOf(ctx.now());
   const first = day - Number(date.slice(8)) + 1;
@@ -93,20 +93,23 @@ export function count(totals: Totals, periods: Periods, row: Row): void {
   if (totals.calls.push(row.call) > REMEMBERED_CALLS) totals.calls.shift();
 }
 
+export const nothingSpent = (): Totals["daily"] => ({ nanos: 0, unpriced: 0 });
+
+/** The sums as the rows give them, and the time of the newest row, which can lie ahead. */
 export async function recount(
   ctx: UsageContext,
   rows: LedgerData<Row>,
   periods: Periods,
-): Promise<Totals> {
-  const totals: Totals = {
-    basis: basisOf(ctx.settings, periods),
-    daily: { nanos: 0, unpriced: 0 },
-    monthly: { nanos: 0, unpriced: 0 },
-    calls: [],
-  };
-  const [, { name, from, to }] = periods;
-  await rows.scan(ctx, { label: name, from, to }, (row) => count(totals, periods, row));
-  return totals;
+): Promise<{ totals: Totals; newest: number }> {
+  const basis = basisOf(ctx.settings, periods);
+  const totals: Totals = { basis, daily: nothingSpent(), monthly: nothingSpent(), calls: [] };
+  const [, { name, from }] = periods;
+  let newest = 0;
+  await rows.scan(ctx, { label: name, from }, (row) => {
+    count(totals, periods, row);
+    newest = Math.max(newest, row.ts);
+  });
+  return { totals, newest };
 }
 
 /** Such as `$4.10 of $5.00 (82%)`. */
@@ -127,7 +130,8 @@ async function currentTotals(
 ): Promise<Totals> {
   // A damaged state file is reported when a call is counted, and must not cost the report.
   const kept = (await ctx.state.read().catch(() => undefined))?.totals;
-  return kept?.basis === basisOf(ctx.settings, periods) ? kept : recount(ctx, rows, periods);
+  if (kept?.basis === basisOf(ctx.settings, periods)) return kept;
+  return (await recount(ctx, rows, periods)).totals;
 }
 
 // Reports that are made together share one count.

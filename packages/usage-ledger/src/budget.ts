@@ -1,111 +1,152 @@
-import type { Address, Delivery } from "@hermes/plugin-sdk";
+import { isDeepStrictEqual } from "node:util";
+import { Calendar } from "@hermes/plugin-sdk/ledger";
 import {
   basisOf,
   count,
-  NEVER_BLOCKS,
-  type Period,
+  nothingSpent,
   type Periods,
   periodsNow,
-  progress,
+  REMEMBERED_CALLS,
   recount,
   type State,
   type Totals,
   type UsageContext,
 } from "./budget-state.ts";
-import { loadPricer, NANOS_PER_DOLLAR } from "./cost.ts";
+import { type Chats, canWarn, due, noteChat, warn } from "./budget-warnings.ts";
+import type { Call } from "./calls.ts";
+import { loadPricer, type Pricer } from "./cost.ts";
 import { ledger } from "./ledger.ts";
-import type { Row } from "./row.ts";
+import { asStored, type Row } from "./row.ts";
 
-const THRESHOLDS = [80, 100] as const;
-const REMEMBERED_WARNINGS = 200;
-
-// Nobody reads these as a chat, and a webhook's reply can be a public comment.
-const NOT_CHATS = /^(?:cli|tui|local|cron|subagent|acp|api_server|unknown|.*webhook)$/;
-const SHARED_CHATS = ["group", "forum", "channel", "thread"];
-
-// The limit is part of the key, so a raised budget warns afresh.
-const keyOf = ({ name, limit }: Period, percent: number): string => `${name} ${limit} ${percent}`;
-
-/** For each budget, the highest threshold reached, unless it has been warned about. */
-function due(periods: Periods, totals: Totals, warned: string[]): [Period, number][] {
-  return periods.flatMap((period): [Period, number][] => {
-    const limit = Math.round(period.limit * NANOS_PER_DOLLAR);
-    const reached = THRESHOLDS.findLast((at) => totals[period.kind].nanos * 100 >= limit * at);
-    return limit > 0 && reached && !warned.includes(keyOf(period, reached))
-      ? [[period, reached]]
-      : [];
-  });
+/** What this process knows since it last saved. */
+interface Known {
+  price: Pricer;
+  periods: Periods;
+  saved: Totals;
+  /** `saved` with the calls since. */
+  totals: Totals;
+  /** Those calls. It stops growing once it is longer than the saved sums remember. */
+  unsaved: Row[];
+  /** The time of the newest row. */
+  newest: number;
+  warned: readonly string[];
 }
 
-function warningText(period: Period, percent: number, totals: Totals): string {
-  const headline =
-    percent < 100
-      ? `${percent}% of your ${period.kind} budget is used`
-      : `Your ${period.kind} budget is used up`;
-  const command = period.kind === "daily" ? "/spend today" : `/spend ${period.name}`;
-  return `${headline}: ${progress(period, totals)}, by estimate. ${NEVER_BLOCKS} Details: ${command}`;
-}
-
-/** Keeps the running sums and sends each warning once. One serves one load of the plugin. */
+/**
+ * Keeps the running sums that all processes share. Calls that come together, in a burst, are added
+ * up in memory and saved once, or as soon as a warning is due. One serves one load of the plugin.
+ */
 export class Budgets {
-  /** Rows may have been written while no budget was set, so each process counts for itself once. */
-  #hasCounted = false;
-  readonly #refused = new Set<string>();
+  /** Rows may have been written while no budget was set, so each process starts by counting them. */
+  #known: Known | undefined;
+  #isInBurst = false;
+  /** The rows were counted during this burst, so the sums need no second opinion. */
+  #isFresh = false;
+  #saving: Promise<void> | undefined;
+  #calendar: Calendar | undefined;
+  #chats: Chats = {};
 
-  /** Call it after `row` has been appended. */
-  async note(ctx: UsageContext, row: Row): Promise<void> {
-    const periods = periodsNow(ctx);
-    const priced = { ...row, cost: (await loadPricer(ctx.settings))(row) };
+  /** Appends the call to the ledger and counts it. */
+  record(ctx: UsageContext, call: Call): Promise<void> | undefined {
+    // A row that a recount has seen must not be added as well.
+    if (this.#saving) return this.#saving.then(() => this.record(ctx, call));
+    const writing = ledger.append(ctx, call);
+    const row = asStored(call, ctx.at);
+    noteChat(this.#chats, ctx, row.platform);
+    if (!this.#isInBurst) ctx.defer(() => this.#endBurst(ctx));
+    this.#isInBurst = true;
+    const known = this.#knownNow(ctx);
+    if (!known) return this.#save(ctx);
+    row.cost = known.price(row);
+    count(known.totals, known.periods, row);
+    known.newest = Math.max(known.newest, row.ts);
+    if (known.unsaved.length <= REMEMBERED_CALLS) known.unsaved.push(row);
+    return this.#isDue(ctx, known.periods, known.totals, known.warned) ? this.#save(ctx) : writing;
+  }
+
+  async #endBurst(ctx: UsageContext): Promise<void> {
+    while (this.#saving) await this.#saving;
+    this.#isInBurst = false;
+    try {
+      if (this.#known?.unsaved.length) await this.#save(ctx);
+    } finally {
+      this.#isFresh = false;
+    }
+  }
+
+  #isDue(ctx: UsageContext, periods: Periods, totals: Totals, warned: readonly string[]): boolean {
+    return due(periods, totals, warned).length > 0 && canWarn(ctx, this.#chats);
+  }
+
+  /** A new day is counted from the rows, unless this burst has shown that it has none yet. */
+  #knownNow(ctx: UsageContext): Known | undefined {
+    const known = this.#known;
+    if (!known) return undefined;
+    const [day, month] = known.periods;
+    const now = ctx.now();
+    if (now >= day.from && now < day.to) return known;
+    this.#calendar ??= new Calendar(ctx.timeZone);
+    const periods = periodsNow(ctx, this.#calendar);
+    if (this.#isFresh && now >= day.to && known.newest < periods[0].from) {
+      known.periods = periods;
+      known.totals.basis = basisOf(ctx.settings, periods);
+      known.totals.daily = nothingSpent();
+      if (now >= month.to) known.totals.monthly = nothingSpent();
+    } else {
+      this.#known = undefined;
+    }
+    return this.#known;
+  }
+
+  #save(ctx: UsageContext): Promise<void> {
+    const saved = this.#saveNow(ctx);
+    const end = (): void => {
+      this.#saving = undefined;
+    };
+    this.#saving = saved.then(end, end);
+    return saved;
+  }
+
+  async #saveNow(ctx: UsageContext): Promise<void> {
+    const known = this.#knownNow(ctx);
+    // After a failure, the next call starts from the rows again.
+    this.#known = undefined;
+    const periods = known?.periods ?? periodsNow(ctx);
+    const price = await loadPricer(ctx.settings);
     // Whoever recounts next must find every row that the sums hold.
     await ledger.flush(ctx);
-    await ctx.state.update(async (state) => {
-      const kept = state.totals;
-      const isKept = this.#hasCounted && kept?.basis === basisOf(ctx.settings, periods);
-      let totals = kept && isKept ? kept : await recount(ctx, ledger, periods);
-      if (isKept && !totals.calls.includes(row.call)) count(totals, periods, priced);
-      const to = this.#destination(ctx, state, row);
-      // The rows, not the running sums, have the last word before anyone is alarmed.
-      if (to && isKept && due(periods, totals, state.warned).length > 0) {
-        totals = await recount(ctx, ledger, periods);
+    this.#known = await ctx.state.update(async (state): Promise<Known> => {
+      state.lastDirectChat = this.#chats.lastDirect ?? state.lastDirectChat;
+      this.#chats.lastDirect = state.lastDirectChat;
+      let totals = known && this.#merged(ctx, known, state);
+      let newest = known?.newest ?? 0;
+      if (!totals) {
+        ({ totals, newest } = await recount(ctx, ledger, periods));
+        this.#isFresh = true;
       }
       state.totals = totals;
-      if (!to) return;
-      for (const [period, percent] of due(periods, totals, state.warned)) {
-        const key = keyOf(period, percent);
-        await ctx.outbox.add({ to, key, text: warningText(period, percent, totals) });
-        const passed = THRESHOLDS.filter((at) => at <= percent).map((at) => keyOf(period, at));
-        state.warned = [...new Set([...state.warned, ...passed])].slice(-REMEMBERED_WARNINGS);
-      }
-    });
-    this.#hasCounted = true;
-  }
-
-  /** A warning that a chat refused is owed again, to the next chat that can take it. */
-  async delivered(ctx: UsageContext, { status, key, to }: Delivery): Promise<void> {
-    if (status === "sent") return;
-    this.#refused.add(`${to.platform}:${to.chat_id}`);
-    await ctx.state.update((state) => {
-      state.warned = state.warned.filter((each) => each !== key);
+      await warn(ctx, state, periods, this.#chats);
+      const [saved, warned] = [structuredClone(totals), state.warned];
+      return {
+        price,
+        periods,
+        saved,
+        totals: structuredClone(totals),
+        unsaved: [],
+        newest,
+        warned,
+      };
     });
   }
 
-  /** Spending is private, so a direct chat comes before a shared one. Notes the chat in `state`. */
-  #destination(ctx: UsageContext, state: State, row: Row): Address | undefined {
-    const { warn_to } = ctx.settings;
-    const { platform = row.platform, chat_id, thread_id, chat_type = "" } = ctx.origin;
-    // Without a chat id, the platform's home channel gets it.
-    const here = NOT_CHATS.test(platform) ? undefined : { platform, chat_id, thread_id };
-    const isDirect = here && chat_id && !SHARED_CHATS.includes(chat_type);
-    if (isDirect && !warn_to) state.lastDirectChat = here;
-    const candidates = warn_to
-      ? [
-          {
-            ...warn_to,
-            chat_id: warn_to.chat_id?.toString(),
-            thread_id: warn_to.thread_id?.toString(),
-          },
-        ]
-      : [state.lastDirectChat, here];
-    return candidates.find((to) => to && !this.#refused.has(`${to.platform}:${to.chat_id}`));
+  /** The stored sums with this process's calls, or nothing if the rows have to be counted. */
+  #merged(ctx: UsageContext, known: Known, { totals, warned }: State): Totals | undefined {
+    const { periods, unsaved } = known;
+    if (this.#isFresh && isDeepStrictEqual(totals, known.saved)) return known.totals;
+    if (totals?.basis !== known.totals.basis || unsaved.length > REMEMBERED_CALLS) return undefined;
+    const counted = new Set(totals.calls);
+    for (const row of unsaved) if (!counted.has(row.call)) count(totals, periods, row);
+    // The rows, not the running sums, have the last word before anyone is alarmed.
+    return this.#isDue(ctx, periods, totals, warned) ? undefined : totals;
   }
 }

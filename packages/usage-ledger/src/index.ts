@@ -2,17 +2,18 @@ import { definePlugin, perLoad } from "@hermes/plugin-sdk";
 import { withLedger } from "@hermes/plugin-sdk/ledger";
 import { Budgets } from "./budget.ts";
 import { hasBudget, state, type UsageContext } from "./budget-state.ts";
+import { noteDelivery } from "./budget-warnings.ts";
 import { AUXILIARY_READS, type Call, Calls, MAIN_READS } from "./calls.ts";
 import { ledger } from "./ledger.ts";
-import { asStored } from "./row.ts";
 import { settings } from "./settings.ts";
 
 const memoryOf = perLoad(() => ({ calls: new Calls(), budgets: new Budgets() }));
 
-async function record(ctx: UsageContext, call: Call | undefined): Promise<void> {
-  if (!call) return;
-  await ledger.append(ctx, call);
-  if (hasBudget(ctx.settings)) await memoryOf(ctx).budgets.note(ctx, asStored(call, ctx.at));
+function record(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
+  if (!call) return undefined;
+  return hasBudget(ctx.settings)
+    ? memoryOf(ctx).budgets.record(ctx, call)
+    : ledger.append(ctx, call);
 }
 
 const spend = ledger.slashCommand("Tokens and estimated cost of model calls");
@@ -24,9 +25,11 @@ export default withLedger(
     privacy: {
       stores: [
         "One row per model call: time, hashed ids, platform, task, provider, model and token counts. No prompt, response or address.",
-        "With a budget: the running sums, the warnings sent, and the id of the last direct chat.",
+        "With a budget: the running sums, the warnings sent, and, where the host names no owners, the id of the last direct chat.",
       ],
-      sends: ["With a budget: a chat message at 80% and one at 100%. Prices are read offline."],
+      sends: [
+        "With a budget: a chat message at 80% and one at 100%, to an owner or to warn_to. Prices are read offline.",
+      ],
     },
     needs: ["send"],
     settings,
@@ -41,13 +44,13 @@ export default withLedger(
         handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
       },
     },
-    delivered: (delivery, ctx) => memoryOf(ctx).budgets.delivered(ctx, delivery),
+    delivered: (delivery, ctx) => noteDelivery(ctx, delivery),
     commands: {
       spend: {
         ...spend,
         async run(args, ctx) {
           const reply = await spend.run(args, ctx);
-          if (/^\s*(?:clear\s*)+$/i.test(args) && (await ctx.state.read()).totals) {
+          if (/(?:^|\s)clear(?:\s|$)/i.test(args) && (await ctx.state.read()).totals) {
             await ctx.state.update((stored) => {
               stored.totals = undefined;
               stored.lastDirectChat = undefined;
