@@ -17,6 +17,8 @@ it.each([
   "plugins: {}\n",
   "plugins:\n  enabled: []\n",
   "plugins:\n  enabled: null\n",
+  "plugins:\n  enabled:\nmodel: x\n",
+  "plugins: ~ # none\n",
 ])("gives back %j when the last plugin leaves", async (config) => {
   const home = folder({ "config.yaml": config });
   await each(home, "record --yes pre_command");

@@ -125,7 +125,7 @@ describe("a home with Python plugins, from add to remove", () => {
     for (const finding of [
       /nowhere\/node, which cannot be run\n +fix: install Node/,
       /isolation is "host"/,
-      /had no Node 2 h ago: Node was not found\n +fix: install it/,
+      /had no Node 2 h ago: Node was not found; install it\n +fix: see Hermes' log/,
       /not enabled\n +fix: HERMES_HOME=.* hermes plugins enable notes/,
       /a setting is wrong \(size/,
       /plugin-state.json is damaged.*\n +fix: repair it/,

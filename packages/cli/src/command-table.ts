@@ -65,6 +65,13 @@ export const COMMANDS: Record<string, BuiltIn> = {
     summary: "Check each plugin, and say how to fix what is wrong",
     load: () => import("./commands/doctor.ts"),
   },
+  config: {
+    operands: "[plugin] [key] [value]",
+    count: [0, 3],
+    summary: "List settings with their defaults, read one, or check and set one",
+    options: { unset: { help: "Remove the setting, so that its default applies" }, plugin },
+    load: () => import("./commands/config.ts"),
+  },
   run: {
     operands: '"/command [arguments]"',
     count: [1, Infinity],

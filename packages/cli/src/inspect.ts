@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
+import type { Problem } from "./doctor/findings.ts";
 import { ownPackage } from "./packages/own-packages.ts";
 import { interruption } from "./terminal.ts";
 
@@ -24,8 +25,8 @@ export type Inspection =
       manifest: PluginManifest;
       hasUninstall: boolean;
       ledgerFile?: string | undefined;
-      settingsFault?: string | undefined;
-      stateFault?: string | undefined;
+      /** With the settings and the state that the subject gave. */
+      problems: Problem[];
     };
 
 function ask(child: ChildProcess, subject: Subject, signal: AbortSignal): Promise<Inspection> {

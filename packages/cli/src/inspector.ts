@@ -1,26 +1,34 @@
 // The child process of `inspect`: it loads each plugin that it is sent, and starts none.
-import { errorMessage, openState } from "@hermes/plugin-sdk";
-import { describePlugin, parseSettings } from "@hermes/plugin-sdk/host";
+import { errorMessage, openState, type Plugin } from "@hermes/plugin-sdk";
+import { describePlugin, readSettings } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
+import { type Problem, problem, problemFrom } from "./doctor/findings.ts";
 import { importPlugin } from "./import-plugin.ts";
 import type { Inspection, Subject } from "./inspect.ts";
 
-async function faultOf(check: () => unknown): Promise<string | undefined> {
-  return Promise.resolve()
-    .then(check)
-    .then(() => undefined, errorMessage);
+function checkSettings(plugin: Plugin, settings: unknown): Problem[] {
+  try {
+    const fix = `hermes-plugins config ${plugin.name} lists its settings, and sets or unsets one`;
+    return readSettings(plugin, settings).problems.map(({ message }) => problem(message, fix));
+  } catch (error) {
+    return [problemFrom(error)];
+  }
 }
 
 async function examine({ entry, label, settings, stateFile }: Subject): Promise<Inspection> {
   const plugin = await importPlugin(entry, label);
-  const { state } = plugin;
+  const problems = settings ? checkSettings(plugin, settings) : [];
+  if (plugin.state && stateFile) {
+    await openState(stateFile, plugin.state)
+      .read()
+      .catch((error) => problems.push(problemFrom(error)));
+  }
   return {
     loads: true,
     manifest: describePlugin(plugin),
     hasUninstall: plugin.uninstall !== undefined,
     ledgerFile: ledgerOf(plugin)?.file,
-    settingsFault: await faultOf(() => settings && parseSettings(plugin, settings)),
-    stateFault: await faultOf(() => state && stateFile && openState(stateFile, state).read()),
+    problems,
   };
 }
 

@@ -4,7 +4,7 @@ import { hermesFor, resolveHome } from "./home.ts";
 import { PROGRAM, shellWord } from "./terminal.ts";
 
 // Neither matches inside a path, nor a command that already names its home.
-const OUR_COMMAND = /(?<![\w/\\.-]|npx )hermes-plugins (add|doctor|remove|run|update)\b/g;
+const OUR_COMMAND = /(?<![\w/\\.-]|npx )hermes-plugins (add|config|doctor|remove|run|update)\b/g;
 const HERMES_COMMAND = /(?<![\w/\\.-]|HERMES_HOME=(?:'.*'|\S+) )hermes (?=([a-z][a-z0-9-]*) )/g;
 const HERMES_WORDS = ["config", "gateway", "plugins"];
 
@@ -15,6 +15,8 @@ export interface Option {
   multiple?: boolean;
   help: string;
 }
+
+const unmasked = (word: unknown): string => String(word).replace("\0", "");
 
 /** One parsed command line. */
 export class Invocation {
@@ -36,11 +38,12 @@ export class Invocation {
     });
     try {
       const parsed = parseArgs({
-        args,
+        // A negative number, such as a group's chat id, is no option.
+        args: args.map((word) => word.replace(/^(?=-\d)/, "\0")),
         options: Object.fromEntries(kinds),
         allowPositionals: true,
       });
-      this.operands = parsed.positionals;
+      this.operands = parsed.positionals.map(unmasked);
       this.#values = parsed.values;
     } catch (error) {
       throw new PluginError("usage", `${errorMessage(error).split(/\.\s/)[0]}; see --help`);
@@ -56,7 +59,7 @@ export class Invocation {
 
   /** The values of a repeatable option. */
   all(name: string): string[] {
-    return [this.#values[name] ?? []].flat().map(String);
+    return [this.#values[name] ?? []].flat().map(unmasked);
   }
 
   get(name: string): string | undefined {

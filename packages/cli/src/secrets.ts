@@ -1,14 +1,11 @@
 import { join } from "node:path";
-import { parseEnv } from "node:util";
+import { type Variables, withDotEnv } from "@hermes/host-hermes";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
 import { readSmallFile } from "./files.ts";
 
-export type Secrets = Record<string, string | undefined>;
-
-/** The environment, over the home's `.env`. The dispatcher hands a plugin only what it declared. */
-export function readSecrets(home: string): Secrets {
-  const given = Object.entries(process.env).filter(([, value]) => value);
-  return { ...parseEnv(readSmallFile(join(home, ".env")) ?? ""), ...Object.fromEntries(given) };
+/** The home's `.env` over the environment, as in Hermes. A plugin gets only what it declared. */
+export function readSecrets(home: string): Variables {
+  return withDotEnv(readSmallFile(join(home, ".env")) ?? "", process.env);
 }
 
 export function missingSecrets({ secrets }: PluginManifest, home: string): string[] {

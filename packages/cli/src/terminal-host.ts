@@ -1,21 +1,17 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import {
-  configurationLimitsIn,
-  openHermesConfig,
-  probeHermes,
-  settingsFor,
-} from "@hermes/host-hermes";
+import { configurationLimitsIn, openHermesConfig, probeHermes } from "@hermes/host-hermes";
 import { readGatewayState } from "@hermes/host-hermes/gateway-state";
+import { errorMessage, isRecord, type Plugin, PluginError, type Skills } from "@hermes/plugin-sdk";
 import {
-  errorMessage,
-  isPluginError,
-  isRecord,
-  type Plugin,
-  PluginError,
-  type Skills,
-} from "@hermes/plugin-sdk";
-import { Dispatcher, folderSkills, type Host } from "@hermes/plugin-sdk/host";
+  Dispatcher,
+  describePlugin,
+  folderSkills,
+  type Host,
+  readSettings,
+} from "@hermes/plugin-sdk/host";
+import { sentence } from "./doctor/findings.ts";
+import { readHomeConfig } from "./home-config.ts";
 import { readSecrets } from "./secrets.ts";
 import { tell } from "./terminal.ts";
 
@@ -26,16 +22,14 @@ export interface TerminalHostOptions {
   host?: Partial<Host>;
   /** The home whose config.yaml holds the settings, if it is another. */
   settingsHome?: string;
-  /** Falls back to the defaults where the user's settings are wrong. */
-  toleratesSettings?: boolean;
   /** Warns and uses the defaults if config.yaml cannot be read. */
   toleratesConfig?: boolean;
 }
 
 const warnings = new Set<string>();
 
-function goOnWithout(error: unknown): undefined {
-  const warning = `Using default settings: ${errorMessage(error)}`;
+/** A report opens one home many times. */
+function warnOnce(warning: string): undefined {
   if (!warnings.has(warning)) tell(warning);
   warnings.add(warning);
 }
@@ -56,19 +50,14 @@ function skillsOf(home: string, config: Record<string, unknown> | undefined): Sk
 
 /** Runs `use` with the plugins loaded outside Hermes, with the home's settings and secrets. */
 export async function withTerminalHost<T>(
-  {
-    home,
-    plugins,
-    host = {},
-    settingsHome = home,
-    toleratesSettings,
-    toleratesConfig,
-  }: TerminalHostOptions,
+  { home, plugins, host = {}, settingsHome = home, toleratesConfig }: TerminalHostOptions,
   use: (dispatcher: Dispatcher) => Promise<T>,
 ): Promise<T> {
-  const config = await openHermesConfig(settingsHome)
-    .read()
-    .catch(toleratesConfig ? goOnWithout : undefined);
+  const config = await readHomeConfig(settingsHome).catch((error) => {
+    if (!toleratesConfig) throw error;
+    return warnOnce(`Using default settings: ${errorMessage(error)}`);
+  });
+  for (const mistake of config?.problems ?? []) warnOnce(sentence(mistake));
   const secrets = plugins.some((each) => Object.keys(each.secrets).length > 0)
     ? readSecrets(home)
     : {};
@@ -85,16 +74,21 @@ export async function withTerminalHost<T>(
       if (level === "error" || (level === "warn" && !isLoading)) tell(`${plugin}: ${message}`);
     },
     ...host,
-    services: { config: openHermesConfig(home), skills: skillsOf(home, config), ...host.services },
+    timeZone: host.timeZone ?? config?.timeZone,
+    services: {
+      config: openHermesConfig(home),
+      skills: skillsOf(home, config?.written),
+      ...host.services,
+    },
   });
   try {
     for (const plugin of plugins) {
-      try {
-        dispatcher.load(plugin, { settings: settingsFor(config ?? {}, plugin), secrets });
-      } catch (error) {
-        if (!toleratesSettings || !isPluginError(error, "invalid_settings")) throw error;
-        dispatcher.load(plugin, { secrets });
+      const { settings = {}, problems = [] } = config?.settingsOf(describePlugin(plugin)) ?? {};
+      for (const mistake of problems) warnOnce(sentence(mistake));
+      for (const { message } of readSettings(plugin, settings).problems) {
+        warnOnce(`${plugin.name}: ${message}`);
       }
+      dispatcher.load(plugin, { settings, secrets, tolerant: true });
     }
     isLoading = false;
     return await use(dispatcher);

@@ -1,8 +1,11 @@
-export { openHermesConfig } from "./config/index.ts";
+export type { SpelledChange } from "./config/edit.ts";
+export { type HermesConfig, openHermesConfig, parseConfigValue } from "./config/index.ts";
+export { timeZoneOf } from "./config/time-zone.ts";
+export { expandVariables, type Variables, withDotEnv } from "./config/variables.ts";
 export { type GeneratedPlugin, withDerivedHooks } from "./declaration.ts";
 export { type FolderOptions, generatePluginFolder, readGeneratedPlugin } from "./generate.ts";
 export { declaration } from "./host-declaration.ts";
 export { configurationLimitsIn, findProgram, type HermesInstall, probeHermes } from "./probe.ts";
 export { type RecordedCall, replayCalls } from "./replay.ts";
-export { settingsFor } from "./settings.ts";
+export { type MisplacedSetting, misplacedSettings, settingsFor, settingsPath } from "./settings.ts";
 export { type BridgeStatus, type PluginStatus, readBridgeStatus } from "./status.ts";

@@ -45,6 +45,10 @@ describe("adding to a list", () => {
       "plugins:\n  enabled: [\n    a,\n  ]\n",
       "plugins:\n  enabled: [\n    a,\n    x,\n  ]\n",
     ],
+    "a list that is closed at column 0": [
+      "plugins:\n  enabled: [\n    a\n]\n",
+      "plugins:\n  enabled: [\n    a,\n    x\n]\n",
+    ],
     "an unused anchor": ["plugins: &p\n  enabled: &e [a]\n", "plugins: &p\n  enabled: &e [a, x]\n"],
   };
   it.each(Object.entries(reversible))("is undone byte for byte with %s", (_, [before, after]) => {
@@ -122,6 +126,23 @@ describe("values", () => {
     expect(parseYaml("a: [off, ., e5, 010, 1.5, 123456789012345678901]").value).toEqual({
       a: [false, ".", "e5", 8, 1.5, "123456789012345678901"],
     });
+  });
+
+  // The values are what PyYAML gave.
+  it.each([
+    ["a:\n  b: [\nx, # c\n[z,\n1]\n]\n  c: 1\n", { a: { b: ["x", ["z", 1]], c: 1 } }],
+    ['a:\n  b: "one\ntwo"#c\n  c: |\n    "q\n', { a: { b: "one two", c: '"q\n' } }],
+    ['a: |\n"b": 1\n', { a: "", b: 1 }],
+    ["a: [08:30, 8:30, 09,\n\t0]\n", { a: ["08:30", 510, "09", 0] }],
+    ["a: 1\na: 2\n", { a: 2 }],
+  ])("reads and edits %j, as Hermes does", (text, value) => {
+    expect(parseYaml(text).value).toEqual(value);
+    expect(set(text, ["z"], 1)).toBe(`${text}z: 1\n`);
+  });
+
+  it("names a repeated key, and edits the one that counts", () => {
+    expect(parseYaml("a: 1\na: 2\n").repeatedKeys).toEqual([{ key: "a", line: 2 }]);
+    expect(set("a: 1\na: 2\n", ["a"], 3)).toBe("a: 1\na: 3\n");
   });
 
   it("writes a route with a long prompt as a block, and takes it out again", () => {
@@ -215,7 +236,8 @@ describe("the file", () => {
 
   it.each([
     ["a: [secret\nb: 1\n", /line 2/],
-    ["a: 1\na: 2\n", /unique/],
+    ["a: 1\n\t\nb: 2\n", /line 2 starts with a tab/],
+    ["a: !important\n", /tag/],
     ["- a\n", /top level/],
     ["a: 1\n---\nb: 2\n", /several documents/],
     ["a: *nowhere\n", /alias/],

@@ -24,9 +24,13 @@ const MARK = Symbol.for("hermes-plugins.error");
 /** A failure whose message names the cause and the next step. Test for it with `isPluginError`. */
 export class PluginError extends Error {
   readonly code: ErrorCode;
+  /** With `advice`, the two halves of the message: what is wrong, and what to do. */
+  declare readonly parts?: { reason: string; advice: string };
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { advice?: string }) {
+    const advice = options?.advice;
+    super(advice ? `${message}; ${advice}` : message, options);
+    if (advice) this.parts = { reason: message, advice };
     this.name = "PluginError";
     this.code = code;
     Object.defineProperty(this, MARK, { value: true });

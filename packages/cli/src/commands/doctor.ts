@@ -1,10 +1,11 @@
 import { join } from "node:path";
-import { openHermesConfig, readBridgeStatus, settingsFor } from "@hermes/host-hermes";
-import { errorMessage, PluginError } from "@hermes/plugin-sdk";
-import { pluginDataDir, STATE_FILE } from "@hermes/plugin-sdk/host";
-import { type Finding, note, problem, problemFrom } from "../doctor/findings.ts";
-import { attempt, checkHome } from "../doctor/home-checks.ts";
+import { readBridgeStatus } from "@hermes/host-hermes";
+import { PluginError } from "@hermes/plugin-sdk";
+import { pluginDataDir, readNotices, STATE_FILE } from "@hermes/plugin-sdk/host";
+import { ago, attempt, type Finding, note, problem, problemFrom } from "../doctor/findings.ts";
+import { checkHome } from "../doctor/home-checks.ts";
 import { checkPlugin } from "../doctor/plugin-checks.ts";
+import { readHomeConfig } from "../home-config.ts";
 import { installedHooks } from "../host-hooks.ts";
 import { inspect } from "../inspect.ts";
 import { type Installed, installedPlugins, pluginFolder } from "../install/installed.ts";
@@ -12,16 +13,30 @@ import { readProject } from "../install/records.ts";
 import type { Invocation } from "../invocation.ts";
 import { counted, print, printable } from "../terminal.ts";
 
-/** Prints one section and returns how many problems it has. */
-function show(invocation: Invocation, heading: string, findings: readonly Finding[]): number {
-  const lines = findings.flatMap((finding) => [
-    `  ${finding.level.padEnd(8)}${invocation.withHome(finding.text)}`,
-    ...(finding.level !== "ok" && finding.fix
-      ? [`          fix: ${invocation.withHome(finding.fix)}`]
-      : []),
-  ]);
+/** Prints one section. A problem that is already in `shown` is left out, and any other joins it. */
+function show(
+  invocation: Invocation,
+  shown: Set<string>,
+  heading: string,
+  findings: readonly Finding[],
+): void {
+  const lines = findings.flatMap(({ level, text, fix, isShared }) => {
+    if (level === "problem") {
+      const id = isShared ? text : `${heading} ${text}`;
+      if (shown.has(id)) return [];
+      shown.add(id);
+    }
+    const line = `  ${level.padEnd(8)}${invocation.withHome(text)}`;
+    return fix ? [line, `          fix: ${invocation.withHome(fix)}`] : line;
+  });
   print(printable([heading, ...lines, ""].join("\n")));
-  return findings.filter(({ level }) => level === "problem").length;
+}
+
+function checkNotices(home: string, name: string): Promise<Finding[]> {
+  return readNotices(home, name).then(
+    (notices) => notices.map(({ text, at }) => problem(`reported ${ago(at)}: ${text}`)),
+    (error) => [problemFrom(error)],
+  );
 }
 
 function checkFolders(invocation: Invocation, installed: readonly Installed[]): Finding[] {
@@ -49,33 +64,35 @@ export async function run(invocation: Invocation): Promise<number> {
     );
 
   const unreadable: Finding[] = [];
-  const config = await openHermesConfig(home)
-    .read()
-    .catch((error) => void unreadable.push(problemFrom(errorMessage(error), "correct it")));
+  const config = await readHomeConfig(home).catch(
+    (error) => void unreadable.push(problemFrom(error)),
+  );
   const statuses = readBridgeStatus(home);
-  let problems = show(invocation, home, [
-    ...checkHome(invocation, config ?? {}, statuses),
-    ...unreadable,
+  const problems = new Set<string>();
+  show(invocation, problems, home, [
+    ...checkHome(invocation, config?.written ?? {}, statuses),
+    ...(config?.problems ?? unreadable),
     ...attempt(() => checkFolders(invocation, installed)),
   ]);
 
-  const around = { invocation, config, statuses, hooks: installedHooks(home) };
+  const around = { invocation, config: config?.written, statuses, hooks: installedHooks(home) };
   const subjects = installed
     .filter(({ name }) => operands.length === 0 || operands.includes(name))
     .map((plugin) => ({
       plugin,
       entry: plugin.module,
       label: plugin.name,
-      settings: config && settingsFor(config, plugin.manifest),
+      ...config?.settingsOf(plugin.manifest),
       stateFile: join(pluginDataDir(home, plugin.name), STATE_FILE),
     }));
-  for (const [{ plugin }, inspection] of await inspect(subjects)) {
-    problems += show(
-      invocation,
-      `${plugin.name} ${plugin.version}`,
-      checkPlugin(around, plugin, inspection),
-    );
+  for (const [{ plugin, problems: mistakes = [] }, inspection] of await inspect(subjects)) {
+    show(invocation, problems, `${plugin.name} ${plugin.version}`, [
+      ...checkPlugin(around, plugin, inspection),
+      // A stray history_mb could be any ledger's.
+      ...mistakes.map((mistake) => ({ ...mistake, isShared: true })),
+      ...(await checkNotices(home, plugin.name)),
+    ]);
   }
-  print(problems > 0 ? `${counted(problems, "problem")}.` : "No problems.");
-  return problems > 0 ? 1 : 0;
+  print(problems.size > 0 ? `${counted(problems.size, "problem")}.` : "No problems.");
+  return problems.size > 0 ? 1 : 0;
 }

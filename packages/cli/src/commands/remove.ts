@@ -94,7 +94,7 @@ async function uninstall(
       throw new Error(inspection.reason);
     if (!inspection?.loads || !inspection.hasUninstall) return true;
     const plugins = [await importPlugin(module, name)];
-    const code = await withTerminalHost({ home, plugins, toleratesSettings: true }, (dispatcher) =>
+    const code = await withTerminalHost({ home, plugins }, (dispatcher) =>
       dispatcher.uninstall(name, pluginTerminal(invocation, name)),
     );
     if (code === 0) return true;

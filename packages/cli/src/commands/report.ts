@@ -10,6 +10,7 @@ import {
   pageSpans,
 } from "@hermes/report";
 import { allProfiles, profileOf } from "../home.ts";
+import { readHomeConfig } from "../home-config.ts";
 import type { Invocation } from "../invocation.ts";
 import { pagePath } from "../report/page-file.ts";
 import { progressOn } from "../report/progress.ts";
@@ -26,7 +27,10 @@ export async function run(invocation: Invocation): Promise<number> {
   const now = (given.clock ?? systemClock).now();
   // An empty or unknown TZ has no name that Intl takes back, and means UTC.
   const local = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const timeZone = given.timeZone ?? (local && local !== "Etc/Unknown" ? local : "UTC");
+  // If config.yaml cannot be read, loading each ledger says so.
+  const config = await readHomeConfig(invocation.home).catch(() => undefined);
+  const timeZone =
+    given.timeZone ?? config?.timeZone ?? (local && local !== "Etc/Unknown" ? local : "UTC");
   const clock = { now, timeZone };
   const asked = askedSpan(invocation.operands, clock);
   const html = invocation.get("html");

@@ -1,7 +1,8 @@
-import { openHermesConfig, settingsFor } from "@hermes/host-hermes";
 import { createAssistant } from "@hermes/host-telegram/assistant";
 import { isRecord, PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
+import { sentence } from "../doctor/findings.ts";
+import { readHomeConfig } from "../home-config.ts";
 import type { Invocation } from "../invocation.ts";
 import { readSecrets } from "../secrets.ts";
 import { counted, interruption, tell } from "../terminal.ts";
@@ -41,14 +42,18 @@ export async function run(invocation: Invocation): Promise<number> {
     speechUrl: invocation.get("speech-url"),
     speechApiKey: process.env.SPEECH_API_KEY || undefined,
   };
-  const plugins = await Promise.all((await choosePlugins(invocation)).map(({ load }) => load()));
-  const config = await openHermesConfig(home).read();
+  const choices = await choosePlugins(invocation);
+  const plugins = await Promise.all(choices.map(({ load }) => load()));
+  const config = await readHomeConfig(home);
+  const given = choices.map(({ manifest }) => ({ ...config.settingsOf(manifest), manifest }));
+  for (const mistake of [config, ...given].flatMap(({ problems }) => problems))
+    tell(sentence(mistake));
   const signal = interruption();
   const assistant = createAssistant({
     ...{ ...endpoints, allow, home, plugins },
-    settings: Object.fromEntries(plugins.map((each) => [each.name, settingsFor(config, each)])),
+    settings: Object.fromEntries(given.map(({ manifest, settings }) => [manifest.name, settings])),
     secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
-    workers: enabledPlatforms(config),
+    workers: enabledPlatforms(config.written),
     requireMention: invocation.has("require-mention"),
     log(level, source, message) {
       if (level === "warn" || level === "error") tell(`${source}: ${message}`);

@@ -1,8 +1,16 @@
+import { errorMessage, isPluginError } from "@hermes/plugin-sdk";
+
 /** One line of the doctor's report. Only a `problem` makes it fail. */
-export type Finding =
-  | { level: "ok"; text: string }
-  | { level: "note"; text: string; fix?: string | undefined }
-  | { level: "problem"; text: string; fix: string };
+export interface Finding {
+  level: "ok" | "note" | "problem";
+  text: string;
+  /** Absent if there is nothing to do, or if the text itself says what. */
+  fix?: string | undefined;
+  /** Several plugins may find it, and it is shown for the first. */
+  isShared?: boolean;
+}
+
+export type Problem = Finding & { level: "problem" };
 
 export function ok(text: string): Finding {
   return { level: "ok", text };
@@ -12,14 +20,26 @@ export function note(text: string, fix?: string): Finding {
   return { level: "note", text, fix };
 }
 
-export function problem(text: string, fix: string): Finding {
+export function problem(text: string, fix?: string): Problem {
   return { level: "problem", text, fix };
 }
 
-/** Our errors read "cause; what to do". `fix` stands in when one has no second half. */
-export function problemFrom(message: string, fix: string): Finding {
-  const cut = message.lastIndexOf("; ");
-  return cut < 0 ? problem(message, fix) : problem(message.slice(0, cut), message.slice(cut + 2));
+export function problemFrom(error: unknown): Problem {
+  const parts = isPluginError(error) ? error.parts : undefined;
+  return problem(parts?.reason ?? errorMessage(error), parts?.advice);
+}
+
+/** Runs a check whose own failure is a finding too. */
+export function attempt(check: () => Finding | Finding[]): Finding[] {
+  try {
+    return [check()].flat();
+  } catch (error) {
+    return [problemFrom(error)];
+  }
+}
+
+export function sentence({ text, fix }: Finding): string {
+  return fix ? `${text}; ${fix}` : text;
 }
 
 export function ago(epochSeconds: number): string {

@@ -2,14 +2,13 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type BridgeStatus, findProgram, probeHermes } from "@hermes/host-hermes";
-import { errorMessage } from "@hermes/plugin-sdk";
 import isAtLeast from "semver/functions/gte.js";
 import { pluginsSection } from "../install/enablement.ts";
 import { INSTALL_LOCK, WORK_FOLDER } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
 import { readSecrets } from "../secrets.ts";
 import { RESTART } from "../terminal.ts";
-import { ago, type Finding, note, ok, problem, problemFrom } from "./findings.ts";
+import { ago, attempt, type Finding, note, ok, problem } from "./findings.ts";
 import { checkLock, checkSpace } from "./storage.ts";
 
 const NODE_VARIABLE = "HERMES_PLUGINS_NODE";
@@ -49,12 +48,8 @@ function checkNode(home: string): Finding {
 function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {
   const who = role === "gateway" ? "the gateway" : "a Hermes terminal";
   if (node.trouble) {
-    return [
-      problemFrom(
-        `${who} had no Node ${ago(updated_at)}: ${node.trouble}`,
-        `see Hermes' log, then: ${RESTART}`,
-      ),
-    ];
+    const text = `${who} had no Node ${ago(updated_at)}: ${node.trouble}`;
+    return [problem(text, `see Hermes' log, then: ${RESTART}`)];
   }
   const failure = node.last_failure;
   return [
@@ -92,15 +87,6 @@ function checkIsolation(config: Record<string, unknown>): Finding[] {
       "set it to in_process for plugins that do",
     ),
   ];
-}
-
-/** Runs a check whose own failure is a finding too. */
-export function attempt(check: () => Finding | Finding[]): Finding[] {
-  try {
-    return [check()].flat();
-  } catch (error) {
-    return [problemFrom(errorMessage(error), "correct that")];
-  }
 }
 
 export function checkHome(

@@ -11,8 +11,7 @@ import { describeRival, findRivals } from "../install/rivals.ts";
 import type { Invocation } from "../invocation.ts";
 import { missingSecrets } from "../secrets.ts";
 import { counted, RESTART } from "../terminal.ts";
-import { ago, type Finding, note, ok, problem, problemFrom } from "./findings.ts";
-import { attempt } from "./home-checks.ts";
+import { ago, attempt, type Finding, note, ok, problem } from "./findings.ts";
 import { checkData } from "./storage.ts";
 
 export interface Surroundings {
@@ -65,7 +64,6 @@ function checkCode(
     ? invocation.suggest(`update ${name}`)
     : `hermes plugins update ${name}`;
   if (!inspection.loads) return [problem(inspection.reason, reinstall)];
-  const { settingsFault, stateFault } = inspection;
   const lost = ["__init__.py", "plugin.yaml", "bridge/__init__.py", "node/runtime.js"].filter(
     (file) => !existsSync(join(folder, file)),
   );
@@ -75,10 +73,7 @@ function checkCode(
     ...(isDeepStrictEqual(manifest, inspection.manifest)
       ? []
       : [problem("its code declares something other than what Hermes was told", reinstall)]),
-    ...(settingsFault
-      ? [problemFrom(settingsFault, `correct plugins.entries.${name}.settings`)]
-      : []),
-    ...(stateFault ? [problemFrom(stateFault, "move the file away to start afresh")] : []),
+    ...inspection.problems,
   ];
 }
 
@@ -108,7 +103,7 @@ function checkRecord({
   const last =
     last_error && `, the last in ${last_error.where} ${ago(last_error.at)}: ${last_error.message}`;
   return [
-    set_aside && problemFrom(`not running: ${set_aside}`, afterwards),
+    set_aside && problem(`not running: ${set_aside}`, afterwards),
     errors > 0 && problem(`${counted(errors, "error")}${last ?? ""}`, afterwards),
     dropped > 0 &&
       problem(`${counted(dropped, "event")} dropped while Node was down or behind`, afterwards),

@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorMessage, storageError, tryLock } from "@hermes/plugin-sdk";
+import { storageError, tryLock } from "@hermes/plugin-sdk";
 import { MEGABYTE, namesIn } from "../files.ts";
 import { type Finding, note, ok, problem, problemFrom } from "./findings.ts";
 
@@ -75,6 +75,6 @@ export function checkData(folder: string): Finding[] {
     });
     return [ok(`can write to ${folder}`), ...findings];
   } catch (error) {
-    return [problemFrom(errorMessage(storageError("write", path, error)), "make it writable")];
+    return [problemFrom(storageError("write", path, error))];
   }
 }

@@ -36,7 +36,8 @@ export async function commitWithLists(
   { enable = [], forget = [] }: { enable?: readonly string[]; forget?: readonly string[] },
 ): Promise<void> {
   const file = openHermesConfig(home);
-  const config = await file.read();
+  const examined = await file.examine();
+  const config = examined.value;
   const without = (key: ListName, names: readonly unknown[]): unknown[] =>
     listed(config, key).filter((id) => !names.includes(id));
   const kept = without(
@@ -49,7 +50,7 @@ export async function commitWithLists(
   };
   const section = pluginsSection(config);
   const hasList = Array.isArray(section.enabled);
-  if (!hasList && enable.length > 0) noteBefore(home, transaction, config.plugins);
+  if (!hasList && enable.length > 0) noteBefore(home, transaction, examined);
   const before = wanted.enabled.length === 0 ? takeBefore(home, transaction) : undefined;
   const changes = (["enabled", "disabled"] as const)
     .filter((key) => wanted[key].length + listed(config, key).length > 0)

@@ -2,14 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import { type ConfigChange, isRecord } from "@hermes/plugin-sdk";
 import { isMap, isScalar, isSeq, type Pair, type YAMLMap } from "yaml";
 import { type ParsedYaml, parseYaml, YamlFault } from "./parse.ts";
+import { afterColon, endOf } from "./places.ts";
 import type { Style } from "./render.ts";
 import { add, addFirst, remove, replace } from "./splices.ts";
 
 type Path = readonly string[];
 type Values = Record<string, unknown>;
 
+export interface SpelledChange extends ConfigChange {
+  /** What to put after the key's colon, if that reads as `value`. See `spellingAt`. */
+  spelling?: string | undefined;
+}
+
 /** The smallest edit: one key set or deleted, or one item of a list appended or dropped. */
-interface Step extends ConfigChange {
+interface Step extends SpelledChange {
   appends?: true;
   dropsIndex?: number;
 }
@@ -66,6 +72,22 @@ function* stepsBetween(path: Path, current: unknown, wanted: unknown): Generator
   }
 }
 
+/** Of a repeated key, the last one counts. */
+function indexOf(map: YAMLMap, key: string): number {
+  return map.items.findLastIndex((pair) => isScalar(pair.key) && String(pair.key.value) === key);
+}
+
+/** The text between a key's colon and the end of its value: nothing, ` ~` or ` null` for a null. */
+export function spellingAt({ text, document }: ParsedYaml, path: Path): string | undefined {
+  let pair: Pair | undefined;
+  let node: unknown = document.contents;
+  for (const key of path) {
+    pair = isMap(node) ? node.items[indexOf(node, key)] : undefined;
+    node = pair?.value;
+  }
+  return pair && text.slice(afterColon(text, pair), endOf(text, pair));
+}
+
 function* attemptsIn(
   text: string,
   { map, owner, depth }: { map: YAMLMap; owner?: Pair; depth: number },
@@ -75,7 +97,7 @@ function* attemptsIn(
 ): Generator<string> {
   const key = step.path[depth] ?? "";
   const value = valueAt(wanted, step.path.slice(0, depth + 1));
-  const index = map.items.findIndex((pair) => isScalar(pair.key) && String(pair.key.value) === key);
+  const index = indexOf(map, key);
   const pair = map.items[index];
   if (value === undefined) {
     if (pair) yield* remove(text, map, index, owner);
@@ -91,6 +113,8 @@ function* attemptsIn(
       yield* attemptsIn(text, { map: node, owner: pair, depth: depth + 1 }, step, wanted, style);
       return;
     }
+  } else if (step.spelling !== undefined) {
+    yield* replace(text, map, pair, value, style, step.spelling);
   } else if (isSeq(node) && Array.isArray(value)) {
     if (step.appends) yield* add(text, node, { value: value.at(-1) }, style);
     if (step.dropsIndex !== undefined) yield* remove(text, node, step.dropsIndex, pair);
@@ -125,18 +149,18 @@ function takeStep(before: ParsedYaml, step: Step): ParsedYaml {
     }
   }
   throw new YamlFault(
-    `${step.path.join(".")} cannot be changed without changing something else, as when an anchor or a merge key shares it`,
+    `${step.path.join(".")} cannot be changed without changing something else, as when it is there twice, or an anchor or a merge key shares it`,
   );
 }
 
 /** Returns the text with `changes` made and every other byte kept, or throws a `YamlFault`. */
-export function editYaml(original: ParsedYaml, changes: readonly ConfigChange[]): string {
+export function editYaml(original: ParsedYaml, changes: readonly SpelledChange[]): string {
   let parsed = original;
-  for (const { path, value } of changes) {
+  for (const { path, value, spelling } of changes) {
     if (path.length === 0) throw new YamlFault("a change names no key");
     const wanted: unknown = value === undefined ? undefined : JSON.parse(JSON.stringify(value));
     for (const step of stepsBetween(path, valueAt(parsed.value, path), wanted)) {
-      parsed = takeStep(parsed, step);
+      parsed = takeStep(parsed, { ...step, spelling });
     }
   }
   return parsed.text;

@@ -2,7 +2,6 @@ import { constants, type Stats } from "node:fs";
 import { access, chown, readFile, readlink, realpath, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import {
-  type ConfigChange,
   type HostConfig,
   PluginError,
   storageError,
@@ -10,8 +9,8 @@ import {
   withLock,
   writeFileAtomically,
 } from "@hermes/plugin-sdk";
-import { editYaml } from "./edit.ts";
-import { type ParsedYaml, parseYaml, YamlFault } from "./parse.ts";
+import { editYaml, type SpelledChange, spellingAt } from "./edit.ts";
+import { type ParsedYaml, parseYaml, type RepeatedKey, YamlFault } from "./parse.ts";
 
 const LARGEST_CONFIG_BYTES = 2 * 1024 * 1024;
 const BOM = "\ufeff";
@@ -23,12 +22,12 @@ interface Snapshot {
   stats?: Stats;
 }
 
-function explaining<T>(describe: (fault: string) => string, work: () => T): T {
+function explaining<T>(describe: (fault: string) => string, advice: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof YamlFault) throw new PluginError("refused", describe(error.message));
-    throw error;
+    if (!(error instanceof YamlFault)) throw error;
+    throw new PluginError("refused", describe(error.message), { advice });
   }
 }
 
@@ -52,7 +51,8 @@ async function load(file: string): Promise<Snapshot> {
     throw storageError("read", file, error);
   }
   return explaining(
-    (fault) => `cannot read ${file}: ${fault}. It was left as it is; correct it and try again`,
+    (fault) => `cannot read ${file}: ${fault}. It was left as it is`,
+    "correct it and try again",
     () => {
       const text = decode(bytes);
       const bom = text.startsWith(BOM) ? BOM : "";
@@ -85,12 +85,13 @@ async function save(file: string, text: string, stats: Stats | undefined): Promi
   if (stats) await chown(target, stats.uid, stats.gid).catch(() => undefined);
 }
 
-async function change(file: string, changes: readonly ConfigChange[]): Promise<void> {
+async function change(file: string, changes: readonly SpelledChange[]): Promise<void> {
   // Hermes does not take our lock, so start again if it wrote while we worked.
   for (let tries = 0; tries < 5; tries++) {
     const { bom, parsed, stats } = await load(file);
     const text = explaining(
-      (fault) => `cannot edit ${file}: ${fault}. It was left as it is; change that and try again`,
+      (fault) => `cannot edit ${file}: ${fault}. It was left as it is`,
+      "change that and try again",
       () => editYaml(parsed, changes),
     );
     if (text === parsed.text) return;
@@ -100,13 +101,36 @@ async function change(file: string, changes: readonly ConfigChange[]): Promise<v
   throw new PluginError("locked", `another program keeps writing ${file}; try again later`);
 }
 
+export interface HermesConfig extends HostConfig {
+  change(changes: readonly SpelledChange[]): Promise<void>;
+  /** The file's values, with what only its text can tell. */
+  examine(): Promise<{
+    value: Record<string, unknown>;
+    repeatedKeys: RepeatedKey[];
+    spellingAt(path: readonly string[]): string | undefined;
+  }>;
+}
+
+/** A value as it would be read after a key's colon, such as `[a, b]`. */
+export function parseConfigValue(text: string): unknown {
+  return explaining(
+    (fault) => `${text} is not valid YAML: ${fault}`,
+    "write a list as [a, b] and a mapping as {key: value}",
+    () => parseYaml(`value: ${text}`).value.value,
+  );
+}
+
 /** A home's `config.yaml`. Changes keep every other byte, or are refused with the file untouched. */
-export function openHermesConfig(home: string): HostConfig {
+export function openHermesConfig(home: string): HermesConfig {
   const file = join(home, "config.yaml");
   const parent = dirname(resolve(home));
   return {
     defaultProfile: basename(parent) === "profiles" ? openHermesConfig(dirname(parent)) : undefined,
     read: async () => (await load(file)).parsed.value,
+    async examine() {
+      const { parsed } = await load(file);
+      return { ...parsed, spellingAt: (path) => spellingAt(parsed, path) };
+    },
     change: (changes) =>
       withLock(join(home, ".hermes-plugins-config.lock"), () => change(file, changes)),
   };

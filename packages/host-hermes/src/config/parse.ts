@@ -1,24 +1,95 @@
 import { errorMessage, isRecord } from "@hermes/plugin-sdk";
-import { type Document, isScalar, parseDocument, type ScalarTag, type Tags, visit } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isScalar,
+  Lexer,
+  Parser,
+  parseDocument,
+  type ScalarTag,
+  type Tags,
+  visit,
+} from "yaml";
+
+/** A key that one mapping has twice. Hermes 0.19 takes the later one; 0.22 refuses the file. */
+export interface RepeatedKey {
+  key: string;
+  line: number;
+}
 
 export interface ParsedYaml {
   text: string;
   document: Document.Parsed;
   value: Record<string, unknown>;
+  repeatedKeys: RepeatedKey[];
 }
 
 /** The text is not a YAML mapping, or cannot be edited as asked. The message says why. */
 export class YamlFault extends Error {}
 
-/** The library reads `.` and `e5` as numbers, where Python keeps them as text. Dates stay text. */
+/** Python keeps `.`, `e5`, `09` and `08:30` as text, where the library would read numbers. */
+const NUMBER_STARTS: Record<string, string> = {
+  "tag:yaml.org,2002:float": "(?=[-+]?\\.?[0-9iInN])",
+  "tag:yaml.org,2002:int": "(?![-+]?0(?:[0-7_]*[89:]|_+$))",
+};
+
+/** Dates stay text. */
 function pythonTags(tags: Tags): Tags {
   return (tags as ScalarTag[])
     .filter(({ tag }) => !tag.endsWith(":timestamp"))
-    .map((tag) =>
-      tag.tag.endsWith(":float") && tag.test && !tag.test.test(".inf")
-        ? { ...tag, test: new RegExp(`^(?=[-+]?\\.?[0-9])${tag.test.source.slice(1)}`) }
-        : tag,
-    );
+    .map((tag) => {
+      const start = NUMBER_STARTS[tag.tag];
+      return start && tag.test ? { ...tag, test: new RegExp(`^${start}${tag.test.source}`) } : tag;
+    });
+}
+
+type OpenLexer = Pick<Lexer, "lex"> & { flowLevel: number; pos: number };
+
+/**
+ * Python ignores indentation inside brackets and quotes, which the standard does not. The library
+ * has no option for that, so this answers "none" when its lexer asks how much a line needs there.
+ */
+function pythonLexer(text: string): OpenLexer {
+  let needed = 0;
+  return Object.defineProperty(new Lexer() as unknown as OpenLexer, "indentNext", {
+    get(this: OpenLexer) {
+      const opensQuote = /^[^\n]["']/.test(text.slice(this.pos - 1, this.pos + 1));
+      return this.flowLevel > 0 || opensQuote ? 0 : needed;
+    },
+    set(indent: number) {
+      needed = indent;
+    },
+  });
+}
+
+function documentsIn(text: string): Document.Parsed[] {
+  const parser = new Parser();
+  const lexer = pythonLexer(text);
+  const tokens: CST.Token[] = [];
+  for (const word of lexer.lex(text)) {
+    // Python refuses such a tab even on a line that is otherwise blank.
+    const startsLine = (text[parser.offset - 1] ?? "\n") === "\n";
+    if (startsLine && /^\t[ \t]*$/.test(word) && lexer.flowLevel === 0) {
+      throw new YamlFault(`line ${lineAt(text, parser.offset)} starts with a tab, not with spaces`);
+    }
+    tokens.push(...parser.next(word));
+  }
+  const composer = new Composer({
+    version: "1.1",
+    schema: "yaml-1.1",
+    strict: false,
+    customTags: pythonTags,
+    intAsBigInt: true,
+    keepSourceTokens: true,
+    uniqueKeys: false,
+    logLevel: "error",
+  });
+  return [...composer.compose([...tokens, ...parser.end()], true, text.length)];
+}
+
+function lineAt(text: string, offset = 0): number {
+  return text.slice(0, offset).split("\n").length;
 }
 
 function matchPython(document: Document.Parsed, text: string): void {
@@ -39,20 +110,20 @@ function matchPython(document: Document.Parsed, text: string): void {
 }
 
 /** The library's own check compares every key with every other. */
-function refuseRepeatedKeys(document: Document.Parsed, text: string): void {
+function repeatedKeysIn(document: Document.Parsed, text: string): RepeatedKey[] {
+  const repeated: RepeatedKey[] = [];
   visit(document, {
     Map(_, { items }) {
       const seen = new Set<unknown>();
-      for (const { key } of items) {
-        if (!isScalar(key)) continue;
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
         if (seen.has(key.value)) {
-          const line = text.slice(0, key.range?.[0]).split("\n").length;
-          throw new YamlFault(`Map keys must be unique at line ${line}`);
+          repeated.push({ key: String(key.value), line: lineAt(text, key.range?.[0]) });
         }
         seen.add(key.value);
       }
     },
   });
+  return repeated;
 }
 
 /** What pasting leaves in a line, and the library's messages do not name. */
@@ -64,26 +135,17 @@ function slipIn(line = ""): string {
 /** Reads YAML 1.1 as Hermes does, keeping every node's place in `text`. */
 export function parseYaml(text: string): ParsedYaml {
   if (/\r(?!\n)/.test(text)) throw new YamlFault("a line ends in a bare carriage return");
-  const document = parseDocument(text, {
-    version: "1.1",
-    customTags: pythonTags,
-    intAsBigInt: true,
-    keepSourceTokens: true,
-    uniqueKeys: false,
-    logLevel: "error",
-  });
-  const [fault] = document.errors;
+  const [document, another] = documentsIn(text);
+  if (!document || another) throw new YamlFault("it holds several documents");
+  const unknownTag = document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+  const [fault = unknownTag] = document.errors;
   if (fault) {
-    // The library's later lines quote the file, which can hold keys.
-    const [summary = ""] = fault.message.split("\n");
-    const slip = slipIn(text.split("\n")[(fault.linePos?.[0].line ?? 0) - 1]);
-    throw new YamlFault(
-      fault.code === "MULTIPLE_DOCS"
-        ? "it holds several documents"
-        : summary.replace(/:$/, "") + slip,
-    );
+    // A bracket or quote that is left open runs on to the end. The standard's rule stops near it.
+    const isAtEnd = fault.pos[0] >= text.trimEnd().length;
+    const near = isAtEnd ? parseDocument(text, { uniqueKeys: false }).errors[0] : undefined;
+    const line = lineAt(text, (near ?? fault).pos[0]);
+    throw new YamlFault(`${fault.message} at line ${line}${slipIn(text.split("\n")[line - 1])}`);
   }
-  refuseRepeatedKeys(document, text);
   matchPython(document, text);
   let value: unknown;
   try {
@@ -92,5 +154,5 @@ export function parseYaml(text: string): ParsedYaml {
     throw new YamlFault(errorMessage(error));
   }
   if (!isRecord(value)) throw new YamlFault("its top level is not a mapping of keys to values");
-  return { text, document, value };
+  return { text, document, value, repeatedKeys: repeatedKeysIn(document, text) };
 }

@@ -94,19 +94,22 @@ export function* replace(
   pair: Pair,
   value: unknown,
   style: Style,
+  spelling?: string,
 ): Generator<string> {
   const colon = afterColon(text, pair);
   const end = endOf(text, pair);
   if (parent.flow) {
-    yield splice(text, colon, end, `${text[colon - 1] === ":" ? "" : ":"} ${renderInline(value)}`);
+    const head = spelling ?? ` ${renderInline(value)}`;
+    yield splice(text, colon, end, (text[colon - 1] === ":" ? "" : ":") + head);
     return;
   }
-  const { head, lines } = renderValue(value, style);
+  const { head, lines } =
+    spelling === undefined ? renderValue(value, style) : { head: spelling, lines: [] };
   const keyLineEnd = lineEnd(text, colon);
   const comment =
     end <= keyLineEnd
       ? text.slice(end, keyLineEnd)
-      : (/^[^"'#]*?(\s+#.*)$/.exec(text.slice(colon, keyLineEnd))?.[1] ?? "");
+      : (/^[^"'#]*?(\s+#.*|\s*)$/.exec(text.slice(colon, keyLineEnd))?.[1] ?? "");
   const body = below(lines, indentAt(text, startOf(pair)), style);
   yield splice(text, colon, lineEnd(text, end), head + comment + body);
 }

@@ -9,10 +9,9 @@ import type { StoredDocument } from "./store.ts";
 export const LARGEST_DOCUMENT_BYTES = 32 * 1024 * 1024;
 
 export function damaged(place: string, fault: string): PluginError {
-  return new PluginError(
-    "damaged_state",
-    `${place} is damaged (${fault}) and was left as it is; repair it, or move it away to start afresh`,
-  );
+  return new PluginError("damaged_state", `${place} is damaged (${fault}) and was left as it is`, {
+    advice: "repair it, or move it away to start afresh",
+  });
 }
 
 function readBytes(file: string): Buffer | undefined {

@@ -1,0 +1,38 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: Hermes spells a variable so
+import { expect, it } from "vitest";
+import { expandVariables, timeZoneOf, withDotEnv } from "../src/index.ts";
+
+// The values are what python-dotenv 1.2.2 gave.
+it.each([
+  ["A=1\n   \nB=2\n", { A: "1", B: "2" }],
+  ["A=p#q\r\nB=p #q\rC=", { A: "p#q", B: "p", C: "" }],
+  ["export A = \"a\\\"b\\\\new\" # c\nB='it\\'s \\n'", { A: 'a"b\\new', B: "it's \\n" }],
+  ['A="one\ntwo"\n#B=1\nC: 2\nD="x" y', { A: "one\ntwo" }],
+  ["A=1\nB=${A}/${NO:-d}${NO}$A", { A: "1", B: "1/d$A" }],
+  ['A="x\nB=2\nC="y"\nD=4\n', { D: "4" }],
+])("reads the .env %j", (text, variables) => {
+  expect(withDotEnv(text, {})).toEqual(variables);
+});
+
+it("lets .env win over the environment, and fills both into values", () => {
+  const variables = withDotEnv("A=file", { A: "shell", B: "b" });
+  expect(expandVariables({ x: ["${A}/${env:B}/${C}", 1] }, variables)).toEqual({
+    x: ["file/b/${C}", 1],
+  });
+});
+
+it("takes the zone from config.yaml, then from HERMES_TIMEZONE", () => {
+  const variables = { HERMES_TIMEZONE: "Asia/Kolkata" };
+  expect(timeZoneOf({ timezone: " UTC " }, variables)).toEqual({ timeZone: "UTC" });
+  expect(timeZoneOf({ timezone: "" }, variables)).toEqual({ timeZone: "Asia/Kolkata" });
+});
+
+it.each([
+  ["Asia/Bankok", "Asia/Bangkok"],
+  ["asia/bangkok", "Asia/Bangkok"],
+  ["New York", "America/New_York"],
+  ["PST", "such as"],
+  ["+07:00", "such as"],
+])("names the zone %s, which Python lacks", (timezone, fix) => {
+  expect(timeZoneOf({ timezone }, {}).problem?.fix).toContain(fix);
+});
