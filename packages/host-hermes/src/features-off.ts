@@ -9,7 +9,7 @@ export interface FeatureOff {
 
 export const FEATURES_OFF_NOTICE = "hermes-features-off";
 
-export function describeFeaturesOff(off: readonly FeatureOff[]): string {
+function describeFeaturesOff(off: readonly FeatureOff[]): string {
   const list = off.map(({ feature, missing }) => `${feature} (it needs ${missing})`).join("; ");
   return `Hermes has changed, so this is off for all these plugins: ${list}. Run hermes-plugins update, or go back to the earlier Hermes`;
 }

@@ -3,6 +3,7 @@ export { type HermesConfig, openHermesConfig, parseConfigValue } from "./config/
 export { timeZoneOf } from "./config/time-zone.ts";
 export { expandVariables, type Variables, withDotEnv } from "./config/variables.ts";
 export { type GeneratedPlugin, withDerivedHooks } from "./declaration.ts";
+export { FEATURES_OFF_NOTICE } from "./features-off.ts";
 export { type FolderOptions, generatePluginFolder, readGeneratedPlugin } from "./generate.ts";
 export { declaration } from "./host-declaration.ts";
 export { configurationLimitsIn, findProgram, type HermesInstall, probeHermes } from "./probe.ts";

@@ -64,6 +64,15 @@ function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {
   ];
 }
 
+function checkFeatures({ features_off = [] }: BridgeStatus): Finding[] {
+  return features_off.map(({ feature, missing }) =>
+    problem(
+      `${feature} is off for all plugins, because this Hermes has changed ${missing}`,
+      "run hermes-plugins update, or go back to the earlier Hermes",
+    ),
+  );
+}
+
 function checkClock({ clock_jump }: BridgeStatus): Finding[] {
   if (!clock_jump) return [];
   const minutes = Math.round(Math.abs(clock_jump.seconds) / 60).toLocaleString("en");
@@ -103,6 +112,7 @@ export function checkHome(
     ...attempt(() => checkSpace(home)),
     ...attempt(() => checkIsolation(config)),
     ...statuses.flatMap((status) => attempt(() => checkBridge(status))),
+    ...statuses.flatMap((status) => attempt(() => checkFeatures(status))),
     ...statuses.flatMap((status) => attempt(() => checkClock(status))),
     ...attempt(() => checkLock(lock)),
     ...(wasCutShort
