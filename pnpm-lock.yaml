@@ -101,6 +101,9 @@ importers:
       npm-packlist:
         specifier: ^10.0.2
         version: 10.0.4
+      picomatch:
+        specifier: ^4.0.3
+        version: 4.0.7
       resolve.exports:
         specifier: ^2.0.3
         version: 2.0.4
@@ -117,6 +120,9 @@ importers:
       '@types/npm-packlist':
         specifier: ^7.0.3
         version: 7.0.3
+      '@types/picomatch':
+        specifier: ^4.0.2
+        version: 4.0.3
       '@types/semver':
         specifier: ^7.7.0
         version: 7.8.0
@@ -1558,6 +1564,9 @@ packages:
 
   '@types/pacote@11.1.8':
     resolution: {integrity: sha512-/XLR0VoTh2JEO0jJg1q/e6Rh9bxjBq9vorJuQmtT7rRrXSiWz7e7NsvXVYJQ0i8JxMlBMPPYDTnrRe7MZRFA8Q==}
+
+  '@types/picomatch@4.0.3':
+    resolution: {integrity: sha512-iG0T6+nYJ9FAPmx9SsUlnwcq1ZVRuCXcVEvWnntoPlrOpwtSTKNDC9uVAxTsC3PUvJ+99n4RpAcNgBbHX3JSnQ==}
 
   '@types/pluralize@0.0.33':
     resolution: {integrity: sha512-JOqsl+ZoCpP4e8TDke9W79FDcSgPAR0l6pixx2JHkhnRjvShyYiAYw2LVsnA7K08Y6DeOnaU6ujmENO4os/cYg==}
@@ -3742,6 +3751,8 @@ snapshots:
       '@types/npm-registry-fetch': 8.0.9
       '@types/npmlog': 7.0.0
       '@types/ssri': 7.1.5
+
+  '@types/picomatch@4.0.3': {}
 
   '@types/pluralize@0.0.33': {}
 

@@ -54,6 +54,23 @@ describe("export", () => {
   });
 });
 
+it("runs, exports and adds a CommonJS build", { timeout: 300_000 }, async () => {
+  const [home, manifest] = [folder(), { type: "commonjs", exports: { require: "./index.js" } }];
+  const source = folder({
+    ...pluginFiles("old", { manifest }),
+    "index.js": `Object.defineProperty(exports, "__esModule", { value: true });
+exports.default = require("@hermes/plugin-sdk").definePlugin({ name: "old", description: "Old",
+  commands: { old: { description: "Answers", run: () => "It works" } } });`,
+  });
+  const exported = folder();
+  succeeded(await home.cli(["export", source.path, join(exported.path, "plugins/old")]), "export");
+  const { stderr } = succeeded(await home.cli(["add", "--yes", source.path]), "add");
+  expect(stderr).toMatch(/^Adding /);
+  for (const each of [home, exported]) {
+    expect((await each.cli(["run", "/old"])).stdout).toBe("It works\n");
+  }
+});
+
 describe("new", () => {
   it.each([["../up"], ["report"], ["stop-ledger"], ["@hermes/mine"], ["a".repeat(33)]])(
     "refuses the name %s",

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { repository, succeeded } from "../hosts/support/process.ts";
-import { type CliHome, useFolders } from "./support.ts";
+import { type CliHome, pluginFiles, useFolders } from "./support.ts";
 
 vi.setConfig({ testTimeout: 300_000 });
 
@@ -64,4 +64,29 @@ it("follows no link out of the data folder", async () => {
   symlinkSync(join(home.path, "far"), join(home.path, "plugin-data/stop-ledger/history"));
   succeeded(await home.cli(["remove", "stop-ledger", "--purge", "--yes"]), "remove");
   expect(existsSync(join(home.path, "far/stops.000001.jsonl"))).toBe(true);
+});
+
+it("knows the files of a stranger's ledger, and those that its plugin declares", async () => {
+  const source = folder({
+    ...pluginFiles("mine"),
+    "index.js": `import { count, defineLedger, field } from "@hermes/plugin-sdk/ledger";
+const ledger = defineLedger({ name: "mine", description: "For a test", command: "mine",
+  file: "calls.jsonl", title: "Calls", noun: "call", row: { tool: field.label(80, "unknown") },
+  record: { post_tool_call: { reads: [], row: () => ({}) } },
+  groups: { tools: "tool" }, summary: { calls: count() }, recent: ["tool"] });
+export default { ...ledger, files: [...ledger.files, "cache/", "*.bin"] };`,
+  });
+  const written = [
+    "calls.jsonl",
+    "history/calls.000001.jsonl",
+    "cache/a/.b",
+    "x.bin",
+    ".x.bin.tmp",
+  ];
+  const own = ["calls.old.jsonl", "history/calls.000001 copy.jsonl", "mine/x.bin"];
+  const paths = [...written, ...own].map((path) => [`plugin-data/mine/${path}`, "x"]);
+  const home = folder(Object.fromEntries(paths));
+  succeeded(await home.cli(["add", "--yes", source.path]), "add");
+  succeeded(await home.cli(["remove", "mine", "--purge", "--yes"]), "remove");
+  expect(filesOf(home, "mine")).toEqual(own);
 });

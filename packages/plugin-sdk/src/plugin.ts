@@ -54,8 +54,8 @@ export interface PluginParts<C> {
   /** Other ids of the Python plugin that this one succeeds. Their settings apply beneath its own. */
   replaces?: readonly string[];
   /**
-   * What it writes in its data folder, beyond state and rows. `*` stands for part of a name, and a
-   * final `/` for a folder with all in it. `remove --purge` deletes nothing else.
+   * What it writes in its data folder, beyond state and rows, as globs such as `cache/*.json`. A
+   * final `/` stands for a folder with all in it. `remove --purge` deletes nothing else.
    */
   files?: readonly string[];
   /** Settings whose default is less safe than what the user meant. A wrong one stops it loading. */

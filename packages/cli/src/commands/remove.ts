@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { openHermesConfig } from "@hermes/host-hermes";
 import { errorMessage, isPluginName, PluginError } from "@hermes/plugin-sdk";
 import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
+import { ledgerGlobs } from "@hermes/plugin-sdk/storage";
 import { isTaken, namesIn } from "../files.ts";
 import { importPlugin } from "../import-plugin.ts";
 import { inspect } from "../inspect.ts";
@@ -44,18 +45,21 @@ function findLeaving(invocation: Invocation, project: Project): Leaving[] {
   });
 }
 
-/** Only a plugin's declaration tells which files it wrote, so none is purged without one. */
-async function declarationOf(
-  home: string,
-  { name, generated }: Leaving,
-): Promise<{ manifest: PluginManifest; ledgerFile?: string | undefined }> {
+/**
+ * Only a plugin's declaration tells which files it wrote, so none is purged without one. A release
+ * from before `files` is helped out by its ledger, and by the newer copy beside this command.
+ */
+async function declarationOf(home: string, { name, generated }: Leaving): Promise<PluginManifest> {
   const found = findOwnPackage(name);
   const isOurs = found && (!generated || generated.packageName === found.manifest.name);
-  for (const entry of [generated?.module, isOurs && entryOf(found)]) {
-    const [result] = await inspect(entry ? [{ entry, label: name }] : []);
-    if (result?.[1].loads) return result[1];
-  }
-  if (generated) return generated;
+  const entries = [generated?.module, isOurs && entryOf(found)];
+  const results = await inspect(entries.flatMap((entry) => (entry ? { entry, label: name } : [])));
+  const loaded = results.flatMap(([, inspection]) => (inspection.loads ? inspection : []));
+  const manifest = loaded[0]?.manifest ?? generated?.manifest;
+  const files = loaded.flatMap(
+    ({ manifest, ledgerFile }) => manifest.files ?? (ledgerFile ? ledgerGlobs(ledgerFile) : []),
+  );
+  if (manifest) return { ...manifest, files: [...(manifest.files ?? []), ...files] };
   throw new PluginError(
     "refused",
     `${name} is not here to say which of its files are your own; look through ${pluginDataDir(home, name)} and delete it yourself`,
@@ -70,8 +74,7 @@ async function agreeToPurge(
   const config = await openHermesConfig(home).read();
   const plans: PurgePlan[] = [];
   for (const each of leaving) {
-    const { manifest, ledgerFile } = await declarationOf(home, each);
-    plans.push(planPurge(home, manifest, config, ledgerFile));
+    plans.push(planPurge(home, await declarationOf(home, each), config));
   }
   const doomed = plans.flatMap((plan) => plan.doomed);
   for (const { path, bytes } of doomed)

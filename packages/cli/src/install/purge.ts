@@ -2,9 +2,9 @@ import { lstatSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { settingsFor } from "@hermes/host-hermes";
 import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
+import picomatch from "picomatch";
 import { namesIn } from "../files.ts";
 import { userPath } from "../home.ts";
-import { writtenBy } from "./written-files.ts";
 
 export interface PurgePlan {
   folder: string;
@@ -13,6 +13,36 @@ export interface PurgePlan {
 }
 
 type Sorted = Omit<PurgePlan, "folder">;
+type Matcher = (entry: string, isFolder: boolean) => boolean;
+
+/** What the SDK writes, or once wrote, for any plugin. */
+const SDK_FILES = [
+  "{plugin-state,outbox,notices}.json",
+  `turns/{scheduled,${"?".repeat(24)}}.json`,
+  ".resume",
+];
+/** A lock is a folder of claims, beside what it guards. */
+const LOCK_CLAIMS = "{*.lock,outbox.json.sending}/+([0-9])-*-*-*";
+
+/** Matches the declared files, their unfinished copies and locks, and the folders of all those. */
+function matcherFor(declared: readonly string[]): Matcher {
+  const files = [...SDK_FILES, ...declared].flatMap((glob) => {
+    const cut = glob.lastIndexOf("/") + 1;
+    const [folder, name] = [glob.slice(0, cut), glob.slice(cut)];
+    if (!name) return `${folder}**`;
+    return [glob, `${folder}.${name}{,.*}.tmp`, folder + LOCK_CLAIMS];
+  });
+  const folders = files.flatMap((glob) =>
+    [...glob.matchAll(/\/(?:\*\*$)?/g)].map(({ index, 0: end }) =>
+      end === "/" ? glob.slice(0, index) : glob,
+    ),
+  );
+  const [isFile, isKnownFolder] = [
+    picomatch(files, { dot: true, nonegate: true }),
+    picomatch(folders.filter(Boolean), { dot: true, nonegate: true }),
+  ];
+  return (entry, isFolder) => (isFolder ? isKnownFolder : isFile)(entry);
+}
 
 function joined(parts: readonly Sorted[]): Sorted {
   return {
@@ -22,12 +52,11 @@ function joined(parts: readonly Sorted[]): Sorted {
 }
 
 /** A folder whose entries all go is listed as one. Links are not followed. */
-function sortEntry(folder: string, entry: string, written: RegExp): Sorted {
+function sortEntry(folder: string, entry: string, written: Matcher): Sorted {
   const path = join(folder, entry);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return joined([]);
-  if (!written.test(stats.isDirectory() ? `${entry}/` : entry))
-    return { doomed: [], spared: [path] };
+  if (!written(entry, stats.isDirectory())) return { doomed: [], spared: [path] };
   if (!stats.isDirectory()) return { doomed: [{ path, bytes: stats.size }], spared: [] };
   const inside = joined(
     namesIn(path).map((name) => sortEntry(folder, `${entry}/${name}`, written)),
@@ -38,12 +67,7 @@ function sortEntry(folder: string, entry: string, written: RegExp): Sorted {
 }
 
 /** Sorts a plugin's data into what it is known to have written for itself, and all the rest. */
-export function planPurge(
-  home: string,
-  manifest: PluginManifest,
-  config: unknown,
-  ledgerFile?: string,
-): PurgePlan {
+export function planPurge(home: string, manifest: PluginManifest, config: unknown): PurgePlan {
   const folder = pluginDataDir(home, manifest.name);
   // A setting can move the user's notes to another place inside the folder.
   const chosen = Object.values(settingsFor(config, manifest))
@@ -54,7 +78,7 @@ export function planPurge(
   );
   const keepsAll = manifest.userFiles.length > 0 && owned.includes("");
   const isSpared = (name: string): boolean => keepsAll || owned.includes(name);
-  const written = writtenBy(manifest.name, ledgerFile);
+  const written = matcherFor(manifest.files ?? []);
   const parts = namesIn(folder).map((name) =>
     isSpared(name)
       ? { doomed: [], spared: [join(folder, name)] }

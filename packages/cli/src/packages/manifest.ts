@@ -53,7 +53,8 @@ export function readPackage(folder: string): PackageFolder {
 export function entryOf({ folder, manifest }: PackageFolder): string {
   let exported: string | undefined;
   try {
-    exported = resolveExport(manifest, ".")?.[0];
+    const hasOnlyCommonJs = !/"(?:import|default)":/.test(JSON.stringify(manifest.exports ?? ""));
+    exported = resolveExport(manifest, ".", { require: hasOnlyCommonJs })?.[0];
   } catch {
     throw new PluginError(
       "invalid_plugin",

@@ -5,6 +5,7 @@ import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { EventWith } from "../hooks/events.ts";
 import type { Filters, Plugin, PluginParts } from "../plugin.ts";
+import { ledgerGlobs } from "../storage/rows/ledger-files.ts";
 import { Checker, LEDGER_KEYS } from "./check-declaration.ts";
 import type { LedgerDeclaration } from "./declaration.ts";
 import type { RowInput, RowShape } from "./fields.ts";
@@ -76,6 +77,7 @@ export function withLedger<Shape extends RowShape>(
     ...plugin,
     ledger,
     commands,
+    files: [...(plugin.files ?? []), ...ledgerGlobs(file)],
     privacy: { ...plugin.privacy, stores },
     settings: withHistorySetting(plugin),
     async stop(ctx) {

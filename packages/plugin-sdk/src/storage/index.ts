@@ -4,6 +4,7 @@ export { fileStore } from "./file-store.ts";
 export { makeFolder } from "./folder.ts";
 export { type LockAttempt, tryLock, withLock } from "./lock.ts";
 export { decodeText, readUpTo } from "./read.ts";
+export { ledgerGlobs } from "./rows/ledger-files.ts";
 export { openState, type StateDefinition, type StateStore, stateIn } from "./state.ts";
 export type {
   Appended,

@@ -130,3 +130,14 @@ export class LedgerFiles {
     return join(this.historyFolder, `${this.stem}.${String(sequence).padStart(6, "0")}.${ending}`);
   }
 }
+
+/** What a ledger writes in its plugin's data folder, in the form of a plugin's `files`. */
+export function ledgerGlobs(file: string): string[] {
+  const [stem, number] = [file.replace(/\.jsonl$/, ""), "+([0-9])"];
+  const endings = ["jsonl", `${number}.${number}-${number}.jsonl.gz`, `${number}.dropped`];
+  return [
+    file,
+    `history/${stem}.tmp`,
+    ...endings.map((ending) => `history/${stem}.${"[0-9]".repeat(5)}${number}.${ending}`),
+  ];
+}
