@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readBridgeStatus } from "@hermes/host-hermes";
+import { FEATURES_OFF_NOTICE, readBridgeStatus } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import { pluginDataDir, readNotices, STATE_FILE } from "@hermes/plugin-sdk/host";
 import { ago, attempt, type Finding, note, problem, problemFrom } from "../doctor/findings.ts";
@@ -34,7 +34,11 @@ function show(
 
 function checkNotices(home: string, name: string): Promise<Finding[]> {
   return readNotices(home, name).then(
-    (notices) => notices.map(({ text, at }) => problem(`reported ${ago(at)}: ${text}`)),
+    (notices) =>
+      notices
+        // The bridge's status says this afresh.
+        .filter(({ key }) => key !== FEATURES_OFF_NOTICE)
+        .map(({ text, at }) => problem(`reported ${ago(at)}: ${text}`)),
     (error) => [problemFrom(error)],
   );
 }
