@@ -49,8 +49,8 @@ describe.each(builds)("github-mentions on Hermes $version", (build) => {
     JSON.parse((await hermes.home.cli(["github-mentions", "status"])).stdout);
   const platform = () =>
     JSON.parse(hermes.home.read("gateway_state.json")).platforms.github_mentions?.state;
-  const said = (text: string, user = users.owner) =>
-    hermes.telegram.dm(user).botMessages.filter((each) => each.text.includes(text));
+  const said = (text: string) =>
+    hermes.telegram.dm().botMessages.filter((each) => each.text.includes(text));
 
   it("is set up from Hermes' command line, which starts no worker", async () => {
     const secrets = `GITHUB_MENTIONS_TOKEN=${github.token}\nGITHUB_MENTIONS_WEBHOOK_SECRET=${WEBHOOK_SECRET}\n`;
