@@ -180,12 +180,14 @@ provide("tools.interrupt", set_interrupt=lambda active: setattr(this_thread, "in
 provide("gateway")
 provide("gateway.config", Platform=Platform, load_gateway_config=gateway_config)
 provide("gateway.slash_access", policy_for_source=slash_policy)
-provide(
-    "agent.secret_scope",
-    get_secret=os.environ.get,
-    build_profile_secret_scope=lambda _: {},
-    set_secret_scope=lambda _: None,
-)
+# A test of secrets brings its own.
+if importlib.util.find_spec("agent") is None:
+    provide(
+        "agent.secret_scope",
+        get_secret=os.environ.get,
+        build_profile_secret_scope=lambda _: {},
+        set_secret_scope=lambda _: None,
+    )
 provide(
     "gateway.run",
     GatewayRunner=Gateway,
