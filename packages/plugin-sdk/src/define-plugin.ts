@@ -86,7 +86,10 @@ export interface PluginDefinition<
     string,
     Schedule<ContextOf<Needs, Settings, State, Secrets>, NoInfer<Settings>>
   >;
-  /** Hooks whose outcome it decides. The host waits, up to the deadline. */
+  /**
+   * Hooks whose outcome it decides. The host waits, up to the deadline. A decision that has queued
+   * for a sixth of it runs beside other sessions' handlers, after its own session's.
+   */
   decisions?: Decisions<Decided, ContextOf<Needs, Settings, State, Secrets>> &
     Only<Decided, DecidingHook>;
 }

@@ -7,9 +7,12 @@ import type { Decision } from "../plugin.ts";
 import type { Services } from "../services/table.ts";
 import { withinTime } from "./clock.ts";
 import type { DecisionCall } from "./host.ts";
+import { sessionOf } from "./lane.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
 
 const GRACE_MS = 2000;
+/** The share of its deadline for which a decision waits behind other sessions. */
+const QUEUE_SHARE = 1 / 6;
 
 type Payload = Record<string, unknown>;
 
@@ -121,15 +124,20 @@ export async function ask(
   });
   const ctx = decisionContext(running, call, aftermath, deadline, stepAside);
   // The handler runs even if it is late: the plugin may need to know that the event happened.
+  let impatience: NodeJS.Timeout | undefined;
   const answered = new Promise<unknown>((resolve) => {
-    running.lane.add(() => {
-      const result = (async () => running.enter(() => decision.handle(event, ctx)))();
-      resolve(result);
-      const handled = running.attempt(hook, () => result.catch(() => undefined));
-      // One that is still running by then was reported as late, and its signal has fired.
-      const ended = Promise.race([handled, steppedAside]);
-      return withinTime(ended, deadlineMs + GRACE_MS, () => undefined);
-    });
+    const job = running.lane.add(
+      () => {
+        const result = (async () => running.enter(() => decision.handle(event, ctx)))();
+        resolve(result);
+        const handled = running.attempt(hook, () => result.catch(() => undefined));
+        // One that is still running by then was reported as late, and its signal has fired.
+        const ended = Promise.race([handled, steppedAside]);
+        return withinTime(ended, deadlineMs + GRACE_MS, () => undefined);
+      },
+      sessionOf(call, payload),
+    );
+    impatience = setTimeout(() => running.lane.hurry(job), deadlineMs * QUEUE_SHARE);
   });
   try {
     const verdict = await withinTime(answered, deadlineMs, () => {
@@ -150,5 +158,7 @@ export async function ask(
     running.report(hook, error);
     aftermath.settle(false);
     return { verdict: fallback(running, decision, payload), settle: () => undefined };
+  } finally {
+    clearTimeout(impatience);
   }
 }

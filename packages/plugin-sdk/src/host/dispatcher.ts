@@ -29,6 +29,7 @@ import {
 } from "./commands.ts";
 import { type Answer, ask, concerns } from "./decide.ts";
 import type { Call, DecisionCall, Host } from "./host.ts";
+import { sessionOf } from "./lane.ts";
 import { Notices } from "./notices.ts";
 import { type LoadOptions, RunningPlugin, type Surroundings } from "./running-plugin.ts";
 import {
@@ -141,7 +142,7 @@ export class Dispatcher {
         try {
           const event = observer.pick(payload);
           const ctx = running.context(call);
-          running.enqueue(hook, () => observer.handle(event, ctx));
+          running.enqueue(hook, () => observer.handle(event, ctx), sessionOf(call, payload));
         } catch (error) {
           running.report(hook, error);
         }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
+import type { Origin } from "../origin.ts";
 import { ownersFor } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Delivery, OutgoingMessage, SentMessage } from "../services/send.ts";
@@ -164,12 +165,12 @@ export class RunningPlugin {
   }
 
   /** Runs `work` after the plugin's earlier events, unless too many are waiting. */
-  enqueue(where: string, work: () => unknown): void {
+  enqueue(where: string, work: () => unknown, origin: Origin = {}): void {
     if (this.lane.waiting < MOST_WAITING_EVENTS) {
       this.lane.add(() => {
         const running = this.attempt(where, work);
         return running && withinTime(running, STUCK_MS, () => this.#leaveBehind(where));
-      });
+      }, origin);
       return;
     }
     this.health.dropped++;
