@@ -112,14 +112,24 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     expect((await report(chat)).text).toContain("03/02/2026");
   });
 
-  it("keeps a BOM, CRLF and backslashes, in a folder that is not named as the skill is", async () => {
+  it("writes a guest's repair once the owner approves, keeping a BOM, CRLF and backslashes", async () => {
     const chat = hermes.telegram.dm(users.friend);
     const file = "skills/office/notes-folder/SKILL.md";
     const diff = await propose(chat, await report(chat, "Use skill notes-folder"));
     expect(diff.text).toContain("C:\\temp\\new.");
-    await approve(chat, diff, /Applied/);
+    const owner = hermes.telegram.dm();
+    await approve(chat, diff, /to an owner for approval/);
+    const request = await owner.waitForMessage(/needs your approval/);
+    expect([request.text, bytes(hermes, file)]).toEqual([
+      expect.stringContaining("+Write every date as DD/MM/YYYY."),
+      WINDOWS_SKILL,
+    ]);
+    await approve(owner, request, /Applied/);
+    await chat.waitForMessage(/was approved and applied/);
+    await chat.ask("/feedback undo", /you cannot undo/);
     expect(bytes(hermes, file)).toBe(fixed(WINDOWS_SKILL));
-    await chat.ask("/feedback undo", /Undid/);
+    await owner.ask("/feedback undo", /Undid repair 2/);
+    await chat.waitForMessage(/was undone/);
     expect(bytes(hermes, file)).toBe(WINDOWS_SKILL);
   });
 

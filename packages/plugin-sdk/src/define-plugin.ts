@@ -17,6 +17,7 @@ import type { Schedule } from "./schedule.ts";
 import type { ServiceName } from "./services/table.ts";
 import type { StateDefinition } from "./storage/state.ts";
 import type { Tool } from "./tool.ts";
+import { withTurnFeed } from "./turns/feed.ts";
 
 type Item<List> = List extends readonly (infer Element)[] ? Element : never;
 
@@ -105,5 +106,6 @@ export function definePlugin<
   Inputs = Record<never, never>,
 >(definition: PluginDefinition<Needs, Settings, State, Secrets, Watched, Decided, Inputs>): Plugin {
   // The dispatcher builds each `ctx` from these same declarations.
-  return buildPlugin(definition as never);
+  const plugin = buildPlugin(definition as never);
+  return plugin.needs.includes("turns") ? withTurnFeed(plugin) : plugin;
 }

@@ -57,9 +57,11 @@ export type { Model, ModelRequest } from "./services/model.ts";
 export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
 export type { Skill, Skills, SkillWrite } from "./services/skills.ts";
 export type { ServiceName } from "./services/table.ts";
+export type { TurnService } from "./services/turns.ts";
 export type { StateDefinition, StateStore } from "./storage/state.ts";
 export { type FenceOptions, fencedBlocks, inlineText, packMessages } from "./text/chat.ts";
 export { cutText, printableText, singleLine } from "./text/plain.ts";
+export { readSkillHeader, type SkillHeader } from "./text/skill-header.ts";
 export type { Tool, ToolExtras } from "./tool.ts";
 
 // Released here, and so kept here.

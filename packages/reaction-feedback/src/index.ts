@@ -1,13 +1,5 @@
 import { type Context, definePlugin, perLoad } from "@hermes/plugin-sdk";
-import {
-  chatKey,
-  type Reaction,
-  RecentMap,
-  reactionHook,
-  TURN_READS,
-  turnHooks,
-  turnsOf,
-} from "@hermes/plugin-sdk/turns";
+import { chatKey, onReaction, type Reaction, RecentMap } from "@hermes/plugin-sdk/turns";
 import { excerptOf, noteFor } from "./note.ts";
 import { isFresh, isSameReaction, keptEmojis, type State, state, withReaction } from "./pending.ts";
 
@@ -16,9 +8,12 @@ const MOST_EXCERPTS = 5000;
 /** The start of each recent request, by chat and message id. It is never written to disk. */
 const excerptsOf = perLoad(() => new RecentMap<string, string>(MOST_EXCERPTS));
 
-async function noteReaction(ctx: Context<{ state: State }>, reaction: Reaction): Promise<void> {
+async function noteReaction(
+  ctx: Context<{ needs: "turns"; state: State }>,
+  reaction: Reaction,
+): Promise<void> {
   const { origin, message_id, custom } = reaction;
-  const turns = turnsOf(ctx);
+  const { turns } = ctx;
   const link = await turns.locate(origin, message_id);
   if (link.kind !== "reply") return;
   const turn = link.turns.at(-1);
@@ -45,37 +40,35 @@ async function noteReaction(ctx: Context<{ state: State }>, reaction: Reaction):
 export default definePlugin({
   name: "reaction-feedback",
   description: "Tells the agent, on its next turn, how you reacted to its messages",
+  needs: ["turns"],
   state,
   privacy: {
     stores: [
       "The emojis and message ids of up to 20 recent reactions in each chat.",
-      "Message ids, user ids, times and command names for the last 200 turns of up to 256 chats, and none of their text.",
       "In memory only: the first 60 characters of recent requests.",
     ],
     sends: ["Your reactions and those 60 characters, to the agent, with your next message."],
   },
   hooks: {
-    post_llm_call: turnHooks.post_llm_call,
-    on_session_end: turnHooks.on_session_end,
     pre_gateway_dispatch: {
-      reads: [...TURN_READS.pre_gateway_dispatch, "event.text"],
-      async handle(event, ctx) {
-        const origin = await turnsOf(ctx).noteMessage(event, ctx);
+      reads: ["event.internal", "event.text"],
+      handle(event, ctx) {
+        const { origin } = ctx.turns;
         if (event.event?.internal || !origin.message_id) return;
         const excerpt = excerptOf(event.event?.text ?? "");
         excerptsOf(ctx).set(`${chatKey(origin)}:${origin.message_id}`, excerpt);
       },
     },
-    gateway_platform_event: reactionHook(noteReaction),
+    gateway_platform_event: onReaction(noteReaction),
   },
   decisions: {
     pre_llm_call: {
-      reads: TURN_READS.pre_llm_call,
-      async decide(event, ctx) {
-        const begun = await turnsOf(ctx).begin(event, ctx);
-        if (!begun?.prompted) return undefined;
-        const { session_id, user_id } = begun.turn;
-        const chat = chatKey(begun.origin);
+      reads: [],
+      async decide(_, ctx) {
+        const { turn, prompted, origin } = ctx.turns;
+        if (!turn || !prompted) return undefined;
+        const { session_id, user_id } = turn;
+        const chat = chatKey(origin);
         const due = (await ctx.state.read()).reactions.filter(
           (each) =>
             !each.told &&
@@ -98,5 +91,4 @@ export default definePlugin({
       },
     },
   },
-  stop: (ctx) => turnsOf(ctx).flush(),
 });

@@ -14,6 +14,10 @@ export const settings = z.object({
     .max(600)
     .default(30)
     .describe("How long the model may take to draft an edit, or to answer /feedback try."),
+  approvers: z
+    .array(z.union([z.string(), z.number()]))
+    .default([])
+    .describe("Who may approve and undo repairs besides the owners: user ids, or platform:id."),
   share_exchange: z
     .boolean()
     .default(false)
@@ -21,6 +25,6 @@ export const settings = z.object({
 });
 
 export type Ctx = Context<{
-  needs: "send" | "model" | "skills";
+  needs: "send" | "model" | "skills" | "turns";
   settings: z.infer<typeof settings>;
 }>;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { checkDraft } from "../src/check-draft.ts";
-import { applyEdits, asPatch, missingEdits, plainText, revertEdits } from "../src/edits.ts";
+import { checkDraft } from "../src/2-draft/check-draft.ts";
+import { applyEdits, asPatch, missingEdits, plainText, revertEdits } from "../src/4-write/edits.ts";
 import { CLOCK, edit, FIXED, MONDAY, PLAN, readSkill, setUp, writeSkill } from "./support/chat.ts";
 
 describe("a draft", () => {

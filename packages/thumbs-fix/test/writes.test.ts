@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
 import { describe, expect, it } from "vitest";
-import { sha256 } from "../src/store.ts";
+import { sha256 } from "../src/repair/snapshots.ts";
 import { CLOCK, edit, FIXED, MONDAY, PLAN, readSkill, setUp, writeSkill } from "./support/chat.ts";
 import { HermesSkills } from "./support/hermes-skills.ts";
 

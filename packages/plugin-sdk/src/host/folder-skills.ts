@@ -1,43 +1,17 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { PluginError, storageError } from "../errors.ts";
+import { realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { PluginError } from "../errors.ts";
 import type { Skill, Skills, SkillWrite } from "../services/skills.ts";
 import { writeFileAtomically } from "../storage/atomic-write.ts";
+import { readSkillHeader } from "../text/skill-header.ts";
+import { listSkillFiles, readSkillFile, SKILL_FILE, skillsCalled } from "./skill-files.ts";
 
-const SKILL_FILE = "SKILL.md";
-const LARGEST_SKILL_BYTES = 1024 * 1024;
-const DEEPEST_CATEGORY = 3;
 const SKILL_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
 
-/** Reads a SKILL.md exactly: a BOM stays, and bytes that are not UTF-8 are refused, not replaced. */
-export async function readSkillFile(path: string): Promise<string> {
-  try {
-    if ((await stat(path)).size > LARGEST_SKILL_BYTES) {
-      throw new PluginError("refused", `${path} is over 1 MB; move the bulk into linked files`);
-    }
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(path));
-  } catch (error) {
-    if (error instanceof TypeError)
-      throw new PluginError("refused", `${path} is not UTF-8; save it as UTF-8`);
-    throw storageError("read", path, error);
-  }
-}
-
-export async function findSkillFiles(folder: string, depth = 0): Promise<string[]> {
-  const own = join(folder, SKILL_FILE);
-  if (depth > 0 && existsSync(own)) return [own];
-  if (depth > DEEPEST_CATEGORY) return [];
-  const names = await readdir(folder).catch(() => []);
-  const visible = names.filter((name) => !name.startsWith(".")).sort();
-  return (
-    await Promise.all(visible.map((name) => findSkillFiles(join(folder, name), depth + 1)))
-  ).flat();
-}
-
 function checkHeader(name: string, content: string): void {
-  const header = /^\uFEFF?---[ \t]*\r?\n([\s\S]*?)\r?\n---/.exec(content)?.[1] ?? "";
-  if (/^name:/m.test(header) && /^description:/m.test(header)) return;
+  const header = readSkillHeader(content);
+  if (header?.name !== undefined && header.description !== undefined) return;
   throw new PluginError(
     "refused",
     `the header of ${name} must stand between --- lines and hold a name and a description`,
@@ -61,7 +35,6 @@ export function folderSkills(
   locate?: (name: string) => Promise<SkillLocation | undefined>,
 ): FolderSkills {
   const root = join(home, "skills");
-  const nameOf = (path: string): string => basename(dirname(path));
 
   async function view(name: string): Promise<Skill | undefined> {
     if (Object.hasOwn(shipped, name))
@@ -79,7 +52,7 @@ export function folderSkills(
     const path =
       SKILL_NAME.test(name) && existsSync(direct)
         ? direct
-        : (await findSkillFiles(root)).find((each) => nameOf(each) === name);
+        : (await skillsCalled(await listSkillFiles(root), name))[0]?.path;
     return path === undefined
       ? undefined
       : { name, path, content: await readSkillFile(path), readOnly: false };
@@ -98,7 +71,10 @@ export function folderSkills(
 
   return {
     view,
-    list: async () => [...(await findSkillFiles(root)).map(nameOf), ...Object.keys(shipped)],
+    list: async () => [
+      ...(await listSkillFiles(root)).map(({ folder }) => folder),
+      ...Object.keys(shipped),
+    ],
     async create(name, content) {
       if (!SKILL_NAME.test(name)) {
         throw new PluginError(

@@ -32,7 +32,6 @@ export {
 export {
   type FolderSkills,
   folderSkills,
-  readSkillFile,
   type SkillLocation,
 } from "./folder-skills.ts";
 export type { Call, DecisionCall, Host, Problem } from "./host.ts";
@@ -54,9 +53,10 @@ export {
   type TokenCounts,
 } from "./model-call.ts";
 export { type Notice, readNotices } from "./notices.ts";
-export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE } from "./paths.ts";
+export { OUTBOX_FILE, pluginDataDir, RESUME_FILE, STATE_FILE, turnsDir } from "./paths.ts";
 export type { LoadOptions } from "./running-plugin.ts";
 export { readSchedules, type ScheduleRun, type ScheduleStatus } from "./scheduler.ts";
+export { readSkillFile } from "./skill-files.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";
 export { type PluginToolCall, type ToolManifest, type ToolResult, toolsOf } from "./tools.ts";
 export type { ApprovalRequest, ToolCall, Turn, TurnOptions } from "./turn.ts";

@@ -1,11 +1,11 @@
 import { readdir, realpath } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { errorMessage, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { Skill, Skills } from "../services/skills.ts";
-import { findSkillFiles, readSkillFile } from "./folder-skills.ts";
+import { readSkillHeader } from "../text/skill-header.ts";
+import { LINKED_FOLDERS, listSkillFiles, readSkillFile } from "./skill-files.ts";
 
-const LINKED_FOLDERS = ["references", "templates", "assets", "scripts"];
 const LONGEST_DESCRIPTION = 300;
 
 /** A tool as a model is told of it. `parameters` is a JSON Schema. */
@@ -33,25 +33,16 @@ export interface SkillSummary {
   description: string;
 }
 
-/** The header's `description` on one line, whether it is plain, quoted or a block. */
 function descriptionOf(content: string): string {
-  const text = content.replace(/\r\n?/g, "\n");
-  const header = /^\uFEFF?---[ \t]*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? "";
-  const value = /^description:(.*(?:\n[ \t].*)*)/m.exec(header)?.[1] ?? "";
-  return value
-    .replace(/^\s*[>|][+-]?\s/, "")
-    .replace(/\s+/g, " ")
-    .trim()
-    .replace(/^(["'])(.*)\1$/, "$2")
-    .slice(0, LONGEST_DESCRIPTION);
+  return readSkillHeader(content)?.description?.slice(0, LONGEST_DESCRIPTION) ?? "";
 }
 
 /** The skills under `<home>/skills`. One that cannot be read says why when it is viewed. */
 export async function listSkills(home: string): Promise<SkillSummary[]> {
   const summaries: SkillSummary[] = [];
-  for (const path of await findSkillFiles(join(home, "skills"))) {
+  for (const { path, folder } of await listSkillFiles(join(home, "skills"))) {
     const content = await readSkillFile(path).catch(() => "");
-    summaries.push({ name: basename(dirname(path)), description: descriptionOf(content) });
+    summaries.push({ name: folder, description: descriptionOf(content) });
   }
   return summaries;
 }

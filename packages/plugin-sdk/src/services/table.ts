@@ -3,6 +3,7 @@ import { modelService } from "./model.ts";
 import { sendService } from "./send.ts";
 import type { WireRequest } from "./service.ts";
 import { skillsService } from "./skills.ts";
+import { turnsService } from "./turns.ts";
 
 /** Everything that `needs` can name. A new service is a file beside this one and a line here. */
 export const SERVICES = {
@@ -10,6 +11,7 @@ export const SERVICES = {
   model: modelService,
   skills: skillsService,
   config: configService,
+  turns: turnsService,
 };
 
 export type ServiceName = keyof typeof SERVICES;

@@ -53,3 +53,24 @@ export function append<T>(list: T[], item: T, limit: number): void {
   list.push(item);
   if (list.length > limit) list.splice(0, list.length - limit);
 }
+
+function onceEach<T extends { id: string }>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [item.id, item])).values()];
+}
+
+/** One log from several plugins' logs of a chat. Of two copies of a turn, one may lack its skills. */
+export function mergeChatLogs(logs: ChatLog[]): ChatLog {
+  const byTime = (a: { at: number }, b: { at: number }): number => a.at - b.at;
+  const turns = logs.flatMap((log) => log.turns).sort((a, b) => a.skills.length - b.skills.length);
+  const byMessage = (a: Turn, b: Turn): number => Number(a.message_id) - Number(b.message_id);
+  return {
+    private: logs.find((log) => log.private !== undefined)?.private,
+    messages: onceEach(logs.flatMap((log) => log.messages))
+      .sort(byTime)
+      .slice(-MOST_MESSAGES),
+    turns: onceEach(turns)
+      .sort((a, b) => byTime(a, b) || byMessage(a, b))
+      .slice(-MOST_TURNS),
+    sent: onceEach(logs.flatMap((log) => log.sent)).slice(-MOST_MESSAGES),
+  };
+}

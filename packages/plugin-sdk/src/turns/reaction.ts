@@ -34,3 +34,16 @@ export function readReaction(
   const origin = { platform, chat_id, chat_type, user_id: actor_id || undefined };
   return { origin, message_id, emojis, custom: custom_emoji_ids.length };
 }
+
+/** The `gateway_platform_event` entry of `hooks` for a plugin that heeds people's reactions. */
+export function onReaction<Ctx extends BaseContext>(
+  heed: (ctx: Ctx, reaction: Reaction) => Promise<void>,
+) {
+  return {
+    reads: ["platform", "event_type", "payload.chat_id", ...REACTION_READS] as const,
+    async handle(event: HookEvent<"gateway_platform_event">, ctx: Ctx): Promise<void> {
+      const reaction = readReaction(event, ctx);
+      if (reaction) await heed(ctx, reaction);
+    },
+  };
+}

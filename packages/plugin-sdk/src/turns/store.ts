@@ -1,28 +1,40 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "@hermes/plugin-sdk/zod";
-import type { BaseContext } from "../context.ts";
 import { errorMessage } from "../errors.ts";
 import { openState, type StateDefinition } from "../storage/state.ts";
-import { type ChatLog, chatLog } from "./chat-log.ts";
+import { type ChatLog, chatLog, mergeChatLogs } from "./chat-log.ts";
 import { RecentMap } from "./recent-map.ts";
 
 const MOST_CHATS = 256;
 const WRITE_DELAY_SECONDS = 1;
 const CHAT_FILE = /^[0-9a-f]{24}\.json$/;
 
-const CHAT: StateDefinition<ChatLog> = {
+/** A kind of file. `merge` joins the copies that plugins kept of it. */
+type Kind<Data> = StateDefinition<Data> & { merge(copies: Data[]): Data };
+
+/** The plugin whose log and timers the store uses at the moment. */
+export interface Keeper {
+  log: { warn(message: string): void };
+  after(seconds: number, task: () => Promise<void>): () => void;
+}
+
+const CHAT: Kind<ChatLog> = {
   version: 1,
   schema: chatLog,
   initial: () => ({ messages: [], turns: [], sent: [] }),
+  merge: mergeChatLogs,
 };
 
-const SCHEDULED: StateDefinition<{ times: number[] }> = {
+const SCHEDULED: Kind<{ times: number[] }> = {
   version: 1,
   schema: z.object({ times: z.array(z.number()) }),
   initial: () => ({ times: [] }),
+  merge: (copies) => ({
+    times: [...new Set(copies.flatMap(({ times }) => times))].sort((a, b) => a - b),
+  }),
 };
 
 /** A file's data in memory. Call `changed` after altering it. */
@@ -36,16 +48,19 @@ export interface Held<Data> {
  * is put off for a second, which keeps it out of the hooks that a host waits for.
  */
 export class TurnStore {
-  readonly #ctx: BaseContext;
+  keeper: Keeper;
+  readonly #isShared: boolean;
   readonly #folder: string;
   readonly #chats = new RecentMap<string, Promise<Held<ChatLog>>>(MOST_CHATS);
   readonly #unwritten = new Map<string, () => Promise<unknown>>();
   #scheduled: Promise<Held<{ times: number[] }>> | undefined;
   #cancelWrite: (() => void) | undefined;
 
-  constructor(ctx: BaseContext) {
-    this.#ctx = ctx;
-    this.#folder = join(ctx.dataDir, "turns");
+  /** A shared store starts each file from the copies in the plugins' own `turns/` folders. */
+  constructor(folder: string, keeper: Keeper, isShared = false) {
+    this.keeper = keeper;
+    this.#folder = folder;
+    this.#isShared = isShared;
   }
 
   chat(key: string): Promise<Held<ChatLog>> {
@@ -74,16 +89,17 @@ export class TurnStore {
     if (grows) await this.#prune();
   }
 
-  async #load<Data extends object>(
-    name: string,
-    definition: StateDefinition<Data>,
-  ): Promise<Held<Data>> {
+  async #load<Data extends object>(name: string, definition: Kind<Data>): Promise<Held<Data>> {
     const file = join(this.#folder, name);
     let data: Data;
     try {
-      data = structuredClone(await openState(file, definition).read());
+      data = structuredClone(
+        this.#isShared && !existsSync(file)
+          ? await this.#pluginsCopies(name, definition)
+          : await openState(file, definition).read(),
+      );
     } catch (error) {
-      this.#ctx.log.warn(`${errorMessage(error)}. Until then, its turns are kept in memory only`);
+      this.keeper.log.warn(`${errorMessage(error)}. Until then, its turns are kept in memory only`);
       return { data: definition.initial(), changed: () => undefined };
     }
     const write = (): Promise<unknown> =>
@@ -92,9 +108,26 @@ export class TurnStore {
       data,
       changed: () => {
         this.#unwritten.set(file, write);
-        this.#cancelWrite ??= this.#ctx.after(WRITE_DELAY_SECONDS, () => this.flush());
+        this.#cancelWrite ??= this.keeper.after(WRITE_DELAY_SECONDS, () => this.flush());
       },
     };
+  }
+
+  async #pluginsCopies<Data>(name: string, kind: Kind<Data>): Promise<Data> {
+    const root = dirname(this.#folder);
+    const files = (await readdir(root).catch(() => [])).map((plugin) =>
+      join(root, plugin, "turns", name),
+    );
+    const copies: Data[] = [];
+    for (const file of files.filter((each) => existsSync(each))) {
+      await openState(file, kind)
+        .read()
+        .then(
+          (copy) => copies.push(copy),
+          (error) => this.keeper.log.warn(errorMessage(error)),
+        );
+    }
+    return kind.merge(copies);
   }
 
   async #prune(): Promise<void> {

@@ -1,22 +1,30 @@
 import { randomUUID } from "node:crypto";
-import type { BaseContext } from "../context.ts";
 import type { HookEvent } from "../hooks/events.ts";
 import type { Origin } from "../origin.ts";
 import { append, type ChatLog, chatKey, MOST_MESSAGES, MOST_TURNS, type Turn } from "./chat-log.ts";
 import { type Link, locate } from "./locate.ts";
 import { RecentMap } from "./recent-map.ts";
-import { type Held, TurnStore } from "./store.ts";
+import type { Held, TurnStore } from "./store.ts";
 
 const MOST_TRACKED = 1024;
 const MOST_SKILLS = 20;
 const LONGEST_SKILL_NAME = 200;
 const MOST_REPLY_IDS = 100;
+const SAME_RUN_SECONDS = 0.5;
 const SCHEDULED_PLATFORMS = ["cron", "webhook"];
 /** How Hermes begins the message that a skill's slash command turns into. */
 const INVOKED_SKILL = /\[IMPORTANT: The user has invoked the "([^"\n]{1,200})" skill,/;
 
 type TurnIds = { turn_id?: string | undefined; session_id?: string | undefined };
-type Tracked = { chat: Held<ChatLog>; turn: Turn };
+/** `reporters` are the plugins that have told of the turn's beginning. */
+type Tracked = BegunTurn & { chat: Held<ChatLog>; reporters: Set<string> };
+
+/** The part of a plugin's `ctx` that says who reports an event, from where and when. */
+export interface Reporter {
+  name: string;
+  origin: Origin;
+  at: number;
+}
 
 export interface BegunTurn {
   turn: Turn;
@@ -35,7 +43,10 @@ function addSkills({ chat, turn }: Tracked, names: readonly unknown[]): void {
   }
 }
 
-/** Which turn each chat message belongs to, and which skills each turn loaded. */
+/**
+ * Which turn each chat message belongs to, and which skills each turn loaded. Several plugins may
+ * report the same event, each at its own pace, and it is recorded once.
+ */
 export class Turns {
   readonly #store: TurnStore;
   readonly #exact: boolean;
@@ -46,32 +57,30 @@ export class Turns {
   /** Skills that were loaded for a turn that has not begun, by session or by message. */
   readonly #preloaded = new RecentMap<string, string[]>(MOST_TRACKED);
 
-  constructor(ctx: BaseContext) {
-    this.#store = new TurnStore(ctx);
-    this.#exact = ctx.host.has("message_ids");
+  /** `exact` says that the host reports the id of every reply. */
+  constructor(store: TurnStore, exact: boolean) {
+    this.#store = store;
+    this.#exact = exact;
   }
 
   /** For `pre_gateway_dispatch`. Returns where the message came from. */
-  async noteMessage(
-    { event }: HookEvent<"pre_gateway_dispatch">,
-    ctx: BaseContext,
-  ): Promise<Origin> {
+  async noteMessage({ event }: HookEvent<"pre_gateway_dispatch">, ctx: Reporter): Promise<Origin> {
     const id = event?.message_id ?? ctx.origin.message_id;
     const origin: Origin = { ...ctx.origin, ...event?.source, message_id: id };
     if (event?.internal || !origin.chat_id) return origin;
     this.#lastFrom.set(`${origin.platform}:${origin.user_id}`, origin);
+    if (event?.auto_skill) this.#preloaded.set(`${chatKey(origin)}:${id}`, [...event.auto_skill]);
     const chat = await this.#chat(origin);
     if (!id || chat.data.messages.some((message) => message.id === id)) return origin;
     const { thread_id, user_id } = origin;
     const message = { id, at: ctx.at, thread_id, user_id, command: event?.command };
     append(chat.data.messages, message, MOST_MESSAGES);
     chat.changed();
-    if (event?.auto_skill) this.#preloaded.set(`${chatKey(origin)}:${id}`, [...event.auto_skill]);
     return origin;
   }
 
   /** For `pre_llm_call`. Returns nothing for a subagent, a background review or a scheduled job. */
-  async begin(event: HookEvent<"pre_llm_call">, ctx: BaseContext): Promise<BegunTurn | undefined> {
+  async begin(event: HookEvent<"pre_llm_call">, ctx: Reporter): Promise<BegunTurn | undefined> {
     const { session_id, parent_session_id } = event;
     const platform = event.platform || ctx.origin.platform || "";
     if (SCHEDULED_PLATFORMS.includes(platform)) return void (await this.#noteScheduledRun(ctx));
@@ -85,19 +94,13 @@ export class Turns {
       ? ctx.origin
       : (this.#lastFrom.get(`${platform}:${event.sender_id}`) ?? ctx.origin);
     const chat = await this.#chat(origin);
-    const { thread_id } = origin;
-    const user_id = origin.user_id ?? (event.sender_id || undefined);
-    const message_id = this.#request(chat.data, { ...origin, user_id }, ctx.at);
-    const prompted = !message_id || !chat.data.turns.some((turn) => turn.message_id === message_id);
-    const id = event.turn_id || randomUUID();
-    const turn: Turn = { id, session_id, thread_id, user_id, message_id, at: ctx.at, skills: [] };
-    append(chat.data.turns, turn, MOST_TURNS);
-    chat.changed();
+    const known = this.#find(event);
+    const isRepeat = known?.chat === chat && !known.reporters.has(ctx.name);
+    const tracked = isRepeat ? known : this.#addTurn(chat, origin, event, ctx.at);
+    tracked.reporters.add(ctx.name);
 
-    const tracked = { chat, turn };
-    this.#byTurn.set(id, tracked);
-    this.#bySession.set(session_id ?? "", tracked);
-    const keys = [origin.session_key, session_id, `${chatKey(origin)}:${message_id}`];
+    const { turn, prompted } = tracked;
+    const keys = [origin.session_key, session_id, `${chatKey(origin)}:${turn.message_id}`];
     for (const key of keys.filter((each) => each !== undefined)) {
       addSkills(tracked, this.#preloaded.get(key) ?? []);
       this.#preloaded.delete(key);
@@ -139,7 +142,7 @@ export class Turns {
       platform?: string | undefined;
       assistant_response_chars?: number | undefined;
     },
-    ctx: BaseContext,
+    ctx: Reporter,
   ): Promise<Turn | undefined> {
     if (SCHEDULED_PLATFORMS.includes(event.platform ?? "")) await this.#noteScheduledRun(ctx);
     const tracked = this.#find(event);
@@ -159,9 +162,12 @@ export class Turns {
     const turn = chat.data.turns.findLast(({ id, session_id }) =>
       payload.turn_id ? id === payload.turn_id : !!session_id && session_id === payload.session_id,
     );
-    if (plugin) for (const id of message_ids) append(chat.data.sent, { id, plugin }, MOST_MESSAGES);
+    const unknown = message_ids.filter((id) => !chat.data.sent.some((sent) => sent.id === id));
+    if (plugin) for (const id of unknown) append(chat.data.sent, { id, plugin }, MOST_MESSAGES);
     else if (turn)
-      turn.reply_ids = [...(turn.reply_ids ?? []), ...message_ids].slice(-MOST_REPLY_IDS);
+      turn.reply_ids = [...new Set([...(turn.reply_ids ?? []), ...message_ids])].slice(
+        -MOST_REPLY_IDS,
+      );
     else return;
     chat.changed();
   }
@@ -186,6 +192,27 @@ export class Turns {
   /** Writes what is waiting. Call it from the plugin's `stop`. */
   flush(): Promise<void> {
     return this.#store.flush();
+  }
+
+  #addTurn(
+    chat: Held<ChatLog>,
+    origin: Origin,
+    event: HookEvent<"pre_llm_call">,
+    at: number,
+  ): Tracked {
+    const { session_id } = event;
+    const { thread_id } = origin;
+    const user_id = origin.user_id ?? (event.sender_id || undefined);
+    const message_id = this.#request(chat.data, { ...origin, user_id }, at);
+    const prompted = !message_id || !chat.data.turns.some((turn) => turn.message_id === message_id);
+    const id = event.turn_id || randomUUID();
+    const turn: Turn = { id, session_id, thread_id, user_id, message_id, at, skills: [] };
+    append(chat.data.turns, turn, MOST_TURNS);
+    chat.changed();
+    const tracked = { chat, turn, origin, prompted, reporters: new Set<string>() };
+    this.#byTurn.set(id, tracked);
+    this.#bySession.set(session_id ?? "", tracked);
+    return tracked;
   }
 
   async #chat(origin: Origin): Promise<Held<ChatLog>> {
@@ -216,9 +243,9 @@ export class Turns {
     return message_id;
   }
 
-  async #noteScheduledRun(ctx: BaseContext): Promise<void> {
+  async #noteScheduledRun(ctx: Reporter): Promise<void> {
     const runs = await this.#store.scheduledRuns();
-    if (runs.data.times.at(-1) === ctx.at) return;
+    if (runs.data.times.some((at) => Math.abs(at - ctx.at) < SAME_RUN_SECONDS)) return;
     append(runs.data.times, ctx.at, MOST_MESSAGES);
     runs.changed();
   }
