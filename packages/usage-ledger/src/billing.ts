@@ -73,19 +73,25 @@ function vendorAt(baseUrl: string): string | undefined {
   return vendor && pathname.includes("/coding/") ? SUBSCRIPTION : vendor;
 }
 
+function findBilling(provider: string, baseUrl: string): string {
+  // The AI SDK names a provider with its API, as in `openai.responses`.
+  const [name = ""] = provider.toLowerCase().split(".");
+  const vendor = vendorAt(baseUrl);
+  // Hermes serves Moonshot's pay-as-you-go keys under the name of its coding plan too.
+  if (SUBSCRIPTION_PROVIDER.test(name) && vendor !== "moonshotai") return SUBSCRIPTION;
+  return vendor ?? (Object.hasOwn(BY_PROVIDER, name) ? BY_PROVIDER[name] : undefined) ?? "";
+}
+
 // Most calls go where the one before went, and parsing an address is slow.
-let latest: { baseUrl?: string; vendor?: string | undefined } = {};
+let latest = { provider: "", baseUrl: "", billing: "" };
 
 /**
  * Whose price list applies: a vendor, `SUBSCRIPTION`, or "" if unknown. It is settled when the
  * call is recorded, so that the address, which can be private, is never stored.
  */
 export function billingOf(provider: string, baseUrl = ""): string {
-  // The AI SDK names a provider with its API, as in `openai.responses`.
-  const [name = ""] = provider.toLowerCase().split(".");
-  if (baseUrl !== latest.baseUrl) latest = { baseUrl, vendor: vendorAt(baseUrl) };
-  const { vendor } = latest;
-  // Hermes serves Moonshot's pay-as-you-go keys under the name of its coding plan too.
-  if (SUBSCRIPTION_PROVIDER.test(name) && vendor !== "moonshotai") return SUBSCRIPTION;
-  return vendor ?? (Object.hasOwn(BY_PROVIDER, name) ? BY_PROVIDER[name] : undefined) ?? "";
+  if (provider !== latest.provider || baseUrl !== latest.baseUrl) {
+    latest = { provider, baseUrl, billing: findBilling(provider, baseUrl) };
+  }
+  return latest.billing;
 }

@@ -26,13 +26,14 @@ export function due(
   totals: Totals,
   warned: readonly string[],
 ): [Period, number][] {
-  return periods.flatMap((period): [Period, number][] => {
+  const found: [Period, number][] = [];
+  for (const period of periods) {
     const limit = Math.round(period.limit * NANOS_PER_DOLLAR);
     const reached = THRESHOLDS.findLast((at) => totals[period.kind].nanos * 100 >= limit * at);
-    return limit > 0 && reached && !warned.includes(keyOf(period, reached))
-      ? [[period, reached]]
-      : [];
-  });
+    if (limit > 0 && reached && !warned.includes(keyOf(period, reached)))
+      found.push([period, reached]);
+  }
+  return found;
 }
 
 function warningText(period: Period, percent: number, totals: Totals): string {

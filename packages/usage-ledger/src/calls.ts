@@ -41,6 +41,12 @@ function identify(event: Event, task: string): string {
   return JSON.stringify([api_request_id, attempt, subject, usage]);
 }
 
+/** Some servers answer with zeros where they count nothing, and no real call is that small. */
+function countsTokens(usage: Readonly<Record<string, number>> = {}): boolean {
+  for (const name in usage) if (name.endsWith("_tokens") && Number(usage[name]) > 0) return true;
+  return false;
+}
+
 function callOf(event: Event, task: string, server: Event = event): Call {
   const { usage } = event;
   return {
@@ -54,10 +60,7 @@ function callOf(event: Event, task: string, server: Event = event): Call {
     response_model: event.response_model === server.model ? "" : event.response_model,
     billing: billingOf(server.provider ?? "", server.base_url),
     failed: !!event.error_type,
-    // Some servers answer with zeros where they count nothing, and no real call is that small.
-    has_usage: Object.entries(usage ?? {}).some(
-      ([name, count]) => name.endsWith("_tokens") && count > 0,
-    ),
+    has_usage: countsTokens(usage),
     input_tokens: usage?.input_tokens,
     output_tokens: usage?.output_tokens,
     cache_read_tokens: usage?.cache_read_tokens,

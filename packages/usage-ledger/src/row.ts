@@ -35,9 +35,24 @@ export const nanosOf = ({ cost }: Row): number => (typeof cost === "number" ? co
 
 /** The row that a report will read for `input`. */
 export function asStored(input: RowInput<typeof ROW>, at: number): Row {
-  const values = Object.entries(ROW).map(([name, { write }]) => [
-    name,
-    write(input[name as keyof typeof input] as never),
-  ]);
-  return { ...Object.fromEntries(values), ts: input.ts || at };
+  // A literal, because a row that is built key by key is several times slower to make and read.
+  return {
+    ts: input.ts || at,
+    call: ROW.call.write(input.call),
+    session: ROW.session.write(input.session),
+    platform: ROW.platform.write(input.platform),
+    task: ROW.task.write(input.task),
+    provider: ROW.provider.write(input.provider),
+    model: ROW.model.write(input.model),
+    response_model: ROW.response_model.write(input.response_model),
+    billing: ROW.billing.write(input.billing),
+    failed: ROW.failed.write(input.failed),
+    has_usage: ROW.has_usage.write(input.has_usage),
+    input_tokens: ROW.input_tokens.write(input.input_tokens),
+    output_tokens: ROW.output_tokens.write(input.output_tokens),
+    cache_read_tokens: ROW.cache_read_tokens.write(input.cache_read_tokens),
+    cache_write_tokens: ROW.cache_write_tokens.write(input.cache_write_tokens),
+    reasoning_tokens: ROW.reasoning_tokens.write(input.reasoning_tokens),
+    cost: ROW.cost.absent,
+  };
 }

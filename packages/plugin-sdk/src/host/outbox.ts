@@ -50,6 +50,7 @@ export interface OutboxSurroundings {
   delivered(delivery: Delivery): Promise<void>;
   now(): number;
   background(task: () => Promise<void>): void;
+  defer(task: () => void): void;
   after(seconds: number, task: () => void): () => void;
 }
 
@@ -118,7 +119,9 @@ export class DurableOutbox implements Outbox {
         this.#retrySeconds = stuck
           ? Math.min(wait * 2, SLOWEST_RETRY_SECONDS)
           : FIRST_RETRY_SECONDS;
-        this.#cancelRetry = this.#around.after(wait, () => this.drain());
+        // Deferred, or a replay would look for other processes' messages in every recorded minute.
+        const look = (): void => this.#around.defer(() => this.drain());
+        this.#cancelRetry = this.#around.after(wait, stuck ? () => this.drain() : look);
       }
     });
   }

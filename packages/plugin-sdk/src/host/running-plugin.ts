@@ -116,6 +116,7 @@ export class RunningPlugin {
       now: () => around.clock.now(),
       background: (task) => this.background(task),
       defer: (task) => this.defer(task),
+      defer: (task) => this.defer(task),
       after: (seconds, task) => this.after(seconds, task),
       resumeAfterRestart: (wanted) => markForResuming(dataDir, wanted),
       health: () => ({ ...this.health }),
@@ -279,6 +280,7 @@ export class RunningPlugin {
       delivered: (delivery) => this.#delivered(delivery),
       now: () => this.around.clock.now(),
       background: (task) => this.background(task),
+      defer: (task) => this.defer(task),
       after: (seconds, task) => this.after(seconds, task),
     });
   }

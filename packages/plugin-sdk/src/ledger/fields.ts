@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import { cutText } from "../text/plain.ts";
 import { roundTo } from "./numbers.ts";
 
@@ -61,11 +61,19 @@ function numeric<Absent extends number | null>(
 const toCount = (value: number): number => Math.max(0, Math.trunc(value));
 const toSeconds = (value: number): number => roundTo(Math.max(0, value), 3);
 
-function hash(value: Maybe<string>): string {
-  return value ? createHash("sha256").update(String(value)).digest("hex").slice(0, 12) : "";
+/** A field's hashing. It remembers its latest value, which is often asked for again. */
+function hasher(): (value: Maybe<string>) => string {
+  let latest: Maybe<string>;
+  let hashed = "";
+  return (value) => {
+    if (value !== latest) hashed = value ? digest("sha256", String(value)).slice(0, 12) : "";
+    latest = value;
+    return hashed;
+  };
 }
 
 function id(): Field<string | readonly unknown[], string> {
+  const hash = hasher();
   const write = (value: Maybe<string | readonly unknown[]>): string =>
     typeof value === "object" && value ? hash(value[0] ? JSON.stringify(value) : "") : hash(value);
   return { kind: "string", absent: "", write, isSparse: true, isId: true };
@@ -90,7 +98,7 @@ export const field = {
   /** Up to `most` distinct, non-empty labels. */
   labels,
   /** An id, stored as the first 12 hex digits of its SHA-256. An empty one stays empty. */
-  hash: (): Field<string, string> => ({ kind: "string", absent: "", write: hash }),
+  hash: (): Field<string, string> => ({ kind: "string", absent: "", write: hasher() }),
   /**
    * A hash of a call's id, by which a call that is delivered twice counts once. Where retries share
    * the id, give a list: the id, then what tells attempts apart. Without an id, every row counts.

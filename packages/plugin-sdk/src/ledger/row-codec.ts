@@ -16,6 +16,24 @@ function spellFloat(value: unknown): string {
   return /^-?\d+$/.test(text) ? `${text}.0` : text;
 }
 
+type MemberWriter = (input: Record<string, unknown>) => string;
+
+/** Writes `,"name":value`. Most values are those of the row before, so it keeps that one's text. */
+function memberWriter(name: string, declared: Field<never, unknown>): MemberWriter {
+  const { kind, write, absent, isSparse } = declared;
+  let latest: unknown;
+  let text = "";
+  return (input) => {
+    const value = write(input[name] as never) ?? null;
+    if (isSparse && value === absent) return "";
+    if (value !== latest || kind === "json") {
+      text = `,"${name}":${kind === "float" ? spellFloat(value) : JSON.stringify(value)}`;
+      latest = value;
+    }
+    return text;
+  };
+}
+
 function fits({ kind, accepts }: Field<never, unknown>, value: unknown): boolean {
   if (kind === "string") return typeof value === "string";
   if (kind === "boolean") return typeof value === "boolean";
@@ -26,6 +44,7 @@ function fits({ kind, accepts }: Field<never, unknown>, value: unknown): boolean
 export class RowCodec {
   readonly #names: string[];
   readonly #fields: Field<never, unknown>[];
+  readonly #members: MemberWriter[];
   readonly #computed: [string, unknown][];
   readonly #formerNames: FormerNames;
 
@@ -41,6 +60,7 @@ export class RowCodec {
       accepts,
       isSparse,
     }));
+    this.#members = stored.map(([name, declared]) => memberWriter(name, declared));
     this.#computed = all
       .filter(([, { kind }]) => kind === "computed")
       .map(([name, { absent }]) => [name, absent]);
@@ -50,12 +70,7 @@ export class RowCodec {
   encode(input: Record<string, unknown>, at: number): string {
     const ts = isTime(input.ts) && input.ts > 0 ? input.ts : at;
     let line = `{"ts":${spellFloat(ts)}`;
-    for (const [index, { kind, write, absent, isSparse }] of this.#fields.entries()) {
-      const name = this.#names[index] as string;
-      const value = write(input[name] as never) ?? null;
-      if (isSparse && value === absent) continue;
-      line += `,"${name}":${kind === "float" ? spellFloat(value) : JSON.stringify(value)}`;
-    }
+    for (const member of this.#members) line += member(input);
     line += "}\n";
     if (line.length * 3 > LONGEST_LINE_BYTES && Buffer.byteLength(line) > LONGEST_LINE_BYTES) {
       const advice = "give its fields lower limits";
