@@ -45,7 +45,7 @@ function ledgerTable({ ledgers, span }: Overview, width: number | undefined): Pr
   const isRoomy = (width ?? ROOMY_COLUMNS) >= ROOMY_COLUMNS;
   const rows = ledgers.flatMap((view) => {
     const figures = leadingFigures(view).filter(
-      ({ current, previous }) => current.text !== "-" || previous?.value,
+      ({ current, previous }) => !["-", ""].includes(current.text) || previous?.value,
     );
     const top = cutText(view.summary.rows[0]?.[0]?.text ?? "", LONGEST_LABEL, "…");
     return figures.map(({ name: figure, current, previous, change }, index) => [

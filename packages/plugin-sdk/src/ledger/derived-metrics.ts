@@ -13,10 +13,18 @@ const RELEASED_ROLES: Partial<Record<HookName, Record<string, Role>>> = {
   api_request_error: { errors: "errors" },
   on_stream_end: { "first text": "first_text", "chars/s": "text_speed" },
 };
+/** It joined none of these: a ledger of all calls has the first, and the second is not about chat. */
+const UNJOINED_HOOKS: readonly HookName[] = ["post_auxiliary_call", "pre_transcription"];
 const NO_ROWS = { label: "nothing", from: 0, to: 0 };
 
 function deriveMetrics({ title, hooks }: LedgerData, tables: readonly Report[]): Metric[] {
-  const roles = new Map(hooks.flatMap((hook) => Object.entries(RELEASED_ROLES[hook] ?? {})));
+  const headings = tables.flatMap(({ columns }) => columns.map(({ name }) => name));
+  const roles = new Map(
+    hooks.flatMap((hook) => {
+      const known = Object.entries(RELEASED_ROLES[hook] ?? {});
+      return known.every(([name]) => headings.includes(name)) ? known : [];
+    }),
+  );
   const metrics: Metric[] = [];
   for (const table of tables) {
     const isColumn = table === tables[0];
@@ -75,12 +83,14 @@ export async function withMetrics(ledger: LedgerData, ctx: BaseContext): Promise
   }
 
   const withRole = metrics.filter(({ role, isColumn }) => role && isColumn).map(({ key }) => key);
+  const isUnjoined =
+    ledger.hooks.length === 1 && UNJOINED_HOOKS.some((hook) => ledger.hooks.includes(hook));
   return {
     ...ledger,
     metrics,
     dimensions,
     headline: ledger.headline,
-    perModel: ledger.perModel ?? (withRole.length > 0 ? withRole : undefined),
+    perModel: ledger.perModel ?? (withRole.length > 0 || isUnjoined ? withRole : undefined),
     query: async (ctx, query = {}, options) => answer(await ledger.query(ctx, ask(query), options)),
     queryAll: async (ctx, queries, options) =>
       (await ledger.queryAll(ctx, queries.map(ask), options)).map(answer),
