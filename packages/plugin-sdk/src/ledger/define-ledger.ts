@@ -1,6 +1,6 @@
 import * as z from "@hermes/plugin-sdk/zod";
 import type { BaseContext } from "../context.ts";
-import { definePlugin, type Observers, type Reads } from "../define-plugin.ts";
+import { definePlugin, type Observers, type Only, type Reads } from "../define-plugin.ts";
 import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { EventWith } from "../hooks/events.ts";
@@ -31,8 +31,7 @@ export interface LedgerDefinition<Shape extends RowShape, Watched>
   extends Omit<LedgerDeclaration<Shape>, "hooks">,
     Pick<PluginParts<BaseContext>, "name" | "description" | "privacy" | "replaces"> {
   /** By hook: the fields to read, and the row that they make. */
-  record: Recorders<Watched, NoInfer<RowInput<Shape>>> &
-    NoInfer<Record<Exclude<keyof Watched, HookName>, never>>;
+  record: Recorders<Watched, NoInfer<RowInput<Shape>>> & Only<Watched, HookName>;
 }
 
 export interface LedgerPlugin<Shape extends RowShape = RowShape> extends Plugin {
