@@ -77,3 +77,17 @@ it("offers every plugin of the workspace, and no other package", async () => {
   const names = (await loadPackages()).flatMap(({ plugin }) => plugin?.name ?? []);
   expect((await folder().cli(["list"])).stderr).toContain(`You can add: ${names.join(", ")}\n`);
 });
+
+it("unpacks over stale packages, and mends a damaged archive with update", async () => {
+  const home = folder();
+  succeeded(await home.cli(["add", "--yes", "stop-ledger"]), "add");
+  home.write("node-plugins/node_modules/@hermes/stop-ledger/dist/index.js", "export default 1");
+  home.write("node-plugins/node_modules/.archive-checksum", "of another install");
+  expect(await home.cli(["run", "/stop-log"])).toMatchObject({ code: 0, stderr: "" });
+
+  home.write("plugins/.node-plugins.tgz", "cut short");
+  const { stderr } = succeeded(await home.cli(["update"]), "update");
+  expect(stderr).toMatch(/Cannot unpack .*node-plugins.tgz/);
+  rmSync(join(home.path, "node-plugins"), { recursive: true });
+  expect(await home.cli(["run", "/stop-log"])).toMatchObject({ code: 0, stderr: "" });
+});

@@ -3,6 +3,7 @@ import { cp, mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
+import { decodeText } from "@hermes/plugin-sdk/storage";
 import packlist from "npm-packlist";
 import { create, list } from "tar";
 import { parse } from "yaml";
@@ -127,5 +128,5 @@ export async function readTarball(file: string): Promise<PackageManifest> {
     throw refuse(errorMessage(error));
   }
   if (chunks.length === 0) throw refuse("it has no package.json");
-  return parseManifest(new TextDecoder().decode(Buffer.concat(chunks)), `package.json in ${file}`);
+  return parseManifest(decodeText(Buffer.concat(chunks)) ?? "", `package.json in ${file}`);
 }
