@@ -21,7 +21,8 @@ def imported(module: str, name: str) -> Any:
 def load(module: str) -> ModuleType:
     """Imports it from wherever this Hermes keeps it."""
     if found := loaded(module):
-        return found
+        # This waits if another thread is still importing it.
+        return importlib.import_module(found.__name__)
     try:
         return importlib.import_module(f"{_NEW_PARENT}.{module}")
     except ModuleNotFoundError:
