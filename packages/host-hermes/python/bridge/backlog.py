@@ -4,6 +4,10 @@ import contextlib
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .queue_items import Event
 
 MOST_WAITING_EVENTS = 20_000
 MOST_WAITING_BYTES = 32 * 1024 * 1024
@@ -46,8 +50,9 @@ class InFlight:
         self._events = self._bytes = 0
         self._confirmed = (0, 0)
         self._frames: deque[tuple[int, int]] = deque()
+        self._kept: deque[Event] = deque()
 
-    def admit(self, size: int) -> bool:
+    def admit(self, event: "Event", size: int) -> bool:
         """A plugin that falls behind loses its own events, and holds up no other."""
         events, confirmed_bytes = self._confirmed
         if (
@@ -57,6 +62,7 @@ class InFlight:
             return False
         self._events += 1
         self._bytes += size
+        self._kept.append(event)
         return True
 
     def end_frame(self) -> None:
@@ -64,10 +70,16 @@ class InFlight:
 
     def confirm_frame(self) -> None:
         with contextlib.suppress(IndexError):
-            self._confirmed = self._frames.popleft()
+            before, self._confirmed = self._confirmed, self._frames.popleft()
+            for _ in range(self._confirmed[0] - before[0]):
+                self._kept.popleft()
 
-    def write_off(self) -> None:
-        sent = (self._events, self._bytes)
-        self._losses.unconfirmed += sent[0] - self._confirmed[0]
-        self._confirmed = sent
+    def close(self, handed: int | None) -> list["Event"]:
+        """Returns the events after the first `handed`, if that is known. The rest may be lost."""
+        kept = list(self._kept)
+        unsure = len(kept) if handed is None else max(handed - self._confirmed[0], 0)
+        self._losses.unconfirmed += len(kept[:unsure])
+        self._confirmed = (self._events, self._bytes)
         self._frames.clear()
+        self._kept.clear()
+        return kept[unsure:]

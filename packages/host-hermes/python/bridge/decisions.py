@@ -117,7 +117,7 @@ class Decider:
             or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
             "blocksSending": holds_loop,
         }
-        call = Call(self._plugin, frame, context)
+        call = Call(self._plugin, frame, context, deadline_seconds=self._seconds)
         self._bridge.call(call)
         return call
 
@@ -136,9 +136,9 @@ class Decider:
             self._acknowledge(call, answered)
             if call and answered:
                 return self._apply(call.future.result(), kwargs)
-            if is_late:
+            if call and is_late:
                 self._plugin.note_error(self._hook, "no verdict by the deadline")
-                self._bridge.note_timeout()
+                self._bridge.note_timeout(call)
         return self._without_an_answer(kwargs)
 
     def _apply(self, verdict: Any, kwargs: Json) -> object:

@@ -20,6 +20,9 @@ from .threads import repeat_in_thread
 from .watchdog import Watchdog
 from .writer import Writer
 
+# Node can still acknowledge earlier events as it begins a call in which it hangs.
+_QUICK_ACK_SECONDS = 0.1
+
 
 class HomeBridge:
     """Each plugin ships its own copy of this code, and the first to load makes the bridge.
@@ -59,10 +62,11 @@ class HomeBridge:
     def post(self, frame: Json, session: Session | None = None, urgent: bool = True) -> None:
         self.writer.post(frame, session, urgent)
 
-    def note_timeout(self) -> None:
-        """Until Node answers a ping, no further decision waits for it."""
-        if session := self._supervisor.session:
-            session.stalled = True
+    def note_timeout(self, call: Call) -> None:
+        """If Node was silent throughout, no decision that is as hurried waits until it answers."""
+        session = self._supervisor.session
+        if session and session.process.heard_at < call.frame["monotonic"] + _QUICK_ACK_SECONDS:
+            session.stalled_seconds = call.deadline_seconds
             self.post({"t": "ping"}, session)
 
     def _start_threads(self) -> None:

@@ -19,6 +19,7 @@ LARGEST_FRAME_BYTES = 16 * 1024 * 1024
 _FRAME_START = b"\x1e"
 _STDERR_TAIL_BYTES = 4096
 _MARK_WIDTH = 64
+_COUNT_WIDTH = 16
 
 # Hermes' own environment holds every key of every profile, so only these are passed on.
 _INHERITED = (
@@ -90,6 +91,7 @@ class NodeProcess:
         self._stdin = cast(IO[bytes], self._child.stdin)
         self._stderr_tail = b""
         self._killed_because: str | None = None
+        self._last_counts = b""
 
     def listen(self, on_frame: Callable[[Json], None], on_exit: Callable[[str, str], None]) -> None:
         """`on_exit` is given the cause and the name of the plugin to blame, which may be empty."""
@@ -146,6 +148,11 @@ class NodeProcess:
         except (OSError, ValueError):
             return ""
 
+    def handed_events(self, index: int) -> int:
+        """How many events the plugin at that place in the hello was handed before Node ended."""
+        digits = self._last_counts[index * _COUNT_WIDTH :][:_COUNT_WIDTH].strip(b" \0")
+        return int(digits) if digits.isdigit() else 0
+
     def kill(self, because: str) -> None:
         self._killed_because = because
         self._child.kill()
@@ -178,6 +185,8 @@ class NodeProcess:
     def _culprit(self, code: int) -> str:
         name = self.running_plugin()
         if self._mark:
+            self._mark.seek(_MARK_WIDTH)
+            self._last_counts = self._mark.read()
             self._mark.close()
         killed_from_outside = (
             code in (-signal.SIGKILL, -signal.SIGTERM) and not self._killed_because

@@ -60,8 +60,9 @@ class Session:
         self.plugins = plugins
         self.resumed: set[str] = set()
         self.calls: dict[int, Call] = {}
-        # A decision timed out and Node has not answered since.
-        self.stalled = False
+        # How long a decision waited in vain, if Node has not answered since.
+        self.stalled_seconds = 0.0
+        self.culprit = ""
         self._post = post
         self._unacknowledged: deque[float] = deque()
         self._in_flight = {name: InFlight(plugin.losses) for name, plugin in plugins.items()}
@@ -126,7 +127,7 @@ class Session:
             plugin = event[0]
             line = self._encode(event)
             in_flight = self._in_flight.get(plugin.name)
-            if line and in_flight and not plugin.set_aside and in_flight.admit(len(line)):
+            if line and in_flight and not plugin.set_aside and in_flight.admit(event, len(line)):
                 lines.append(line)
                 senders.add(in_flight)
                 size += len(line)
@@ -221,11 +222,21 @@ class Session:
             return None
         return time.monotonic() - max(owed_since, self.process.heard_at)
 
-    def end(self, cause: str) -> None:
-        """Counts the events that may have been lost, and fails the calls that were waiting."""
+    def take_back_events(self) -> list[Event]:
+        """After its end: the events that one plugin's fault kept from the others.
+
+        No event that was handed over is sent again, so no row is doubled. Those are counted.
+        """
+        events: list[Event] = []
         with self._ending:
-            for in_flight in self._in_flight.values():
-                in_flight.write_off()
+            for index, (name, in_flight) in enumerate(self._in_flight.items()):
+                is_innocent = self.culprit not in ("", name)
+                events += in_flight.close(
+                    self.process.handed_events(index) if is_innocent else None
+                )
+        return events
+
+    def fail_calls(self, cause: str) -> None:
         for call in list(self.calls.values()):
             call.finish(failure=cause)
 
@@ -242,7 +253,7 @@ class Session:
     def _receive(self, frame: Json) -> None:
         kind = frame["t"]
         if kind == "ack":
-            self.stalled = False
+            self.stalled_seconds = 0
             self._unacknowledged.popleft()
         elif kind == "result" and (call := self.calls.get(frame["id"])):
             call.finish(frame.get("value"), frame.get("error", {}).get("message"))

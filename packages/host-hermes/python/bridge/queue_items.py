@@ -1,6 +1,7 @@
 """What waits to be sent to Node: events, calls and control frames."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextvars import Context
@@ -24,6 +25,8 @@ class Call:
     frame: Json
     context: Context
     on_ready: Callable[[], object] | None = None
+    # Only a decision has one.
+    deadline_seconds: float = math.inf
     # The home's bridge numbers calls, because each plugin has its own copy of this module.
     id: int = 0
     was_sent: bool = False

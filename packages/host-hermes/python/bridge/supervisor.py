@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 
 from .backlog import Losses
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
 from .node_session import Session
-from .queue_items import Call
+from .queue_items import Call, Event
 from .threads import logger
 
 SILENCE_SECONDS = 10
@@ -17,6 +18,7 @@ _CHECK_SECONDS = 1
 _STEADY_SECONDS = 60
 _LONGEST_BACK_OFF_SECONDS = 30
 _EXIT_WAIT_SECONDS = 2
+_REPLACED = "Node was restarted to take up changed plugins or settings; try again"
 
 
 class Supervisor:
@@ -28,6 +30,7 @@ class Supervisor:
         self._post = post
         self._served = self.plugins
         self._losses: dict[str, Losses] = {}
+        self._fallen: deque[Session] = deque()
         self._lock = threading.Lock()
         self._last_failure: Json | None = None
         self._failures = 0
@@ -56,15 +59,24 @@ class Supervisor:
             return self.trouble
         session = self.session
         # A command can afford to wait: Node may only be starting, and a hung one is ended soon.
-        is_stalled = session and session.stalled and call.frame["method"] == "decide"
-        return "Node is not answering" if is_stalled else None
+        is_hopeless = session and call.deadline_seconds <= session.stalled_seconds
+        return "Node is not answering" if is_hopeless else None
+
+    def take_back_events(self) -> list[Event]:
+        """Only the writer may call this, because it may have added to a session that was dead."""
+        events: list[Event] = []
+        while self._fallen:
+            events += self._fallen.popleft().take_back_events()
+        return events
 
     def health(self) -> Json:
         session = self.session
         return {
             "pid": session and session.process.pid,
             "starts": self._starts,
-            "trouble": "Node is not answering" if session and session.stalled else self.trouble,
+            "trouble": "Node is not answering"
+            if session and session.stalled_seconds
+            else self.trouble,
             "last_failure": self._last_failure,
         }
 
@@ -123,10 +135,15 @@ class Supervisor:
                     self._failures = 0
                 if plugin := session.plugins.get(culprit):
                     plugin.strike(cause)
+                    session.culprit = culprit
                     cause = f"{cause}, in {culprit}"
                 self._note_failure(cause)
+            self._fallen.append(session)
+            if not expected:
                 self.session = None
-        session.end("Node was restarted to load changed plugins; try again" if expected else cause)
+        session.fail_calls(_REPLACED if expected else cause)
+        # This wakes the writer.
+        self._post({"t": "ping"}, session)
 
     def _note_failure(self, cause: str) -> str:
         logger.log(logging.DEBUG if cause == self.trouble else logging.ERROR, "%s", cause)

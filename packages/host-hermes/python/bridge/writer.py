@@ -116,6 +116,7 @@ class Writer:
         supervisor = self._supervisor
         if supervisor.session:
             supervisor.session.flush()
+        self._take_back_events()
         supervisor.retire_if_outdated(is_queue_empty=not self.queue)
         while count := min(len(self.queue), _BATCH_EVENTS):
             # After the count, so that the session knows every plugin in this batch.
@@ -128,15 +129,19 @@ class Writer:
             self._end_if_gone(session)
         self.room = MOST_WAITING_EVENTS
 
+    def _take_back_events(self) -> None:
+        self.queue.extendleft(reversed(self._supervisor.take_back_events()))
+
     def _take(self, most: int) -> list[Item]:
         return [self.queue.popleft() for _ in range(min(len(self.queue), most))]
 
     def _end_if_gone(self, session: Session) -> None:
         """Node can die while a batch is being added."""
         if session is not self._supervisor.session:
-            session.end(self._supervisor.trouble or "Node stopped")
+            session.fail_calls(self._supervisor.trouble or "Node stopped")
 
     def _start(self) -> Session | None:
+        self._take_back_events()
         # Leftover acknowledgements and pings are no reason to start a process.
         while self.queue and isinstance(head := self.queue[0], list) and head[0]["t"] != "start":
             self.queue.popleft()

@@ -6,16 +6,22 @@ import { StopDeriver } from "../derived-stops.ts";
 import { noticeFeaturesOff } from "../features-off.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
 import { withUserInput } from "../user-input.ts";
-import { runAs } from "./attribution.ts";
+import { markHandedEvents, runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 import type { Logger } from "./output.ts";
 import { hermesOwners } from "./owners.ts";
 import type { Pipe } from "./pipe.ts";
+import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
+
+const CLOSING_PATIENCE_MS = 5000;
 
 interface Slot {
   source: PluginSource;
+  index: number;
+  handedEvents: number;
+  isLoaded?: boolean;
   /** Set on first use: a plugin that sees no event costs no import. */
   loading?: Promise<void>;
   stops: StopDeriver;
@@ -26,14 +32,19 @@ export class Server {
   readonly #pipe: Pipe;
   readonly #dispatcher: Dispatcher;
   readonly #slots: Map<string, Slot>;
+  readonly #scheduler = new Scheduler((plugin) => this.#loaded(plugin).catch(() => undefined));
   readonly #acknowledgers = new Map<number, (counted: boolean) => void>();
   readonly #workers = new Map<number, AbortController>();
   readonly #running = new Set<Promise<unknown>>();
+  #isClosing = false;
 
   constructor(pipe: Pipe, log: Logger, { home, hooks, features, plugins }: Hello) {
     this.#pipe = pipe;
     this.#slots = new Map(
-      plugins.map((source) => [source.name, { source, stops: new StopDeriver() }]),
+      plugins.map((source, index) => [
+        source.name,
+        { source, index, handedEvents: 0, stops: new StopDeriver() },
+      ]),
     );
     this.#dispatcher = new Dispatcher({
       gateway: () => readGatewayState(home),
@@ -56,9 +67,10 @@ export class Server {
   receive(frame: Exclude<FromHermes, Hello | Result>): void {
     switch (frame.t) {
       case "events":
-        for (const event of frame.events) this.#deliver(event);
+        for (const event of frame.events)
+          this.#scheduler.add(event.plugin, () => this.#deliver(event));
         for (const plugin of new Set(frame.events.map((event) => event.plugin)))
-          this.#confirm(plugin);
+          this.#scheduler.add(plugin, () => this.#confirm(plugin));
         setImmediate(() => {
           this.#pipe.sendReceipt({ t: "ack" });
           // Hermes holds back its calls until a ping is answered.
@@ -89,6 +101,8 @@ export class Server {
     for (const worker of this.#workers.values()) worker.abort();
     for (const acknowledge of this.#acknowledgers.values()) acknowledge(false);
     await Promise.allSettled([...this.#slots.values()].map(({ loading }) => loading));
+    await this.#scheduler.finish(CLOSING_PATIENCE_MS);
+    this.#isClosing = true;
     await Promise.allSettled([this.#dispatcher.close(), ...this.#running]);
   }
 
@@ -107,55 +121,50 @@ export class Server {
     };
   }
 
-  /** Callbacks on this one promise run in the order they were added, which keeps events in order. */
   #loaded(plugin: string): Promise<void> {
     const slot = this.#slots.get(plugin);
     if (!slot)
       return Promise.reject(
         new PluginError("unavailable", `${plugin} is not loaded; restart Hermes`),
       );
-    slot.loading ??= runAs(plugin, () => loadPlugin(this.#dispatcher, slot.source)).catch(
-      (error) => {
-        this.#pipe.send({
-          t: "problem",
-          plugin,
-          where: "load",
-          message: errorMessage(error),
-          fatal: true,
-        });
-        throw error;
-      },
-    );
+    slot.loading ??= this.#load(slot);
     return slot.loading;
   }
 
-  #deliver({ hook, payload, stopSignal, ...circumstances }: PipeEvent): void {
-    const { plugin, origin } = circumstances;
-    const call: Call = { ...circumstances, filtered: true };
-    const emit = (): void => {
-      if (!stopSignal) this.#dispatcher.emit(hook, withUserInput(payload), call);
-      const stop = stopSignal && this.#slots.get(plugin)?.stops.feed(hook, payload, origin);
-      if (stop) this.#dispatcher.emit("agent_loop_stopped", stop, call);
-    };
-    this.#loaded(plugin).then(emit, () => this.#pipe.send({ t: "dropped", plugin }));
+  async #load(slot: Slot): Promise<void> {
+    const plugin = slot.source.name;
+    try {
+      await runAs(plugin, () => loadPlugin(this.#dispatcher, slot.source));
+      slot.isLoaded = true;
+    } catch (error) {
+      const message = errorMessage(error);
+      this.#pipe.send({ t: "problem", plugin, where: "load", message, fatal: true });
+      throw error;
+    }
   }
 
-  /** Tells Hermes when the events so far are handled, so that it knows what a crash has cost. */
+  async #deliver({ hook, payload, stopSignal, ...circumstances }: PipeEvent): Promise<void> {
+    const { plugin, origin } = circumstances;
+    const slot = this.#slots.get(plugin);
+    // Once Node is closing, what a slow plugin has left stays unconfirmed.
+    if (this.#isClosing) return;
+    if (slot) markHandedEvents(slot.index, ++slot.handedEvents);
+    if (!slot?.isLoaded) return this.#pipe.send({ t: "dropped", plugin });
+    const call: Call = { ...circumstances, filtered: true };
+    if (!stopSignal) this.#dispatcher.emit(hook, withUserInput(payload), call);
+    const stop = stopSignal && slot.stops.feed(hook, payload, origin);
+    if (stop) this.#dispatcher.emit("agent_loop_stopped", stop, call);
+    await this.#dispatcher.handled(plugin);
+  }
+
+  /** Tells Hermes, once their rows are written, that the events so far are handled. */
   #confirm(plugin: string): void {
-    const confirmed = this.#loaded(plugin)
-      .then(() => this.#dispatcher.handled(plugin))
-      .catch(() => undefined)
-      // A ledger appends its rows on the next turn of the event loop.
-      .then(() => nextTurn())
-      .then(() => {
-        this.#running.delete(confirmed);
-        this.#pipe.sendReceipt({ t: "done", plugin });
-      });
-    this.#running.add(confirmed);
+    if (this.#isClosing) return;
+    void nextTurn().then(() => this.#pipe.sendReceipt({ t: "done", plugin }));
   }
 
   #answer(frame: PipeCall): void {
-    const { id, method } = frame;
+    const { id, method, plugin } = frame;
     // These are set before the plugin loads, because their frames can follow at once.
     const acknowledged =
       method === "decide"
@@ -163,8 +172,12 @@ export class Server {
         : undefined;
     const worker = new AbortController();
     if (method === "work") this.#workers.set(id, worker);
-    const answered = this.#loaded(frame.plugin)
-      .then(() => this.#perform(frame, acknowledged, worker))
+    const perform = async (): Promise<unknown> => {
+      // No wait once it is loaded, so that its later events cannot overtake the call.
+      if (!this.#slots.get(plugin)?.isLoaded) await this.#loaded(plugin);
+      return this.#perform(frame, acknowledged, worker);
+    };
+    const answered = (method === "work" ? perform() : this.#scheduler.call(plugin, perform))
       .then((value) => this.#pipe.send({ t: "result", id, value }))
       .catch((error) => {
         const code = isPluginError(error) ? error.code : "failed";
