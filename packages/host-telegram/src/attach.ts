@@ -59,6 +59,9 @@ export class TelegramHost {
       declarationFor(options),
       {
         ...options,
+        owners: options.owners?.map((owner) =>
+          typeof owner === "object" ? owner : { platform: PLATFORM, user_id: owner },
+        ),
         log,
         onProblem: (problem) =>
           onProblem?.({ ...problem, message: connection.redact(problem.message) }),

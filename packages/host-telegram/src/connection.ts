@@ -26,6 +26,12 @@ function transportOf(api: Api): Transport {
   throw new PluginError("usage", "pass a Bot from node-telegram-bot-api 2");
 }
 
+/** The same client without the library's retries, which would multiply ours. */
+function withoutRetries(api: Api, transport: Transport): Api {
+  const once = Object.create(transport, { maxRetries: { value: 0 } });
+  return Object.create(api, { transport: { value: once } });
+}
+
 /** Telegram's code for a call that it turned down. */
 export function statusOf(error: unknown): number | undefined {
   return isRecord(error) && typeof error.errorCode === "number" ? error.errorCode : undefined;
@@ -43,8 +49,8 @@ export class Connection {
   readonly #closed = new AbortController();
 
   constructor(api: Api) {
-    this.api = api;
     this.#transport = transportOf(api);
+    this.api = withoutRetries(api, this.#transport);
   }
 
   /** The part of the token before the colon, which is public. */

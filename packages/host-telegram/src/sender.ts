@@ -1,3 +1,4 @@
+import { PluginError } from "@hermes/plugin-sdk";
 import type { InlineKeyboardButton } from "node-telegram-bot-api";
 import { type Connection, statusOf } from "./connection.ts";
 import { render, type Styled, split, unstyled } from "./markup.ts";
@@ -36,7 +37,10 @@ export class Sender {
         await this.#sendParts(place, split(render(markdown)), options, ids);
         return ids;
       } catch (error) {
-        throw this.#connection.explain(error);
+        const explained = this.#connection.explain(error);
+        if (ids.length === 0) throw explained;
+        // Whoever tried again would repeat the parts that arrived.
+        throw new PluginError("refused", `only its start was sent: ${explained.message}`);
       } finally {
         if (ids.length > 0) options.onSent?.(ids);
       }

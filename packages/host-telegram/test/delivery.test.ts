@@ -116,6 +116,29 @@ describe("replies", () => {
     });
   });
 
+  it("does not multiply its retries by the library's", async () => {
+    const { host } = await world.attached({}, world.bot({ maxRetries: 2, retryBackoffMs: 1 }));
+    telegram.fail("sendMessage", 502, { times: 100 });
+    chat.send("go");
+    const sends = () => telegram.calls.filter(({ method }) => method === "sendMessage").length;
+    await waitFor(() => sends() === 2, "a second try");
+    telegram.clearFaults();
+    const began = Date.now();
+    await chat.waitForMessage();
+    // Our pause before the third try is 3 s, where the library's is 1 ms.
+    expect(Date.now() - began).toBeGreaterThan(1000);
+    await host.close();
+    expect(sends()).toBe(3);
+  });
+
+  it("keeps an owner's command to the owners", async () => {
+    const commands = { wipe: { description: "Wipes", ownerOnly: true, run: () => "Wiped" } };
+    const plugins = [definePlugin({ name: "wiper", description: "Wipes", commands })];
+    await world.attached({ plugins, owners: [users.owner.id] });
+    expect((await telegram.dm(users.friend).ask("/wipe")).text).toMatch(/Only an owner/);
+    expect((await chat.ask("/wipe")).text).toBe("Wiped");
+  });
+
   it("goes on after a chat refuses a reply", async () => {
     await world.attached();
     telegram.fail("sendMessage", 403, { times: 2 });

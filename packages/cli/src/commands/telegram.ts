@@ -50,7 +50,7 @@ export async function run(invocation: Invocation): Promise<number> {
     tell(sentence(mistake));
   const signal = interruption();
   const assistant = createAssistant({
-    ...{ ...endpoints, allow, home, plugins },
+    ...{ ...endpoints, allow, owners: allow.slice(0, 1), home, plugins },
     settings: Object.fromEntries(given.map(({ manifest, settings }) => [manifest.name, settings])),
     secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
     workers: enabledPlatforms(config.written),

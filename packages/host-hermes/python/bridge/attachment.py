@@ -7,13 +7,22 @@ from typing import Any
 from . import admin_rules, hermes, origin, terminal
 from .commands import command_handler
 from .decisions import Decider
-from .declaration import Json, subscription_to
+from .declaration import Json, Manifest
 from .home_bridge import bridge_for
-from .hosted_plugin import HostedPlugin
+from .hosted_plugin import DECISION, STOP_SIGNAL, HostedPlugin
 from .observers import Callback, Streams, observer
 from .profiles import is_another_profiles
-from .queue_items import STOP_SIGNAL
 from .worker import register_worker
+
+
+def _fixed_at_start(manifest: Manifest) -> Json:
+    fields = (field["path"] for each in manifest["decisions"] for field in each["fields"])
+    return {
+        "skills": sorted(manifest["skills"]),
+        "prompt": manifest.get("prompt"),
+        "worker": manifest.get("worker"),
+        "handling of messages during a turn": "mid_turn" in fields,
+    }
 
 
 class Attachment:
@@ -23,6 +32,9 @@ class Attachment:
         self._manifest = self._plugin.manifest
         self._bridge = bridge_for(self._plugin.home, self._plugin.declaration["protocol"])
         self._streams_with_text: Streams = set()
+        self._routes = set(self._plugin.readers)
+        self._commands: list[str] = []
+        self._plugin.on_update = self._register_additions
         self._bridge.join(self._plugin)
 
     def hermes_has(self, name: str) -> bool:
@@ -33,26 +45,21 @@ class Attachment:
         return known is None or name in known
 
     def observer(self, hook: str) -> Callback:
-        subscription = subscription_to(hook, self._manifest["observers"])
-        return observer(self._bridge, self._plugin, subscription, self._streams_with_text)
+        return observer(self._bridge, self._plugin, hook, self._streams_with_text)
 
     def stop_signal(self, hook: str) -> Callback:
-        subscription = subscription_to(hook, self._plugin.declaration["stopSignals"])
-        return observer(self._bridge, self._plugin, subscription, set(), STOP_SIGNAL)
+        return observer(self._bridge, self._plugin, hook, set(), STOP_SIGNAL)
 
     def decider(self, hook: str) -> Callback:
-        return Decider(
-            self._bridge, self._plugin, subscription_to(hook, self._manifest["decisions"])
-        ).callback()
+        return Decider(self._bridge, self._plugin, hook).callback()
 
     def chat_noter(self) -> Callback:
         """Prepares for the command that a message may be. It sends nothing to Node."""
-        names = [command["name"] for command in self._manifest["commands"]]
 
         def note_chat(**kwargs: Any) -> Json | None:
             event, gateway = kwargs.get("event"), kwargs.get("gateway")
             origin.note_message(event, gateway)
-            return admin_rules.respelling(names, event, gateway)
+            return admin_rules.respelling(self._commands, event, gateway)
 
         return note_chat
 
@@ -68,14 +75,7 @@ class Attachment:
     def register_extras(self) -> None:
         """Registers everything that is not a hook."""
         ctx, bridge, plugin, manifest = self._ctx, self._bridge, self._plugin, self._manifest
-        for command in manifest["commands"]:
-            handler = command_handler(bridge, plugin, command["name"])
-            ctx.register_command(
-                command["name"],
-                handler,
-                description=command["description"],
-                args_hint=command.get("argumentHint", ""),
-            )
+        self._register_commands()
         for name, skill in manifest["skills"].items():
             ctx.register_skill(
                 name, plugin.folder / "skills" / name / "SKILL.md", skill["description"]
@@ -94,3 +94,38 @@ class Attachment:
             )
         if worker := manifest.get("worker"):
             register_worker(ctx, bridge, plugin, worker)
+
+    def _register_commands(self) -> None:
+        for command in self._plugin.manifest["commands"]:
+            if command["name"] not in self._commands:
+                self._ctx.register_command(
+                    command["name"],
+                    command_handler(self._bridge, self._plugin, command["name"]),
+                    description=command["description"],
+                    args_hint=command.get("argumentHint", ""),
+                )
+                self._commands.append(command["name"])
+
+    def _register_hooks(self) -> None:
+        makers = {"": self.observer, DECISION: self.decider, STOP_SIGNAL: self.stop_signal}
+        for route, (subscription, _) in self._plugin.readers.items():
+            hook = subscription["hook"]
+            kind = route.removesuffix(hook)
+            is_needless = kind == STOP_SIGNAL and self.hermes_has("agent_loop_stopped")
+            if route not in self._routes and self.hermes_has(hook) and not is_needless:
+                self._ctx.register_hook(hook, makers[kind](hook))
+                self._routes.add(route)
+
+    def _register_additions(self) -> None:
+        """Gives a running Hermes the hooks and commands of the plugin's new version."""
+        before, now = _fixed_at_start(self._manifest), _fixed_at_start(self._plugin.manifest)
+        missing = [part for part in now if now[part] != before[part]]
+        try:
+            if self._plugin.manifest["commands"] and not self._commands:
+                self._ctx.register_hook("pre_gateway_dispatch", self.chat_noter())
+            self._register_commands()
+            self._register_hooks()
+        except Exception:
+            missing.append("hooks and commands")
+        advice = f"restart Hermes to take up its new version's {', '.join(missing)}"
+        self._plugin.needs_restart = advice if missing else None

@@ -7,12 +7,11 @@ from contextvars import copy_context
 from typing import Any
 
 from . import gate, hermes, internals, origin
-from .declaration import Json, Subscription
+from .declaration import Json
 from .home_bridge import HomeBridge
-from .hosted_plugin import HostedPlugin
+from .hosted_plugin import DECISION, HostedPlugin
 from .mid_turn import MidTurn
 from .observers import Callback, is_from_stranger
-from .payload import picker
 from .profiles import is_another_profiles
 from .queue_items import Call
 
@@ -28,18 +27,24 @@ _AWAITED_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission")
 
 
 class Decider:
-    def __init__(
-        self, bridge: HomeBridge, plugin: HostedPlugin, subscription: Subscription
-    ) -> None:
+    def __init__(self, bridge: HomeBridge, plugin: HostedPlugin, hook: str) -> None:
         self._bridge = bridge
         self._plugin = plugin
-        self._hook = subscription["hook"]
+        self._hook = hook
+        self._mid_turn: MidTurn | None = None
+        self._subscribe()
+
+    def _subscribe(self) -> bool:
+        """Follows the plugin's current version. False if that no longer decides this hook."""
+        reader = self._plugin.readers.get(DECISION + self._hook)
+        if reader is None:
+            return False
+        subscription, self._pick = reader
         self._tools = subscription.get("tools")
         self._gate = subscription.get("gate")
         self._seconds = subscription.get("deadlineMs", 3000) / 1000
-        self._pick = picker(field["path"] for field in subscription["fields"])
         self._reads_mid_turn = any(field["path"] == "mid_turn" for field in subscription["fields"])
-        self._mid_turn: MidTurn | None = None
+        return True
 
     def callback(self) -> Callback:
         def decide(**kwargs: Any) -> object:
@@ -103,7 +108,7 @@ class Decider:
     def _ask(self, kwargs: Json, holds_loop: bool) -> Call | None:
         if self._mid_turn:
             self._mid_turn.watch(kwargs.get("event"), kwargs.get("gateway"))
-        if not self._concerns(kwargs):
+        if not self._subscribe() or not self._concerns(kwargs):
             return None
         context = copy_context()
         now = self._plugin.last_fired[self._hook] = time.time()

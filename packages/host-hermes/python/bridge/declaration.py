@@ -37,6 +37,7 @@ class Manifest(TypedDict):
     observers: list[Subscription]
     decisions: list[Subscription]
     commands: list[dict[str, str]]
+    settings: Json
     secrets: Json
     skills: dict[str, dict[str, str]]
     replaces: list[str]
@@ -58,7 +59,3 @@ def read_declaration(folder: Path) -> Declaration:
     if file.stat().st_size > _LARGEST_BYTES:
         raise OSError(f"{file} is over 16 MB; remove the plugin and add it again")
     return cast(Declaration, json.loads(file.read_text("utf-8")))
-
-
-def subscription_to(hook: str, subscriptions: list[Subscription]) -> Subscription:
-    return next(each for each in subscriptions if each["hook"] == hook)

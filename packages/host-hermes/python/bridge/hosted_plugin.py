@@ -4,15 +4,19 @@ import os
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
-from . import hermes
+from . import configuration, hermes, modules
 from .backlog import Losses
-from .declaration import DECLARATION_FILE, Json, read_declaration
+from .declaration import DECLARATION_FILE, Declaration, Json, Subscription, read_declaration
+from .payload import Picker, picker
 from .restore import restore_packages
 
+STOP_SIGNAL = "stop-signal:"
+DECISION = "decision:"
 _STRIKES = 3
 _STRIKES_WITHIN_SECONDS = 600
 _LONGEST_MESSAGE = 500
@@ -28,14 +32,17 @@ class HostedPlugin:
         self.context = copy_context()
         self.home = hermes.home()
         self.folder = folder
-        self.declaration = read_declaration(folder)
-        self.manifest = self.declaration["manifest"]
+        # By hook, with a prefix for stop signals and decisions. An update replaces them.
+        self.readers: dict[str, tuple[Subscription, Picker]] = {}
+        self.reads_changed_at: dict[str, float] = {}
+        # It rises when Node must load the plugin again.
+        self.revision = 0
+        self.on_update: Callable[[], None] = lambda: None
+        self.needs_restart: str | None = None
+        self._adopt(read_declaration(folder))
+        self._adopted = self._seen = self._fingerprint()
         self.name = self.manifest["name"]
-        self.entry = Path(os.path.normpath(folder / self.declaration["entry"]))
         self.runtime = folder / "node" / "runtime.js"
-        self.runtime_version = tuple(
-            map(int, re.findall(r"\d+", self.declaration["runtimeVersion"])[:3])
-        )
         self.last_fired: dict[str, float] = {}
         self.errors = 0
         self.last_error: Json | None = None
@@ -43,41 +50,114 @@ class HostedPlugin:
         self.set_aside: str | None = None
         self.has_met_another_profile = False
         self._strikes: deque[float] = deque(maxlen=_STRIKES)
-        self._settings: Json | None = None
+        self._configured: Json | None = None
+        self._first_env_file: Json | None = None
 
     def settings(self) -> Json:
-        """Read once for each Node process, so that a gate and its plugin use the same rules."""
-        settings = self._settings
-        if settings is None:
-            ids = [*self.manifest["replaces"], self.name]
-            settings = self._settings = self.context.copy().run(hermes.settings, ids)
+        """Read once for each revision, so that a gate and its plugin use the same rules."""
+        settings: Json = self._configuration()["settings"]
         return settings
 
     def source(self) -> Json:
         """What Node needs in order to load the plugin."""
         restore_packages(self.home)
-        self._settings = None
-        context = self.context.copy()
-        secrets = {
-            name: context.run(hermes.secret, name, self.home) for name in self.manifest["secrets"]
+        manifest = self.manifest
+        reads = {
+            kind: {each["hook"]: [field["path"] for field in each["fields"]] for each in hooks}
+            for kind, hooks in (
+                ("observers", manifest["observers"]),
+                ("decisions", manifest["decisions"]),
+            )
         }
-        return {
+        return self._configuration() | {
             "name": self.name,
             "entry": self.entry,
-            "settings": self.settings(),
-            "secrets": {name: value for name, value in secrets.items() if value},
-            "listens": any(
-                each["hook"] == "gateway_platform_event" for each in self.manifest["observers"]
-            ),
+            "listens": "gateway_platform_event" in self.readers and not self.set_aside,
+            "declared": {
+                "replaces": manifest["replaces"],
+                "keys": list(manifest["settings"]),
+                **reads,
+            },
         }
 
-    def fingerprint(self) -> object:
-        """Changes when the plugin is updated; None while its files are missing."""
-        try:
-            stats = [path.stat() for path in (self.entry, self.folder / DECLARATION_FILE)]
-        except OSError:
-            return None
-        return [(stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats]
+    def refresh(self, has_config_changed: bool) -> None:
+        """Takes up a new version of the plugin, and changed settings, secrets and time zone."""
+        earlier, now = self._seen, self._fingerprint()
+        self._seen = now
+        # An update writes the code first, so code alone must have stood still for a moment.
+        is_updated = (
+            now != self._adopted and all(now) and (now[1] != self._adopted[1] or now == earlier)
+        )
+        if is_updated:
+            self._adopted = now
+            self._update(read_declaration(self.folder))
+        if is_updated or has_config_changed:
+            before, self._configured = (
+                self._configured,
+                self.context.copy().run(self._read_configuration),
+            )
+            if is_updated or before not in (None, self._configured):
+                self.set_aside = None
+                self._strikes.clear()
+                self.revision += 1
+
+    def _update(self, declaration: Declaration) -> None:
+        if declaration["protocol"] != self.declaration["protocol"]:
+            self.needs_restart = "its new version needs a restart of Hermes"
+            return
+        before = self.readers
+        self._adopt(declaration)
+        for route, (subscription, _) in before.items():
+            now = self.readers.get(route)
+            if not now or any(field not in subscription["fields"] for field in now[0]["fields"]):
+                self.reads_changed_at[route] = time.monotonic()
+        self.context.copy().run(self.on_update)
+
+    def _adopt(self, declaration: Declaration) -> None:
+        self.declaration = declaration
+        self.manifest = declaration["manifest"]
+        self.entry = Path(os.path.normpath(self.folder / declaration["entry"]))
+        self.runtime_version = tuple(
+            map(int, re.findall(r"\d+", declaration["runtimeVersion"])[:3])
+        )
+        kinds = {
+            "": self.manifest["observers"],
+            DECISION: self.manifest["decisions"],
+            STOP_SIGNAL: declaration["stopSignals"],
+        }
+        self.readers = {
+            prefix + each["hook"]: (each, picker(field["path"] for field in each["fields"]))
+            for prefix, subscriptions in kinds.items()
+            for each in subscriptions
+        }
+
+    def _fingerprint(self) -> list[object]:
+        return [configuration.stamp(path) for path in (self.entry, self.folder / DECLARATION_FILE)]
+
+    def _configuration(self) -> Json:
+        if self._configured is None:
+            self._configured = self.context.copy().run(self._read_configuration)
+        return self._configured
+
+    def _read_configuration(self) -> Json:
+        return {
+            "settings": hermes.settings([*self.manifest["replaces"], self.name]),
+            "secrets": self._secrets() if self.manifest["secrets"] else {},
+            "timeZone": configuration.time_zone(),
+        }
+
+    def _secrets(self) -> Json:
+        """Hermes may go on giving the value that it started with, so an edit of .env wins."""
+        now = modules.call("agent.secret_scope", "build_profile_secret_scope", self.home) or {}
+        if self._first_env_file is None:
+            self._first_env_file = now
+        found = {
+            name: hermes.secret(name, self.home)
+            if now.get(name) == self._first_env_file.get(name)
+            else now.get(name)
+            for name in self.manifest["secrets"]
+        }
+        return {name: value for name, value in found.items() if value}
 
     def has_unfinished_work(self) -> bool:
         data = self.home / "plugin-data" / self.name
@@ -101,7 +181,3 @@ class HostedPlugin:
                 f"it was set aside after taking Node down {_STRIKES} times ({cause}); "
                 "update or remove it, then restart Hermes"
             )
-
-    def forgive(self) -> None:
-        self.set_aside = None
-        self._strikes.clear()

@@ -13,10 +13,10 @@ from typing import cast
 from . import hermes, internals, origin, services
 from .backlog import InFlight
 from .declaration import Json
-from .hosted_plugin import HostedPlugin
+from .hosted_plugin import STOP_SIGNAL, HostedPlugin
 from .node_process import LARGEST_FRAME_BYTES, NodeProcess
 from .payload import to_json
-from .queue_items import STOP_SIGNAL, Call, Event, Item
+from .queue_items import Call, Event, Item
 from .threads import logger, start_thread
 
 _LOG_LEVELS = {
@@ -86,7 +86,7 @@ class Session:
             "plugins": [plugin.source() for plugin in plugins.values()],
         }
         # After `source`, which brings back the code of a restored home.
-        self.fingerprints = {name: plugin.fingerprint() for name, plugin in plugins.items()}
+        self.revisions = {name: plugin.revision for name, plugin in plugins.items()}
         self.process = NodeProcess(newest.context.copy().run(hermes.find_node), newest.runtime)
         self.unsent = [to_json(hello)]
         self._on_exit = on_exit
@@ -139,6 +139,9 @@ class Session:
         plugin, hook, at, monotonic, payload, context, known = event
         name = hook.removeprefix(STOP_SIGNAL)
         plugin.last_fired[name] = at
+        if monotonic < plugin.reads_changed_at.get(hook, 0):
+            # It lacks a field that the plugin's new version reads, so its row would be wrong.
+            return None
         try:
             return _line(
                 {
@@ -274,7 +277,7 @@ class Session:
             plugin.losses.dropped += 1
         elif frame["t"] == "problem":
             plugin.note_error(frame["where"], frame["message"])
-            if frame.get("fatal"):
+            if frame.get("fatal") and self.revisions[plugin.name] == plugin.revision:
                 plugin.set_aside = frame["message"].removeprefix(f"{plugin.name}: ")
                 logger.error("%s did not load: %s", plugin.name, plugin.set_aside)
 

@@ -6,10 +6,9 @@ from contextvars import ContextVar, copy_context
 from typing import Any
 
 from . import internals, origin
-from .declaration import Json, Subscription
+from .declaration import Json
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
-from .payload import picker
 from .profiles import is_another_profiles
 
 Callback = Callable[..., object]
@@ -38,20 +37,23 @@ def is_from_stranger(hook: str, kwargs: Json) -> bool:
 def observer(
     bridge: HomeBridge,
     plugin: HostedPlugin,
-    subscription: Subscription,
+    hook: str,
     streams_with_text: Streams,
     prefix: str = "",
 ) -> Callback:
-    hook = subscription["hook"]
     route = prefix + hook
-    pick = picker(field["path"] for field in subscription["fields"])
-    tools = subscription.get("tools")
     is_unbound = hook in origin.UNBOUND_HOOKS
     writer = bridge.writer
     queue = writer.queue
 
     def enqueue(kwargs: Json) -> None:
         try:
+            reader = plugin.readers.get(route)
+            if reader is None:
+                return
+            subscription, pick = reader
+            if "tools" in subscription and kwargs.get("tool_name") not in subscription["tools"]:
+                return
             if is_unbound and is_from_stranger(hook, kwargs):
                 return
             if is_another_profiles(plugin, kwargs.get("event")):
@@ -73,8 +75,7 @@ def observer(
             plugin.note_error(hook, f"the event could not be read ({type(error).__name__})")
 
     def on_event(**kwargs: Any) -> None:
-        if tools is None or kwargs.get("tool_name") in tools:
-            enqueue(kwargs)
+        enqueue(kwargs)
 
     def on_stream_start(**kwargs: Any) -> None:
         # A retry starts the same stream again.
@@ -83,7 +84,11 @@ def observer(
         )
         enqueue(kwargs)
 
-    def on_first_text(**kwargs: Any) -> None:
+    def on_stream_delta(**kwargs: Any) -> None:
+        reader = plugin.readers.get(route)
+        if reader and not reader[0].get("firstText"):
+            enqueue(kwargs)
+            return
         stream = (kwargs.get("session_id"), kwargs.get("turn_id"), kwargs.get("iteration"))
         if (
             stream in streams_with_text
@@ -96,6 +101,6 @@ def observer(
         streams_with_text.add(stream)
         enqueue(kwargs)
 
-    if subscription.get("firstText"):
-        return on_first_text
+    if hook == "on_stream_delta":
+        return on_stream_delta
     return on_stream_start if hook == "on_stream_start" else on_event

@@ -14,7 +14,6 @@ from .hosted_plugin import HostedPlugin
 # Plugin, hook, wall time, monotonic time, picked fields, context, and what is known of the origin:
 # all of it, or the payload's session id and platform. A tuple is the cheapest thing to make.
 Event = tuple[HostedPlugin, str, float, float, Json, Context, Json | tuple[object, object]]
-STOP_SIGNAL = "stop-signal:"
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Starts Node for a home's plugins, replaces it when they change, and backs off when it fails."""
 
+import contextlib
 import logging
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 
+from . import configuration
 from .backlog import Losses
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
@@ -14,7 +16,7 @@ from .queue_items import Call, Event
 from .threads import logger
 
 SILENCE_SECONDS = 10
-_CHECK_SECONDS = 1
+_CHECK_SECONDS = 0.25
 _STEADY_SECONDS = 60
 _LONGEST_BACK_OFF_SECONDS = 30
 _EXIT_WAIT_SECONDS = 2
@@ -37,6 +39,8 @@ class Supervisor:
         self._starts = 0
         self._retry_at = 0.0
         self._checked_at = 0.0
+        self._refreshing = threading.Lock()
+        self.config_version: object = None
 
     def join(self, plugin: HostedPlugin) -> None:
         with self._lock:
@@ -84,13 +88,13 @@ class Supervisor:
         """The new session, or why there is none. An unloaded plugin still gets its last events."""
         if self.is_backing_off():
             return self.trouble or "Node is restarting"
+        self.refresh()
         served = self.plugins
         known = with_events | served
         if not known:
             return "the plugin was unloaded"
         try:
-            running = {name: each for name, each in known.items() if not each.set_aside}
-            session = Session(running or known, self._post, self._on_exit)
+            session = Session(known, self._post, self._on_exit)
         except Exception as error:
             return self._note_failure(f"Node did not start: {error}")
         self.session, self.trouble, self._served = session, None, served
@@ -104,7 +108,8 @@ class Supervisor:
         if session is None:
             return
         is_done_with_leavers = is_queue_empty and session.plugins.keys() - self.plugins.keys()
-        if self.serves_all_plugins() and not (is_done_with_leavers or self._code_changed(session)):
+        self.refresh()
+        if self.serves_all_plugins() and not (is_done_with_leavers or self.is_outdated()):
             return
         with self._lock:
             self.session = None
@@ -114,18 +119,27 @@ class Supervisor:
             timer.daemon = True
             timer.start()
 
-    def _code_changed(self, session: Session) -> bool:
-        if time.monotonic() - self._checked_at < _CHECK_SECONDS:
-            return False
-        self._checked_at = time.monotonic()
-        current = {name: plugin.fingerprint() for name, plugin in session.plugins.items()}
-        # Files that are missing are being replaced: wait for the new ones.
-        changed = [
-            name for name, now in current.items() if now and now != session.fingerprints[name]
-        ]
-        for name in changed:
-            session.plugins[name].forgive()
-        return bool(changed)
+    def refresh(self) -> None:
+        """Looks for changed files, but not while a decision or command would be cut short."""
+        with self._refreshing:
+            plugins, session = list(self.plugins.values()), self.session
+            calls = list(session.calls.values()) if session else []
+            is_answering = any(call.frame["method"] != "work" for call in calls)
+            if is_answering or not plugins or time.monotonic() - self._checked_at < _CHECK_SECONDS:
+                return
+            self._checked_at = time.monotonic()
+            files = (plugins[0].home / name for name in ("config.yaml", ".env"))
+            before, self.config_version = self.config_version, list(map(configuration.stamp, files))
+            for plugin in plugins:
+                # A declaration that is half written changes again.
+                with contextlib.suppress(OSError, ValueError):
+                    plugin.refresh(before != self.config_version)
+
+    def is_outdated(self) -> bool:
+        session = self.session
+        return session is not None and any(
+            plugin.revision != session.revisions[name] for name, plugin in session.plugins.items()
+        )
 
     def _on_exit(self, session: Session, cause: str, culprit: str) -> None:
         with self._lock:

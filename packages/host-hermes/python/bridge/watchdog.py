@@ -5,6 +5,7 @@ import time
 from . import internals
 from .feature_check import FeatureCheck
 from .node_session import Session
+from .owner_notices import OwnerNotices
 from .status import StatusFile
 from .supervisor import SILENCE_SECONDS, Supervisor
 from .writer import Writer
@@ -16,15 +17,21 @@ class Watchdog:
         self._writer = writer
         self._status = status
         self._features = FeatureCheck(writer)
+        self._notices = OwnerNotices(writer)
 
     def watch(self) -> None:
         time.sleep(1)
+        self._supervisor.refresh()
+        if self._supervisor.is_outdated():
+            self._writer.nudge()
         session = self._supervisor.session
         if session:
             self._end_if_hung(session)
         if internals.gateway_loop(internals.gateway()) and not self._supervisor.is_backing_off():
             self._resume_unfinished_work(session)
             self._features.tell(session, list(self._supervisor.plugins))
+            plugins = list(self._supervisor.plugins.values())
+            self._notices.tell(session, plugins, self._supervisor.config_version)
         self._writer.limit_queued_bytes()
         self.record_status()
 

@@ -19,6 +19,20 @@ export interface PluginSource {
   secrets: Record<string, string>;
   /** It watches `gateway_platform_event`, so it must be loaded before any plugin sends. */
   listens: boolean;
+  timeZone?: string | null;
+  /** What the bridge goes by: setting names, and for each hook the fields that it picks. */
+  declared?: { replaces: string[]; keys: string[] } & Record<
+    "observers" | "decisions",
+    Record<string, string[]>
+  >;
+}
+
+export interface Review {
+  t: "review";
+  /** By plugin and notice key; null where there is none. */
+  problems: Record<string, Record<string, string | null>>;
+  /** The keys of config.yaml, without values. */
+  outline: unknown;
 }
 
 export interface Hello {
@@ -70,7 +84,8 @@ export type FromHermes =
   | PipeCall
   | { t: "counted"; id: number; counted: boolean }
   | { t: "cancel"; id: number }
-  | { t: "start"; plugin: string }
+  | { t: "start"; plugin?: string }
+  | Review
   | { t: "features_off"; off: FeatureOff[] }
   | Result;
 

@@ -6,7 +6,7 @@ import type { PluginSource } from "./frames.ts";
 /** Imports a plugin and starts it in `dispatcher`. */
 export async function loadPlugin(
   dispatcher: Dispatcher,
-  { name, entry, settings, secrets }: PluginSource,
+  { name, entry, settings, secrets, declared }: PluginSource,
 ): Promise<void> {
   const module = await import(pathToFileURL(entry).href).catch((cause) => {
     throw new PluginError(
@@ -22,5 +22,16 @@ export async function loadPlugin(
       `its code is now named ${plugin.name}; remove it and add it again`,
     );
   }
-  dispatcher.load(plugin, { settings, secrets });
+  const lacksFields = (["observers", "decisions"] as const).some((kind) =>
+    plugin[kind].some(({ hook, fields }) =>
+      fields.some(({ path }) => declared?.[kind][hook]?.includes(path) === false),
+    ),
+  );
+  if (lacksFields) {
+    throw new PluginError(
+      "invalid_plugin",
+      `its code reads fields that Hermes was not told to send; run hermes-plugins update ${name}, then restart Hermes`,
+    );
+  }
+  dispatcher.load(plugin, { settings, secrets, tolerant: true });
 }

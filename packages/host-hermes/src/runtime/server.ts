@@ -12,6 +12,7 @@ import { loadPlugin } from "./load-plugin.ts";
 import type { Logger } from "./output.ts";
 import { hermesOwners } from "./owners.ts";
 import type { Pipe } from "./pipe.ts";
+import { knownTimeZone, NOT_RUNNING, review } from "./review.ts";
 import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
 
@@ -52,6 +53,7 @@ export class Server {
       home,
       hooks: hooks ? withDerivedHooks(hooks) : undefined,
       features,
+      timeZone: knownTimeZone(plugins[0]?.timeZone),
       services: this.#services(home, features.includes("resident")),
       // Any plugin's name serves, since they all have one home.
       owners: hermesOwners(() =>
@@ -91,8 +93,19 @@ export class Server {
         noticeFeaturesOff(this.#dispatcher, [...this.#slots.keys()], frame.off);
         break;
       case "start":
-        this.#loaded(frame.plugin).catch(() => undefined);
+        if (frame.plugin) this.#loaded(frame.plugin).catch(() => undefined);
         break;
+      case "review": {
+        const sources = [...this.#slots.values()].map(({ source }) => source);
+        review(this.#dispatcher, sources, frame);
+        // Loading a plugin checks its settings.
+        for (const { name, settings } of sources) {
+          const isDue =
+            Object.keys(settings ?? {}).length > 0 && !frame.problems[name]?.[NOT_RUNNING];
+          if (isDue) this.#loaded(name).catch(() => undefined);
+        }
+        break;
+      }
     }
   }
 
@@ -136,6 +149,7 @@ export class Server {
     try {
       await runAs(plugin, () => loadPlugin(this.#dispatcher, slot.source));
       slot.isLoaded = true;
+      this.#dispatcher.notice(plugin, NOT_RUNNING, undefined);
     } catch (error) {
       const message = errorMessage(error);
       this.#pipe.send({ t: "problem", plugin, where: "load", message, fatal: true });

@@ -7,6 +7,7 @@ import { readGatewayState } from "../gateway-state/index.ts";
 import { configurationLimitsIn } from "../probe.ts";
 import type { PluginSource } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
+import { knownTimeZone } from "./review.ts";
 
 // `hermes <plugin> …`: runs one plugin's command line in the foreground. `terminal.py` starts it.
 
@@ -29,6 +30,7 @@ async function run(): Promise<number> {
     gateway: () => readGatewayState(home),
     name: "the Hermes command line",
     home,
+    timeZone: knownTimeZone(plugin.timeZone),
     features: configurationLimitsIn(hermesSource ?? undefined),
     services: { config: openHermesConfig(home) },
     log(level, name, message) {

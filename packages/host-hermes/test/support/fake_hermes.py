@@ -139,6 +139,11 @@ class Context:
         return SimpleNamespace(text=options["answer"])
 
 
+def read_config():
+    file = home / "config.yaml"
+    return json.loads(file.read_text()) if file.exists() else options.get("config", {})
+
+
 def profile_folder(name):
     folder = home if name == "default" else home / "profiles" / name
     if name != "absent":
@@ -175,7 +180,7 @@ provide(
 provide("hermes_cli.profiles", get_profile_dir=profile_folder)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
-provide("hermes_cli.config", load_config_readonly=lambda: options.get("config", {}))
+provide("hermes_cli.config", load_config_readonly=read_config)
 provide("tools.interrupt", set_interrupt=lambda active: setattr(this_thread, "interrupted", active))
 provide("gateway")
 provide("gateway.config", Platform=Platform, load_gateway_config=gateway_config)

@@ -1,0 +1,49 @@
+"""What the bridge reads of a profile's config.yaml. Call it in that profile's context."""
+
+import os
+from pathlib import Path
+
+from . import internals, modules
+from .declaration import Json
+
+_OUTLINE_DEPTH = 6
+
+
+def _config() -> Json:
+    return modules.call("hermes_cli.config", "load_config_readonly") or {}
+
+
+def stamp(path: Path) -> object:
+    """Changes with the file; None while it is missing."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return (stat.st_ino, stat.st_mtime_ns, stat.st_size)
+
+
+def time_zone() -> str | None:
+    """A gateway copies `timezone:` over the variable. Elsewhere the variable wins."""
+    written, variable = _config().get("timezone"), os.environ.get("HERMES_TIMEZONE")
+    gateway = internals.gateway()
+    if getattr(getattr(gateway, "config", None), "multiplex_profiles", False):
+        # It holds the default profile's zone.
+        variable = None
+    zone = (written or variable) if gateway else (variable or written)
+    return zone.strip() or None if isinstance(zone, str) else None
+
+
+def _key_names(value: object, depth: int) -> object:
+    if isinstance(value, dict) and depth:
+        return {str(key): _key_names(each, depth - 1) for key, each in value.items()}
+    return None if value is None else True
+
+
+def outline() -> object:
+    """Its keys without their values, from which Node tells the misplaced settings."""
+    return _key_names(_config(), _OUTLINE_DEPTH)
+
+
+def has_plugin_entries() -> bool:
+    plugins = _config().get("plugins")
+    return isinstance(plugins, dict) and bool(plugins.get("entries"))
