@@ -43,17 +43,26 @@ export interface BridgeStatus {
   plugins: Record<string, PluginStatus>;
 }
 
+function readStatusFile(home: string, name: string): BridgeStatus[] {
+  try {
+    const file = join(home, "node-plugins", "status", `${name}.json`);
+    const status = JSON.parse(readUpTo(file, LARGEST_STATUS_BYTES)?.toString() ?? "{}");
+    return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
+  } catch {
+    return [];
+  }
+}
+
+const newestFirst = (a: BridgeStatus, b: BridgeStatus): number => b.updated_at - a.updated_at;
+
 /** The records of the latest gateway and of the latest other Hermes process, newest first. */
 export function readBridgeStatus(home: string): BridgeStatus[] {
   return ROLES.flatMap((role): BridgeStatus[] => {
-    try {
-      const file = join(home, "node-plugins", "status", `${role}.json`);
-      const bytes = readUpTo(file, LARGEST_STATUS_BYTES);
-      if (!bytes) return [];
-      const status = JSON.parse(bytes.toString());
-      return status.version === STATUS_VERSION && isRecord(status.plugins) ? [status] : [];
-    } catch {
-      return [];
-    }
-  }).sort((a, b) => b.updated_at - a.updated_at);
+    // Plugins of two releases have a bridge and a file each.
+    const [first, second] = [role, `${role}-2`].flatMap((name) => readStatusFile(home, name));
+    if (!first || !second) return first ? [first] : [];
+    return first.pid === second.pid
+      ? [{ ...second, plugins: { ...first.plugins, ...second.plugins } }]
+      : [first, second].sort(newestFirst).slice(0, 1);
+  }).sort(newestFirst);
 }

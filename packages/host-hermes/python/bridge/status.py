@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -42,7 +43,9 @@ class StatusFile:
             features_off = internals.features_off()
             if internals.gateway() or features_off:
                 self._role = "gateway"
-            file = self._folder / f"{self._role}.json"
+            # A bridge of the first protocol in this process writes the plain name.
+            suffix = "-2" if "_node_bridge_protocol_1" in sys.modules else ""
+            file = self._folder / f"{self._role}{suffix}.json"
             if self._earlier is None:
                 self._earlier = _earlier_firings(file)
                 # Left by a kill. A living writer that loses its own tries again in a second.
