@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { afterAll, describe, expect, it } from "vitest";
 import { readTexts } from "../mocks/files.ts";
 import type { Home } from "./support/home.ts";
@@ -68,7 +68,8 @@ describe.runIf(perProfile.length > 0).each(perProfile)(
           group_user_allowed_commands: ["approval_log"],
         };
         work.configure({ platforms: { telegram: { extra } } });
-        addRenamer(hermes);
+        mkdirSync(`${work.path}/plugin-data`, { recursive: true });
+      addRenamer(hermes);
       },
     });
     afterAll(() => workBot?.close());
