@@ -54,8 +54,16 @@ it("leaves nothing of what the plugins really wrote", async () => {
   const chat = join(repository, "tests/fixtures/hermes/plain-turn.jsonl");
   await home.cli(["replay", recording, chat, ...plugins.flatMap((name) => ["--plugin", name])]);
   const data = join(home.path, "plugin-data");
-  expect(readdirSync(data)).toEqual(plugins.toSorted());
-  succeeded(await home.cli(["remove", ...plugins, "--purge", "--yes"]), "remove");
+  expect(readdirSync(data)).toEqual(["_turns", "stop-ledger", "usage-ledger"]);
+  succeeded(await home.cli(["add", "reaction-feedback", "--yes"]), "add");
+  succeeded(
+    await home.cli(["remove", "stop-ledger", "usage-ledger", "--purge", "--yes"]),
+    "remove",
+  );
+  home.write("plugin-data/thumbs-fix/repairs.json", "{}");
+  succeeded(await home.cli(["remove", "thumbs-fix", "--purge", "--yes"]), "remove");
+  expect(readdirSync(data)).toEqual(["_turns"]);
+  succeeded(await home.cli(["remove", "reaction-feedback", "--purge", "--yes"]), "remove");
   expect(readdirSync(data)).toEqual([]);
 });
 

@@ -136,7 +136,7 @@ describe("rights", () => {
   it("let an owner see and undo a guest's repair, but not list it in a group", async () => {
     const { host, owner, guest } = sharedHome();
     await guest.repair(MONDAY);
-    await owner.feedback("approve");
+    await owner.react(owner.lastId, "👍");
     expect(await owner.feedback("history")).toContain(
       "Repair 1 in `telegram:1002`: `plan`, applied",
     );

@@ -11,7 +11,7 @@ import { commitWithLists, enabledIds } from "../install/enablement.ts";
 import { type Installed, installedPlugins, pluginFolder } from "../install/installed.ts";
 import { notAdded, pluginNamed } from "../install/names.ts";
 import { StagedProject } from "../install/project.ts";
-import { type PurgePlan, planPurge } from "../install/purge.ts";
+import { type PurgePlan, planPurge, planTurnsPurge } from "../install/purge.ts";
 import type { Project, Replaced } from "../install/records.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
@@ -66,16 +66,22 @@ async function declarationOf(home: string, { name, generated }: Leaving): Promis
   );
 }
 
+const needsTurns = ({ needs }: PluginManifest): boolean => needs.includes("turns");
+
 async function agreeToPurge(
   invocation: Invocation,
   leaving: readonly Leaving[],
 ): Promise<PurgePlan[]> {
   const { home } = invocation;
   const config = await openHermesConfig(home).read();
-  const plans: PurgePlan[] = [];
-  for (const each of leaving) {
-    plans.push(planPurge(home, await declarationOf(home, each), config));
-  }
+  const manifests: PluginManifest[] = [];
+  for (const each of leaving) manifests.push(await declarationOf(home, each));
+  const plans = manifests.map((manifest) => planPurge(home, manifest, config));
+  const staying = installedPlugins(home).filter(
+    (each) => !leaving.some(({ name }) => name === each.name),
+  );
+  if (manifests.some(needsTurns) && !staying.some(({ manifest }) => needsTurns(manifest)))
+    plans.push(planTurnsPurge(home));
   const doomed = plans.flatMap((plan) => plan.doomed);
   for (const { path, bytes } of doomed)
     print(printable(`To delete: ${path} (${counted(bytes, "byte")})`));

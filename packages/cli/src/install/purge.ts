@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { settingsFor } from "@hermes/host-hermes";
-import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
+import { type PluginManifest, pluginDataDir, turnsDir } from "@hermes/plugin-sdk/host";
 import picomatch from "picomatch";
 import { namesIn } from "../files.ts";
 import { userPath } from "../home.ts";
@@ -15,12 +15,9 @@ export interface PurgePlan {
 type Sorted = Omit<PurgePlan, "folder">;
 type Matcher = (entry: string, isFolder: boolean) => boolean;
 
+const TURN_FILES = `{scheduled,${"?".repeat(24)}}.json`;
 /** What the SDK writes, or once wrote, for any plugin. */
-const SDK_FILES = [
-  "{plugin-state,outbox,notices}.json",
-  `turns/{scheduled,${"?".repeat(24)}}.json`,
-  ".resume",
-];
+const SDK_FILES = ["{plugin-state,outbox,notices}.json", `turns/${TURN_FILES}`, ".resume"];
 /** A lock is a folder of claims, beside what it guards. */
 const LOCK_CLAIMS = "{*.lock,outbox.json.sending}/+([0-9])-*-*-*";
 
@@ -85,4 +82,11 @@ export function planPurge(home: string, manifest: PluginManifest, config: unknow
       : sortEntry(folder, name, written),
   );
   return { folder, ...joined(parts) };
+}
+
+/** The same for the record of turns that plugins share. */
+export function planTurnsPurge(home: string): PurgePlan {
+  const folder = turnsDir(home);
+  const written = matcherFor([TURN_FILES]);
+  return { folder, ...joined(namesIn(folder).map((name) => sortEntry(folder, name, written))) };
 }

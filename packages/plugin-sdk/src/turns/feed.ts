@@ -79,6 +79,7 @@ function feeding<C extends BaseContext>(
 /** Adds the hooks that feed `ctx.turns` to a plugin, where hosts and its disclosure see them. */
 export function withTurnFeed(plugin: Plugin): Plugin {
   const observers = [...plugin.observers];
+  const added: Subscription<BaseContext>[] = [];
   const decisions = [...plugin.decisions];
   for (const [hook, paths] of Object.entries(readsFor(plugin)) as [HookName, string[]][]) {
     const decision = decisions.find((each) => each.hook === hook);
@@ -90,7 +91,7 @@ export function withTurnFeed(plugin: Plugin): Plugin {
         hook: decision.hook,
       };
     else if (observer) observers[observers.indexOf(observer)] = feeding(hook, paths, observer);
-    else observers.push(feeding(hook, paths));
+    else added.push(feeding(hook, paths));
   }
   async function stop(ctx: BaseContext): Promise<void> {
     try {
@@ -99,5 +100,5 @@ export function withTurnFeed(plugin: Plugin): Plugin {
       await turnsIn(ctx).flush();
     }
   }
-  return { ...plugin, observers, decisions, stop };
+  return { ...plugin, observers: [...added, ...observers], decisions, stop };
 }

@@ -49,7 +49,9 @@ export function diffVoice(ctx: CommandCtx, repair: Proposed): Voice {
 /** Whether someone else's repair was sent to the caller's chat, or decided by the caller. */
 export function isInCharge({ origin }: CommandCtx, repair: Repair): boolean {
   if (repair.state === "awaiting-owner") return isSameChat(repair.owner_chat, origin);
-  return isSameChat(repair.decided_by, origin) && repair.decided_by?.user_id === origin.user_id;
+  // A reaction in a direct chat may have named no user.
+  const { user_id = origin.user_id } = repair.decided_by ?? {};
+  return isSameChat(repair.decided_by, origin) && user_id === origin.user_id;
 }
 
 /**
