@@ -8,7 +8,7 @@ import type { Inspection, Subject } from "./inspect.ts";
 
 function checkSettings(plugin: Plugin, settings: unknown): Problem[] {
   try {
-    const fix = `hermes-plugins config ${plugin.name} lists its settings, and sets or unsets one`;
+    const fix = `see and change its settings with: hermes-plugins config ${plugin.name}`;
     return readSettings(plugin, settings).problems.map(({ message }) => problem(message, fix));
   } catch (error) {
     return [problemFrom(error)];

@@ -53,6 +53,7 @@ export async function run(invocation: Invocation): Promise<number> {
     ...{ ...endpoints, allow, owners: allow.slice(0, 1), home, plugins },
     settings: Object.fromEntries(given.map(({ manifest, settings }) => [manifest.name, settings])),
     secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
+    timeZone: config.timeZone,
     workers: enabledPlatforms(config.written),
     requireMention: invocation.has("require-mention"),
     log(level, source, message) {
