@@ -55,15 +55,7 @@ it("leaves nothing of what the plugins really wrote", async () => {
   await home.cli(["replay", recording, chat, ...plugins.flatMap((name) => ["--plugin", name])]);
   const data = join(home.path, "plugin-data");
   expect(readdirSync(data)).toEqual(["_turns", "stop-ledger", "usage-ledger"]);
-  succeeded(await home.cli(["add", "reaction-feedback", "--yes"]), "add");
-  succeeded(
-    await home.cli(["remove", "stop-ledger", "usage-ledger", "--purge", "--yes"]),
-    "remove",
-  );
-  home.write("plugin-data/thumbs-fix/repairs.json", "{}");
-  succeeded(await home.cli(["remove", "thumbs-fix", "--purge", "--yes"]), "remove");
-  expect(readdirSync(data)).toEqual(["_turns"]);
-  succeeded(await home.cli(["remove", "reaction-feedback", "--purge", "--yes"]), "remove");
+  succeeded(await home.cli(["remove", ...plugins, "--purge", "--yes"]), "remove");
   expect(readdirSync(data)).toEqual([]);
 });
 
@@ -97,4 +89,14 @@ export default { ...ledger, files: [...ledger.files, "cache/", "*.bin"] };`,
   succeeded(await home.cli(["add", "--yes", source.path]), "add");
   succeeded(await home.cli(["remove", "mine", "--purge", "--yes"]), "remove");
   expect(filesOf(home, "mine")).toEqual(own);
+});
+
+it("deletes the shared record of turns only with the last plugin that needs it", async () => {
+  const record = `plugin-data/_turns/${"a".repeat(24)}.json`;
+  const home = folder({ [record]: "x", "plugin-data/thumbs-fix/repairs.json": "" });
+  succeeded(await home.cli(["add", "--yes", "reaction-feedback"]), "add");
+  succeeded(await home.cli(["remove", "thumbs-fix", "--purge", "--yes"]), "remove");
+  expect(home.read(record)).toBe("x");
+  succeeded(await home.cli(["remove", "reaction-feedback", "--purge", "--yes"]), "remove");
+  expect(readdirSync(join(home.path, "plugin-data"))).toEqual([]);
 });

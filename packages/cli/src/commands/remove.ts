@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openHermesConfig } from "@hermes/host-hermes";
 import { errorMessage, isPluginName, PluginError } from "@hermes/plugin-sdk";
-import { type PluginManifest, pluginDataDir } from "@hermes/plugin-sdk/host";
+import { type PluginManifest, pluginDataDir, turnsDir } from "@hermes/plugin-sdk/host";
 import { ledgerGlobs } from "@hermes/plugin-sdk/storage";
 import { isTaken, namesIn } from "../files.ts";
 import { importPlugin } from "../import-plugin.ts";
@@ -38,7 +38,9 @@ function findLeaving(invocation: Invocation, project: Project): Leaving[] {
       );
     const record = project.plugins[name];
     const generated = installed.find((each) => each.name === name);
-    const hasOnlyData = isTaken(pluginDataDir(home, name)) && !isTaken(pluginFolder(home, name));
+    const mayHaveTurns = isTaken(turnsDir(home)) && findOwnPackage(name);
+    const hasOnlyData =
+      (isTaken(pluginDataDir(home, name)) || mayHaveTurns) && !isTaken(pluginFolder(home, name));
     if (record || generated || (hasOnlyData && invocation.has("purge")))
       return { name, record, generated };
     throw notAdded(invocation, project, name, "remove");
