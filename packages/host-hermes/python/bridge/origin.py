@@ -23,6 +23,8 @@ dispatched: ContextVar[tuple[Any, Any] | None] = ContextVar("bridge_dispatched",
 has_seen_a_chat = threading.Event()
 # A command such as /sethome starts no session, so Hermes keeps no record of whose chat it was.
 _direct_chats: deque[Json] = deque(maxlen=256)
+# A profile can be reached through its own bot and through the default profile's.
+_sources: deque[Any] = deque(maxlen=256)
 
 
 def _known(facts: Json) -> Json:
@@ -65,10 +67,20 @@ def note_message(event: Any, gateway: Any) -> None:
     dispatched.set((event, gateway))
     has_seen_a_chat.set()
     internals.meet(gateway)
-    chat = of_source(getattr(event, "source", None))
+    source = getattr(event, "source", None)
+    if getattr(source, "profile", None):
+        _sources.appendleft(source)
+    chat = of_source(source)
     chat.pop("message_id", None)
     if is_direct(chat) and chat not in direct_chats_seen():
         _direct_chats.appendleft(chat)
+
+
+def latest_source(profile: str, platform: object, chat_id: object) -> Any:
+    """Where that profile's latest message in that chat came from, if it was a recent one."""
+    wanted = (profile, platform, chat_id)
+    matches = (it for it in _sources.copy() if (it.profile, it.platform, it.chat_id) == wanted)
+    return next(matches, None)
 
 
 def direct_chats_seen() -> list[Json]:

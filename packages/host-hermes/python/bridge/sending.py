@@ -1,11 +1,12 @@
 """Sends a plugin's message through one of the gateway's adapters."""
 
 import asyncio
+import contextlib
 import re
 from pathlib import Path
 from typing import Any
 
-from . import access, internals, modules
+from . import access, internals, modules, origin
 from .declaration import Json
 from .errors import ServiceError
 
@@ -40,6 +41,9 @@ def _destination(runner: Any, home: Path, to: Json) -> tuple[Any, str, str | Non
     except ValueError:
         raise ServiceError("refused", f"Hermes has no chat platform named {name}") from None
     adapter = internals.adapter(runner, platform, home)
+    if source := origin.latest_source(home.name, platform, to.get("chat_id")):
+        with contextlib.suppress(AttributeError, KeyError, TypeError):
+            adapter = internals.receiving_adapter(runner, source)
     if adapter is None:
         raise ServiceError("unavailable", f"{name} is not connected")
     if to.get("chat_id"):
