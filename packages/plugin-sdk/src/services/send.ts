@@ -50,7 +50,7 @@ export interface Sending {
 export type HostSend = (message: OutgoingMessage, caller: Caller) => Promise<SentMessage>;
 
 /** The running plugin's way of sending, which also tells other plugins of the message. */
-interface Sender {
+export interface Sender {
   sender: { send: HostSend; outbox: Outbox | undefined };
 }
 

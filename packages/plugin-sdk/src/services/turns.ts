@@ -27,7 +27,7 @@ export interface TurnService {
 }
 
 /** The part of `ctx` that the service is made from. */
-interface Borrower extends Keeper {
+export interface Borrower extends Keeper {
   home: string;
   origin: Origin;
   host: { has(feature: "message_ids"): boolean };
