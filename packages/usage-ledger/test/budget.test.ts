@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PluginError } from "@hermes/plugin-sdk";
+import { readNotices } from "@hermes/plugin-sdk/host";
 import type { FakeHost } from "@hermes/plugin-sdk/testing";
 import { expect, it, vi } from "vitest";
 import { ledger } from "../src/ledger.ts";
@@ -156,4 +157,66 @@ it("shows how much of each budget is used before the day's first call", async ()
   expect((await spend(host)).footer.at(-1)).toContain(
     "Today's budget: $0.00 of $10.00 (0%). This month's budget: $5.00 of $20.00 (25%).",
   );
+});
+
+const owners = [{ platform: "telegram", user_id: "7" }];
+const guest = { ...chat, user_id: "1" };
+
+it("warns an owner, never the guest who chatted last", async () => {
+  const host = start(daily, { owners });
+  await pay(host, 8, guest);
+  await pay(host, 2, { platform: "cron" });
+  expect(host.sent.map(({ to }) => to.chat_id)).toEqual(["7", "7"]);
+});
+
+it("raises a notice where no owner can be reached", async () => {
+  const host = start(daily, { owners: [] });
+  await pay(host, 8, guest);
+  await pay(host, 0.1, guest);
+  expect(host.sent).toEqual([]);
+  expect(await readNotices(host.home, "usage-ledger", host.now)).toMatchObject([
+    { text: expect.stringContaining("80% of your daily budget") },
+  ]);
+});
+
+it.each(["clear", "CLEAR", " clear  clear", "7d clear", "--tz UTC clear", "help clear"])(
+  "keeps rows and sums when a guest sends /spend %s",
+  async (args) => {
+    const host = start(daily, { owners });
+    await pay(host, 5, guest);
+    await host.command(`/spend ${args}`, { origin: guest });
+    const { total, footer } = await spend(host);
+    expect([total.cost, footer.at(-1)]).toEqual([5, expect.stringContaining("$5.00 of $10.00")]);
+  },
+);
+
+it("warns in a replay as it would have live, without reading the rows for each day", async () => {
+  const now = Date.UTC(2026, 0, 28) / 1000;
+  const calls = Array.from({ length: 120 }, (_, index) => costing(0.25 + (index % 4) * 0.25));
+  async function feed(host: FakeHost): Promise<void> {
+    for (const event of calls) {
+      await host.advance(5000);
+      await host.emit("post_api_request", event);
+    }
+  }
+  const [live, replay] = [0, 1].map(() => start({ ...daily, monthly_budget: 30 }, { now }));
+  await feed(live);
+  const scan = vi.spyOn(ledger, "scan");
+  await replay.dispatcher.inBulk(() => feed(replay));
+  expect(scan).toHaveBeenCalledTimes(1);
+  scan.mockRestore();
+  expect(texts(live).length).toBeGreaterThan(12);
+  expect(texts(replay)).toEqual(texts(live));
+  expect(await spend(replay, "all")).toEqual(await spend(live, "all"));
+});
+
+it("counts each call once when long bursts of two hosts overlap", async () => {
+  const first = start({ prices, daily_budget: 1000 });
+  const hosts = [first, start({ prices, daily_budget: 1000 }, { home: first.home })];
+  for (let round = 0; round < 3; round++) {
+    for (const { dispatcher } of hosts)
+      for (let count = 0; count < 50; count++) dispatcher.emit("post_api_request", costing(1));
+    await Promise.all(hosts.map(({ dispatcher }) => dispatcher.idle()));
+  }
+  expect((await spend(first)).footer.at(-1)).toContain("$300.00 of");
 });
