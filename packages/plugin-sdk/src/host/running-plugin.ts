@@ -116,7 +116,6 @@ export class RunningPlugin {
       now: () => around.clock.now(),
       background: (task) => this.background(task),
       defer: (task) => this.defer(task),
-      defer: (task) => this.defer(task),
       after: (seconds, task) => this.after(seconds, task),
       resumeAfterRestart: (wanted) => markForResuming(dataDir, wanted),
       health: () => ({ ...this.health }),
