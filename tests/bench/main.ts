@@ -2,12 +2,13 @@
 import { cpus, totalmem } from "node:os";
 import { decisions, footprint, observers } from "./bridge.ts";
 import { build, closeHomes } from "./homes.ts";
+import { replay } from "./replay.ts";
 import { reports } from "./reports.ts";
 import { printHeader } from "./results.ts";
 import { scaling } from "./scaling.ts";
 import { turn } from "./turn.ts";
 
-const PARTS = { observers, decisions, turn, reports, footprint, scaling };
+const PARTS = { observers, decisions, turn, reports, footprint, scaling, replay };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
