@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { checkDraft } from "../src/2-draft/check-draft.ts";
 import { applyEdits, asPatch, missingEdits, plainText, revertEdits } from "../src/4-write/edits.ts";
-import { CLOCK, edit, FIXED, MONDAY, PLAN, readSkill, setUp, writeSkill } from "./support/chat.ts";
+import { edit, FIXED, MONDAY, PLAN, readSkill, setUp, writeSkill } from "./support/chat.ts";
 
 describe("a draft", () => {
   it.each([
     ["unusable", "Sure, here you go!"],
-    ["unusable", { edits: [MONDAY, CLOCK, edit("five", "six"), edit("errands", "chores")] }],
+    ["unusable", { edits: [{ old_string: "Sunday" }] }],
     ["wrong-file", { edits: [{ ...MONDAY, file: "other/SKILL.md" }] }],
     ["wrong-file", { skill: "other", edits: [MONDAY] }],
     ["empty", { edits: [edit("", "x")] }],
@@ -124,9 +124,11 @@ describe("edits", () => {
           { edits: drafted },
           { name: "s", path: "", content, readOnly: false },
         );
-        if ("discard" in checked || checked.after === "") return;
-        expect(missingEdits(checked.after, checked.edits, content)).toEqual([]);
-        expect([content, undefined]).toContain(revertEdits(checked.after, checked.edits, content));
+        if ("discard" in checked) return;
+        const [{ after }] = checked.files;
+        if (after === "") return;
+        expect(missingEdits(after, checked.edits, content)).toEqual([]);
+        expect([content, undefined]).toContain(revertEdits(after, checked.edits, content));
       }),
       { seed: 3, numRuns: 5000 },
     );

@@ -1,4 +1,4 @@
-import { isPluginError, type Skill } from "@hermes/plugin-sdk";
+import type { Skill } from "@hermes/plugin-sdk";
 import { askRequester, MOST_DIFF_MESSAGES, unifiedDiff } from "../3-approval/show-diff.ts";
 import { viewSkill } from "../4-write/write-skill.ts";
 import { quoted, reasonOf, say, skillLabel, type Voice } from "../chat/messages.ts";
@@ -8,8 +8,8 @@ import { pruneSnapshots, saveSnapshot } from "../repair/snapshots.ts";
 import { exclusively, moveRepair, readRepair } from "../repair/store.ts";
 import type { Next } from "../repair/transitions.ts";
 import type { Ctx } from "../settings.ts";
-import { type Checked, checkDraft, DISCARDS, draftSchema } from "./check-draft.ts";
-import { draftRequest } from "./prompts.ts";
+import { DISCARDS } from "./check-draft.ts";
+import { type Draft, draftRepair } from "./drafter.ts";
 
 /** Hermes writes no skill that is longer. */
 const LONGEST_SKILL = 100_000;
@@ -24,7 +24,7 @@ export function modelSeconds({ settings, origin }: Ctx, voice: Voice): number {
 }
 
 type Drafting = InState<"drafting">;
-type Attempt = { skill: Skill; checked: Checked } | { error: string };
+type Attempt = { skill: Skill; drafted: Draft } | { error: string };
 
 async function attempt(
   ctx: Ctx,
@@ -39,16 +39,11 @@ async function attempt(
       return { error: "the skill is over 100,000 characters; move some of it into linked files" };
     if (skill.content.includes("\r") && !skill.content.includes("\n"))
       return { error: "the skill's lines end in bare carriage returns; save it with LF or CRLF" };
-    const exchange = ctx.settings.share_exchange && memoryOf(ctx).exchangeOfRepair.get(repair.id);
-    const reply = await ctx.model.json({
-      ...draftRequest(skill.content, repair.feedback, { ...exchange, discarded }),
-      schema: draftSchema,
-      timeoutSeconds: modelSeconds(ctx, voice),
-    });
-    return { skill, checked: checkDraft(reply, skill) };
+    const { share_exchange } = ctx.settings;
+    const exchange = share_exchange ? memoryOf(ctx).exchangeOfRepair.get(repair.id) : undefined;
+    const complaint = { complaint: repair.feedback, skill, exchange, discarded };
+    return { skill, drafted: await draftRepair(ctx, complaint, modelSeconds(ctx, voice)) };
   } catch (error) {
-    if (skill && isPluginError(error, "invalid_reply"))
-      return { skill, checked: { discard: "unusable" } };
     return {
       error: `${skill ? "the model failed" : "the skill is unreadable"}: ${reasonOf(error)}`,
     };
@@ -77,29 +72,30 @@ async function conclude(
       { state: "drafting", skill: repair.skill, feedback, error: made.error },
       `Repair ${id} has no draft, as ${made.error}. ${again}`,
     );
-  const { skill, checked } = made;
-  if ("discard" in checked) return discard(checked.discard);
-  if (checked.edits.length === 0) {
+  const { skill, drafted } = made;
+  if (drafted.kind === "discarded") return discard(drafted.reason);
+  if (drafted.kind === "not-at-fault") {
     return end(
       { state: "not-at-fault" },
       `The model finds that ${skillLabel(repair)} is not at fault, so nothing was changed. If you disagree: /feedback retry ${id} followed by what it should do.`,
     );
   }
-  const diff = await unifiedDiff(skill.name, skill.content, checked.after);
+  const after = drafted.files[0]?.after ?? skill.content;
+  const diff = await unifiedDiff(skill.name, skill.content, after);
   if (quoted(diff, "chat", "diff").length > MOST_DIFF_MESSAGES) return discard("too-long");
   await pruneSnapshots(ctx);
   const proposal = {
     skill: repair.skill,
-    edits: checked.edits,
+    edits: drafted.edits,
     path: skill.path,
     before: await saveSnapshot(ctx, skill.content),
-    after: await saveSnapshot(ctx, checked.after),
+    after: await saveSnapshot(ctx, after),
   };
   return askRequester(ctx, voice, repair, proposal, diff);
 }
 
 /**
- * Asks the model once for the edit of a repair in `drafting`, and shows the result unless the
+ * Asks the model for the edit of a repair in `drafting`, and shows the result unless the
  * repair has moved on meanwhile. `discarded` is what was wrong with the last draft.
  */
 export async function draft(
