@@ -10,7 +10,17 @@ type Declaration = LedgerDeclaration<RowShape>;
 
 const RESERVED_WORDS = ["all", "day", "recent", "clear", "session", "help", "today", "yesterday"];
 const PERIOD_KEYS = ["summary", "total", "totalLabel", "leftAligned"];
-const GROUPING_KEYS = [...PERIOD_KEYS, "order", "by", "heading", "dimension", "unlisted"];
+const GROUPING_KEYS = [
+  ...PERIOD_KEYS,
+  "order",
+  "by",
+  "heading",
+  "dimension",
+  "unlisted",
+  "ownerOnly",
+  "shared",
+  "name",
+];
 const METRIC_KEYS = ["of", "meaning", "heading", "role", "aggregate"];
 export const LEDGER_KEYS: readonly string[] = Object.keys({
   command: 0,
@@ -21,6 +31,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   row: 0,
   formerNames: 0,
   session: 0,
+  whose: 0,
   groups: 0,
   metrics: 0,
   headline: 0,
@@ -139,6 +150,11 @@ export function checkDeclaration(declaration: Declaration): void {
     const grouping = isGrouping(group) ? group : { by: group };
     check.keys(`groups.${word}`, grouping, GROUPING_KEYS);
     checkPicker(`groups.${word}`, grouping.by);
+    if (grouping.name !== undefined) checkPicker(`groups.${word}.name`, grouping.name);
+    check.that(
+      !grouping.ownerOnly || word !== Object.keys(groups)[0],
+      `"${word}" is the default grouping, which everyone needs; put another first`,
+    );
     checkTable(grouping.heading ?? singular(word), grouping.summary);
   }
   for (const [name, column] of recentColumns(recent)) {
@@ -146,4 +162,5 @@ export function checkDeclaration(declaration: Declaration): void {
     checkPicker(`recent.${name}`, typeof column === "object" ? column.value : column);
   }
   if (session !== undefined) checkPicker("session", session);
+  if (declaration.whose !== undefined) checkPicker("whose", declaration.whose);
 }

@@ -16,8 +16,8 @@ export function combine<Row>(
     return {
       unit: format.unit,
       state: tallies,
-      add(row, label) {
-        for (const tally of tallies) tally.add?.(row, label);
+      add(row, label, part) {
+        for (const tally of tallies) tally.add?.(row, label, part);
       },
       merge(others) {
         for (const [index, other] of (others as Tally<Row>[]).entries()) {
@@ -50,9 +50,9 @@ export function ratio<Row>(
     return {
       unit: format.unit,
       state,
-      add(row, label) {
-        if (needsAbsent(row, (watched) => quotient().add?.(watched, label))) state.leftOut++;
-        else tally.add?.(row, label);
+      add(row, label, part = 1) {
+        if (needsAbsent(row, (watched) => quotient().add?.(watched, label))) state.leftOut += part;
+        else tally.add?.(row, label, part);
       },
       merge({ leftOut, parts }) {
         state.leftOut += leftOut;

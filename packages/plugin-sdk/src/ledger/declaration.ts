@@ -33,6 +33,12 @@ export interface Grouping<Row> extends TableOptions<Row> {
   dimension?: string;
   /** The word is not an argument of the command. Useful only for the default grouping. */
   unlisted?: boolean;
+  /** Only an owner may group by it. */
+  ownerOnly?: boolean;
+  /** A row with several labels gives each an equal part of its sums and counts, so they add up. */
+  shared?: boolean;
+  /** What to show for a label that is an id. The newest row that gives a name decides. */
+  name?: Picker<Row, string | null | undefined>;
 }
 
 /** A field's name (empty shows as `unknown`), a function of the row, or a number with a format. */
@@ -62,8 +68,10 @@ export interface Views<Row> extends TableOptions<Row> {
   title: string;
   /** What one row is, such as `stop`. Default `row`. */
   noun?: string;
-  /** The session id of a row. With it, the command takes the word `session`. */
+  /** A row's session id or key, plain or hashed. With it, the command takes the word `session`. */
   session?: Picker<Row, string>;
+  /** A row's `field.user()`. With it, a caller who is no owner sees only their own rows. */
+  whose?: Picker<Row, string>;
   /** By plural word; the first is the default. `days`, `weeks` and `months` are always there. */
   groups: Readonly<Record<string, GroupBy<Row> | Grouping<Row>>>;
   /** Its figures, by a snake_case key that programs rely on. */

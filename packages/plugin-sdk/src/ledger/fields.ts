@@ -1,4 +1,5 @@
 import { hash as digest } from "node:crypto";
+import type { Origin } from "../origin.ts";
 import { cutText } from "../text/plain.ts";
 import { roundTo } from "./numbers.ts";
 
@@ -79,6 +80,13 @@ function id(): Field<string | readonly unknown[], string> {
   return { kind: "string", absent: "", write, isSparse: true, isId: true };
 }
 
+function user(): Field<Origin, string> {
+  const hash = hasher();
+  const write = (origin: Maybe<Origin>): string =>
+    hash(origin?.user_id && `${origin.platform ?? ""}:${origin.user_id}`);
+  return { kind: "string", absent: "", write, isSparse: true };
+}
+
 function labels(limit: number, most: number): Field<readonly string[], readonly string[]> {
   const { write } = label(limit);
   return {
@@ -104,6 +112,8 @@ export const field = {
    * the id, give a list: the id, then what tells attempts apart. Without an id, every row counts.
    */
   id,
+  /** A hash of the platform and user id of an origin, such as `ctx.origin`, for `whose`. */
+  user,
   /** A whole number, at least 0. */
   count: (): Field<number, number> => numeric("number", 0, toCount),
   optionalCount: (): Field<number, number | null> => numeric("number", null, toCount),

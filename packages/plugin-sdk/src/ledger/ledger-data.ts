@@ -22,6 +22,8 @@ export interface LedgerData<Row = StoredRow> extends Partial<Description> {
   readonly groups: readonly string[];
   /** Those that its command takes as an argument. */
   readonly listedGroups: readonly string[];
+  /** Those that only an owner may use. */
+  readonly ownerGroups?: readonly string[];
   readonly hooks: readonly HookName[];
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
   /** Answers several queries in one pass over the files. */

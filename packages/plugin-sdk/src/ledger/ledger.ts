@@ -3,6 +3,7 @@ import { PluginError } from "../errors.ts";
 import { withinTime } from "../host/clock.ts";
 import { perLoad } from "../per-load.ts";
 import type { Command } from "../plugin.ts";
+import { callersSession, guestsRows, noteSession } from "./caller.ts";
 import { checkDeclaration } from "./check-declaration.ts";
 import { ledgerCommand } from "./command.ts";
 import { dimensionOf, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
@@ -19,7 +20,7 @@ import {
 } from "./report/pool.ts";
 import { recentFold } from "./report/recent.ts";
 import type { ReadOptions, Report } from "./report/report.ts";
-import { type Reader, type Source, scanRows } from "./report/scan.ts";
+import { type Reader, scanRows } from "./report/scan.ts";
 import { summaryFold } from "./report/summary.ts";
 import { findWarnings } from "./report/warnings.ts";
 import { RowCodec, type StoredRow } from "./row-codec.ts";
@@ -63,38 +64,42 @@ export function createLedger<Shape extends RowShape>(
   const [idName = "", idField] = Object.entries(declaration.row).find(([, { isId }]) => isId) ?? [];
   const appendedIn = perLoad(() => new SeenIds());
   const sessionOf = views.session === undefined ? undefined : picker(views.session);
+  const sessionField =
+    typeof views.session === "string" ? declaration.row[views.session] : undefined;
+  const whose = views.whose === undefined ? undefined : picker(views.whose);
   const groups = Object.keys(views.groups);
   const listedGroups = Object.entries(views.groups)
     .filter(([, group]) => !(isGrouping(group) && group.unlisted))
     .map(([word]) => word);
+  const ownerGroups = Object.entries(views.groups)
+    .filter(([, group]) => isGrouping(group) && group.ownerOnly)
+    .map(([word]) => word);
   const writerOf = perLoad((ctx) => new Writer(ctx.store.rows(file.replace(/\.jsonl$/, ""))));
-
-  const sourceOf = (ctx: BaseContext): Source => ({
-    rows: writerOf(ctx).rows,
-    codec,
-    sessionOf,
-  });
 
   async function read(
     ctx: BaseContext,
     requests: readonly Request[],
     options: ReadOptions | undefined,
   ): Promise<Outcome[]> {
-    if (!sessionOf && requests.some(({ window }) => window.session)) {
+    const wantsSession = requests.some(({ window }) => window.session);
+    if (!sessionOf && wantsSession) {
       throw new PluginError("usage", `/${command} records no sessions; choose another window`);
     }
+    const session = wantsSession ? await callersSession(ctx, sessionField) : undefined;
+    const isVisible = whose && !options?.everyone ? await guestsRows(ctx, whose) : undefined;
     // Requests with the same window see the same rows, so they share one preparation.
     const windows = [...new Set(requests.map(({ window }) => window))];
     const prepared = await Promise.all(windows.map((window) => views.prepare?.(ctx, window)));
     const readers = windows.map((window, index): Reader => {
       const preparation = prepared[index];
       const own = requests.filter((request) => request.window === window);
-      if (own.length === 1 && !preparation?.each && !idField) return own[0] as Reader;
+      if (own.length === 1 && !preparation?.each && !idField && !isVisible) return own[0] as Reader;
       // Two processes, or one that restarted, can each have written the same call.
       const seen = new SeenIds();
       return {
         window,
         add(row) {
+          if (isVisible && !isVisible(row)) return;
           if (idField && !seen.add(row[idName] as string)) return;
           if (preparation?.each?.(row) !== false) for (const { add } of own) add(row);
         },
@@ -109,7 +114,7 @@ export function createLedger<Shape extends RowShape>(
       );
       if (!(await withinTime(flushed, FLUSH_PATIENCE_MS, () => false))) unwritten = writer.waiting;
     }
-    const scan = await scanRows(sourceOf(ctx), readers, options);
+    const scan = await scanRows({ rows: writer.rows, codec, sessionOf, session }, readers, options);
     const footers = await Promise.all(
       windows.map((window, index) =>
         requests.some((each) => each.window === window && each.hasFooter)
@@ -120,6 +125,8 @@ export function createLedger<Shape extends RowShape>(
     return requests.map(({ window, timeZone }) => ({
       skipped: scan.skipped,
       oldest: scan.oldest,
+      isOwnSession: !!window.session && !!session,
+      isOwnOnly: !!isVisible,
       warnings: findWarnings(ctx, { hooks, writer, unwritten, scan, window, timeZone }),
       footer: footers[windows.indexOf(window)] ?? [],
     }));
@@ -132,6 +139,10 @@ export function createLedger<Shape extends RowShape>(
   ): Promise<PooledReport[]> {
     const ctx = sources[0]?.ctx;
     if (!ctx) throw new PluginError("usage", `/${command} was given no home to read`);
+    const isOwners = queries.some(
+      ({ group = "", recent }) => !recent && ownerGroups.includes(group),
+    );
+    if (isOwners && !options?.everyone) await ctx.owners.require();
     const now = ctx.now();
     const plans = queries.map((query) => {
       const {
@@ -168,6 +179,7 @@ export function createLedger<Shape extends RowShape>(
         sources,
         outcomes.map((each) => each[index] as Outcome),
       );
+      const { isOwnSession, isOwnOnly } = outcomes[0]?.[index] ?? {};
       const table = await finish();
       const isList = group === undefined;
       reports.push({
@@ -177,7 +189,8 @@ export function createLedger<Shape extends RowShape>(
         title: (isList && table.rowCount > 0 && views.recentTitle) || title,
         view: isList ? "recent" : "summary",
         group,
-        window,
+        window: isOwnSession ? { ...window, label: "this session" } : window,
+        ...(isOwnOnly && { isOwnOnly }),
         now,
         timeZone,
         footer: isList ? [] : [...table.footer, ...footer],
@@ -200,6 +213,7 @@ export function createLedger<Shape extends RowShape>(
     fields: Object.keys(declaration.row),
     groups,
     listedGroups,
+    ownerGroups,
     hooks,
     metrics: views.metrics && describeMetrics(views.summary, views.metrics),
     dimensions: Object.fromEntries(
@@ -219,6 +233,7 @@ export function createLedger<Shape extends RowShape>(
     append(ctx, row) {
       const id = idField?.write((row as Record<string, never>)[idName]);
       if (id && !appendedIn(ctx).add(id as string)) return undefined;
+      if (sessionOf) noteSession(ctx);
       const writer = writerOf(ctx);
       writer.add(codec.encode(row, ctx.at), ctx);
       // The writer's own background task reports a failure.

@@ -11,6 +11,8 @@ export interface Cell {
   text: string;
   /** The value leaves something out, so it is only a lower bound. */
   partial?: boolean;
+  /** The label that its rows were grouped by, where the cell shows a name for it. */
+  id?: string;
 }
 
 /** With `sum`, the figures of groups and periods add up to the total. */
@@ -35,7 +37,8 @@ export interface Tally<Row, State = unknown> {
   unit: Unit;
   aggregate?: Aggregate;
   state: State;
-  add?(row: Row, label: string): void;
+  /** `part` is below 1 where a row is shared among several labels. Default 1. */
+  add?(row: Row, label: string, part?: number): void;
   /** Takes in the state of another tally of the same column. Totals are made this way. */
   merge?(state: State): void;
   cell(context: CellContext): Cell;
@@ -92,8 +95,8 @@ export function count<Row>(where?: Picker<NoInfer<Row>, unknown>): Measure<Row> 
     unit: "number",
     aggregate: "sum",
     state: 0,
-    add(row, label) {
-      if (test(row, label)) this.state++;
+    add(row, label, part = 1) {
+      if (test(row, label)) this.state += part;
     },
     merge(state) {
       this.state += state;
@@ -113,6 +116,7 @@ function reduce<Row>(
   pick: Picker<Row, Numeric>,
   format: Format,
   join: (a: number, b: number) => number,
+  isDivisible = false,
 ): Measure<Row> {
   const read = picker(pick);
   return (): Tally<Row, number> => {
@@ -123,9 +127,10 @@ function reduce<Row>(
       unit: format.unit,
       // NaN stands for no data and keeps the state a plain number, which is faster.
       state: Number.NaN,
-      add(row, label) {
+      add(row, label, part = 1) {
         const value = read(row, label);
-        if (typeof value === "number" && !Number.isNaN(value)) take(value);
+        if (typeof value !== "number" || Number.isNaN(value)) return;
+        take(isDivisible ? value * part : value);
       },
       merge(state) {
         if (!Number.isNaN(state)) take(state);
@@ -143,7 +148,7 @@ export function sum<Row>(
 ): Measure<Row> {
   return aggregated(
     "sum",
-    reduce<Row>(pick, format, (a, b) => a + b),
+    reduce<Row>(pick, format, (a, b) => a + b, true),
   );
 }
 

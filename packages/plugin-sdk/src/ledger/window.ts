@@ -7,7 +7,7 @@ export interface Window {
   label: string;
   from?: number;
   to?: number;
-  /** Only the rows of the session that wrote last. */
+  /** Only the rows of the caller's session; in a terminal, of the one that wrote last. */
   session?: boolean;
 }
 

@@ -35,6 +35,7 @@ export function reportJson(report: Report): Record<string, unknown> {
     footer: report.footer,
     skipped: report.skipped,
     warnings: report.warnings,
+    ...(report.isOwnOnly && { own_only: true }),
   };
 }
 

@@ -10,10 +10,11 @@ import { fittedTable, tableLines } from "./table.ts";
 const MOST_CHAT_ROWS = 400;
 const TITLE_ROOM = 300;
 
-function headline({ title, window, view, rows, rowCount, empty }: Report): string {
-  if (rows.length === 0) return `${title}, ${window.label}: ${empty}.`;
+function headline({ title, window, view, rows, rowCount, empty, isOwnOnly }: Report): string {
+  const subject = `${title}${isOwnOnly ? " (yours only)" : ""}, ${window.label}`;
+  if (rows.length === 0) return `${subject}: ${empty}.`;
   const extent = view === "recent" ? `, newest ${rows.length} of ${rowCount}` : "";
-  return `${title}, ${window.label}${extent}:`;
+  return `${subject}${extent}:`;
 }
 
 function notesOf({ footer, warnings }: Report): string[] {

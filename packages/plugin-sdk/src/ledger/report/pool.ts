@@ -25,6 +25,9 @@ export interface Outcome {
   oldest: number;
   warnings: Warning[];
   footer: readonly string[];
+  /** The rows are those of the caller's own session, and not of the latest. */
+  isOwnSession: boolean;
+  isOwnOnly: boolean;
 }
 
 /** `outcomes` has one entry for each source. */

@@ -1,3 +1,4 @@
+import type { ReadOptions as StoreReadOptions } from "../../storage/store.ts";
 import type { Unit } from "../formats.ts";
 import type { Aggregate, Cell } from "../measures.ts";
 import type { Window } from "../window.ts";
@@ -17,7 +18,10 @@ export interface Query {
   metrics?: readonly string[];
 }
 
-export type { ReadOptions } from "../../storage/store.ts";
+export interface ReadOptions extends StoreReadOptions {
+  /** Reads everyone's rows, whoever the caller is: for a plugin's own sums, never for showing. */
+  everyone?: boolean | undefined;
+}
 
 export interface Column {
   name: string;
@@ -66,6 +70,8 @@ export interface Report extends Table {
   timeZone: string | undefined;
   /** Lines that could not be read, in the files that the window touches. */
   skipped: number;
+  /** The caller is no owner, so it counts only their own rows. */
+  isOwnOnly?: boolean;
   warnings: Warning[];
 }
 

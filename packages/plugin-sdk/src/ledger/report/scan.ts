@@ -12,21 +12,23 @@ export interface Source {
   rows: StoredRows;
   codec: RowCodec;
   sessionOf: ((row: StoredRow, label: string) => string) | undefined;
+  /** The values that name the caller's session. Default: that of the last row. */
+  session?: ReadonlySet<unknown> | undefined;
 }
 
 export interface ScanResult extends Unread {
   skipped: number;
   /** Where the first skipped line is, and what is wrong with it. */
   firstSkipped: { file: string; fault: string } | undefined;
-  /** The latest session has rows among the oldest kept, so it may have lost some. */
+  /** The session has rows among the oldest kept, so it may have lost some. */
   sessionIsOldest: boolean;
   /** The time of the oldest dated row kept, in any window. Infinity if there is none. */
   oldest: number;
 }
 
-async function latestSession({ rows, codec, sessionOf }: Source): Promise<string> {
+async function latestSession({ rows, codec, sessionOf }: Source): Promise<Set<unknown>> {
   const idOf = (row: unknown): string => (codec.check(row) && sessionOf?.(row, "")) || "";
-  return idOf(await rows.findLast((row) => idOf(row) !== ""));
+  return new Set([idOf(await rows.findLast((row) => idOf(row) !== ""))].filter(Boolean));
 }
 
 /** Feeds every reader in one pass. */
@@ -36,7 +38,8 @@ export async function scanRows(
   options?: ReadOptions,
 ): Promise<ScanResult> {
   const { rows, codec, sessionOf } = source;
-  const session = readers.some(({ window }) => window.session) ? await latestSession(source) : "";
+  const isWanted = readers.some(({ window }) => window.session);
+  const session = isWanted ? (source.session ?? (await latestSession(source))) : undefined;
   const spans = readers.map(({ window, add }) => ({
     from: window.from ?? 0,
     to: window.to ?? Number.POSITIVE_INFINITY,
@@ -59,7 +62,7 @@ export async function scanRows(
     if (ts < oldest && ts > 0) oldest = ts;
     for (const span of spans) {
       if (ts < span.from || ts >= span.to) continue;
-      if (span.bySession && (!session || sessionOf?.(row, "") !== session)) continue;
+      if (span.bySession && !session?.has(sessionOf?.(row, ""))) continue;
       if (span.bySession && place === firstPlace) sessionIsOldest = true;
       span.add(row);
     }

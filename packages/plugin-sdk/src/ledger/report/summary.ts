@@ -89,6 +89,18 @@ function newestFirst(a: string, b: string): number {
   return Number(a === UNKNOWN) - Number(b === UNKNOWN) || compareCodePoints(b, a);
 }
 
+/** The cells of labels that have a name. Namesakes are told apart by the end of their ids. */
+function namedLabels(names: ReadonlyMap<string, string>): Map<string, Cell> {
+  const bearers = new Map<string, number>();
+  for (const name of names.values()) bearers.set(name, (bearers.get(name) ?? 0) + 1);
+  return new Map(
+    Array.from(names, ([id, name]) => {
+      const text = bearers.get(name) === 1 ? name : `${name} (${id.slice(-6)})`;
+      return [id, { value: text, text, id }];
+    }),
+  );
+}
+
 export function summaryFold<Row extends { ts: number }>(
   views: Views<Row>,
   options: SummaryOptions,
@@ -101,6 +113,8 @@ export function summaryFold<Row extends { ts: number }>(
   const shown = summaryColumns(options.metrics ?? table.summary, views.metrics);
   const measures = [...shown.map(({ measure }) => measure), ...(table.order ?? [count<Row>()])];
   const labelOf = picker(grouping.by);
+  const nameOf = grouping.name === undefined ? undefined : picker(grouping.name);
+  const names = new Map<string, string>();
   const { where } = views;
   const sentences: Sentence<Row>[] = [views.empty ?? NONE_RECORDED, views.footer ?? []].flat();
   const counters = sentences.flatMap((sentence) =>
@@ -118,9 +132,11 @@ export function summaryFold<Row extends { ts: number }>(
 
   let finished = 0;
 
-  function addTo(group: Group<Row>, row: Row, label: string): void {
-    group.rows++;
-    for (const tally of group.adders) tally.add(row, label);
+  function addTo(group: Group<Row>, row: Row, label: string, part = 1): void {
+    group.rows += part;
+    for (const tally of group.adders) tally.add(row, label, part);
+    const name = nameOf?.(row, label);
+    if (name && group !== total && label !== UNKNOWN) names.set(label, name);
   }
 
   function groupIn(map: Map<string, Group<Row>>, label: string): Group<Row> {
@@ -147,7 +163,9 @@ export function summaryFold<Row extends { ts: number }>(
       return;
     }
     addTo(total, row, "");
-    for (const label of new Set(found)) addTo(groupIn(listed, label || UNKNOWN), row, label);
+    const labels = new Set(grouping.shared && found.length === 0 ? [""] : found);
+    const part = grouping.shared ? 1 / labels.size : 1;
+    for (const label of labels) addTo(groupIn(listed, label || UNKNOWN), row, label, part);
   }
 
   async function finish(): Promise<Table> {
@@ -164,8 +182,9 @@ export function summaryFold<Row extends { ts: number }>(
       if (rows >= LARGE_GROUP_ROWS || ++finished % 256 === 0) await nextTurn();
       return cells;
     };
+    const named = namedLabels(names);
     const line = (label: string, cells: Cell[]): Cell[] => [
-      { value: label, text: label },
+      named.get(label) ?? { value: label, text: label },
       ...cells.slice(0, shown.length),
     ];
     const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;

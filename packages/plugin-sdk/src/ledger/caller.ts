@@ -1,0 +1,45 @@
+import type { BaseContext } from "../context.ts";
+import type { Origin } from "../origin.ts";
+import { perLoad } from "../per-load.ts";
+import { RecentMap } from "../turns/recent-map.ts";
+import { type Field, field } from "./fields.ts";
+
+const MOST_CONVERSATIONS = 1000;
+
+const hash = field.hash().write;
+const sessionIdsIn = perLoad(() => new RecentMap<string, string>(MOST_CONVERSATIONS));
+
+/** Remembers a conversation's session, for a later caller whose origin has only the key. */
+export function noteSession(ctx: BaseContext): void {
+  const { session_key, session_id } = ctx.origin;
+  if (session_key && session_id) sessionIdsIn(ctx).set(session_key, session_id);
+}
+
+function isTerminal({ user_id, chat_id, session_id, session_key, platform }: Origin): boolean {
+  const isOwnKey = !session_key || platform === "cli" || platform === "tui";
+  return !user_id && !chat_id && !session_id && isOwnKey;
+}
+
+/**
+ * Every way in which a row may name the caller's session: by id or by key, plain or hashed.
+ * `undefined` in a terminal, which has no session of its own.
+ */
+export async function callersSession(
+  ctx: BaseContext,
+  stored: Field<never, unknown> | undefined,
+): Promise<ReadonlySet<unknown> | undefined> {
+  if (isTerminal(ctx.origin) && (await ctx.owners.includes())) return undefined;
+  const { session_key = "", session_id = sessionIdsIn(ctx).get(session_key) } = ctx.origin;
+  const names = [session_id, session_key].filter((name) => !!name);
+  return new Set(names.flatMap((name) => [name, hash(name), stored?.write(name as never) ?? name]));
+}
+
+/** Which rows a guest may see. `undefined` for an owner, who sees all. */
+export async function guestsRows<Row>(
+  ctx: BaseContext,
+  whose: (row: Row, label: string) => string,
+): Promise<((row: Row) => boolean) | undefined> {
+  if (await ctx.owners.includes()) return undefined;
+  const user = field.user().write(ctx.origin);
+  return (row) => user !== "" && whose(row, "") === user;
+}
