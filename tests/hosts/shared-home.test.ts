@@ -69,7 +69,7 @@ describe.runIf(perProfile.length > 0).each(perProfile)(
         };
         work.configure({ platforms: { telegram: { extra } } });
         mkdirSync(`${work.path}/plugin-data`, { recursive: true });
-      addRenamer(hermes);
+        addRenamer(hermes);
       },
     });
     afterAll(() => workBot?.close());

@@ -1,14 +1,13 @@
 import { lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { describeIssues, PluginError } from "@hermes/plugin-sdk";
 import {
   decodeText,
-  describeIssues,
   makeFolder,
-  PluginError,
   readUpTo,
   storageError,
   systemErrorCode,
-} from "@hermes/plugin-sdk";
+} from "@hermes/plugin-sdk/storage";
 import type * as z from "@hermes/plugin-sdk/zod";
 
 export const MEGABYTE = 1024 * 1024;

@@ -1,7 +1,8 @@
 // The child process of `inspect`: it loads each plugin that it is sent, and starts none.
-import { errorMessage, openState, type Plugin } from "@hermes/plugin-sdk";
+import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import { describePlugin, readSettings } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
+import { openState } from "@hermes/plugin-sdk/storage";
 import { type Problem, problem, problemFrom } from "./doctor/findings.ts";
 import { importPlugin } from "./import-plugin.ts";
 import type { Inspection, Subject } from "./inspect.ts";

@@ -1,4 +1,5 @@
-import { errorMessage, isPluginError, PluginError, storageError } from "@hermes/plugin-sdk";
+import { errorMessage, isPluginError, PluginError } from "@hermes/plugin-sdk";
+import { storageError } from "@hermes/plugin-sdk/storage";
 import { COMMANDS, HOME_OPTIONS, plugin } from "./command-table.ts";
 import { commandHelp, generalHelp, usageOf } from "./help.ts";
 import { Invocation } from "./invocation.ts";

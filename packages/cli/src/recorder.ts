@@ -6,10 +6,10 @@ import {
   definePlugin,
   type HookName,
   isRecord,
-  makeFolder,
   type Observers,
   type Plugin,
 } from "@hermes/plugin-sdk";
+import { makeFolder } from "@hermes/plugin-sdk/storage";
 
 /** The exact length stays in `<field>_chars`. */
 const LONGEST_MASK = 2000;

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import type { RecordedCall } from "@hermes/host-hermes";
-import { decodeText, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { isRecord, PluginError } from "@hermes/plugin-sdk";
 import { fieldsAt, isHookName } from "@hermes/plugin-sdk/host";
+import { decodeText } from "@hermes/plugin-sdk/storage";
 import { readSmallBytes } from "./files.ts";
 import { LATEST_EPOCH_SECONDS } from "./time-options.ts";
 

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 
 /** How the user starts this program, for the commands that messages suggest. */
 export const PROGRAM =

@@ -1,10 +1,5 @@
-import {
-  decodeText,
-  PluginError,
-  readUpTo,
-  storageError,
-  systemErrorCode,
-} from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { decodeText, readUpTo, storageError, systemErrorCode } from "@hermes/plugin-sdk/storage";
 
 /** A text file as any editor saves it, or `undefined` if there is none. */
 export function readText(file: string, limitMegabytes: number): string | undefined {

@@ -1,6 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { makeFolder, PluginError, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { makeFolder, storageError, systemErrorCode } from "@hermes/plugin-sdk/storage";
 import type { Settings } from "./settings.ts";
 
 export type Route = Record<string, unknown>;

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isRecord, readUpTo } from "@hermes/plugin-sdk";
+import { isRecord } from "@hermes/plugin-sdk";
 import { disclose, type PluginManifest } from "@hermes/plugin-sdk/host";
+import { readUpTo } from "@hermes/plugin-sdk/storage";
 import {
   DECLARATION_FILE,
   GENERATOR,

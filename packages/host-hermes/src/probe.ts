@@ -1,7 +1,8 @@
 import { accessSync, constants, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type HostFeature, readUpTo } from "@hermes/plugin-sdk";
+import type { HostFeature } from "@hermes/plugin-sdk";
+import { readUpTo } from "@hermes/plugin-sdk/storage";
 
 const LARGEST_SOURCE_BYTES = 2 * 1024 * 1024;
 const LARGEST_LAUNCHER_BYTES = 16 * 1024;

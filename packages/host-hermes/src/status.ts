@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isRecord, readUpTo } from "@hermes/plugin-sdk";
+import { isRecord } from "@hermes/plugin-sdk";
+import { readUpTo } from "@hermes/plugin-sdk/storage";
 import type { FeatureOff } from "./features-off.ts";
 
 const STATUS_VERSION = 1;

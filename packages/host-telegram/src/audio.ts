@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { readdir, rm, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { PluginError, writeFileAtomically } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import type { Connection } from "./connection.ts";
 import type { Incoming } from "./incoming.ts";
 

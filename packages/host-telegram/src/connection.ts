@@ -1,11 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  errorMessage,
-  isPluginError,
-  isRecord,
-  PluginError,
-  systemErrorCode,
-} from "@hermes/plugin-sdk";
+import { errorMessage, isPluginError, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 import type { Api } from "node-telegram-bot-api";
 
 const RETRY_SECONDS = [1, 3, 9];

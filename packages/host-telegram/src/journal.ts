@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { errorMessage, openState, type StateStore } from "@hermes/plugin-sdk";
+import { errorMessage, type StateStore } from "@hermes/plugin-sdk";
+import { openState } from "@hermes/plugin-sdk/storage";
 import * as z from "zod";
 
 // Telegram repeats only its last, unconfirmed batch, which holds 100 updates at most.

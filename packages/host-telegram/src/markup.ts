@@ -1,4 +1,4 @@
-import { MESSAGE_LIMIT } from "@hermes/plugin-sdk";
+import { MESSAGE_LIMIT } from "@hermes/plugin-sdk/internal";
 import { type MarkedToken, marked, type Token } from "marked";
 import type { MessageEntity } from "node-telegram-bot-api";
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openState } from "@hermes/plugin-sdk";
+import { openState } from "@hermes/plugin-sdk/storage";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import * as z from "zod";

@@ -13,7 +13,8 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { definePlugin, openState, tryLock, withLock } from "@hermes/plugin-sdk";
+import { definePlugin } from "@hermes/plugin-sdk";
+import { openState, tryLock, withLock } from "@hermes/plugin-sdk/storage";
 import { createFakeHost } from "@hermes/plugin-sdk/testing";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import * as z from "zod";

@@ -1,11 +1,5 @@
-import {
-  Calendar,
-  type Cell,
-  counted,
-  type PooledQuery,
-  type PooledReport,
-  type Role,
-} from "@hermes/plugin-sdk/ledger";
+import type { PooledQuery, PooledReport } from "@hermes/plugin-sdk/internal";
+import { Calendar, type Cell, counted, type Role } from "@hermes/plugin-sdk/ledger";
 import { cellsOf, type ModelFigure, modelGrouping, NO_DATA, recordingIn } from "./model-figure.ts";
 import type { Answers, KnownLedger } from "./sources.ts";
 

@@ -1,10 +1,6 @@
 import { errorMessage } from "@hermes/plugin-sdk";
-import {
-  type Period,
-  type PooledQuery,
-  type PooledReport,
-  withMetrics,
-} from "@hermes/plugin-sdk/ledger";
+import type { PooledQuery, PooledReport } from "@hermes/plugin-sdk/internal";
+import { type Period, withMetrics } from "@hermes/plugin-sdk/ledger";
 import { joinModels, joinQueries, type ModelTable, readingOrder } from "./models.ts";
 import type { Answers, Failure, KnownLedger, OpenLedger, Source } from "./sources.ts";
 import { type Clock, fittingPeriod, type Span } from "./windows.ts";

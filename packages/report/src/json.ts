@@ -1,4 +1,5 @@
-import { jsonText, reportJson, type Window } from "@hermes/plugin-sdk/ledger";
+import { jsonText, reportJson } from "@hermes/plugin-sdk/internal";
+import type { Window } from "@hermes/plugin-sdk/ledger";
 import type { LedgerView, Overview } from "./gather.ts";
 import type { Clock } from "./windows.ts";
 

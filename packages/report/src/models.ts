@@ -1,9 +1,9 @@
+import type { PooledQuery } from "@hermes/plugin-sdk/internal";
 import {
   type Cell,
   type Column,
   isQuantity,
   type Metric,
-  type PooledQuery,
   ROLES,
   type Role,
   type Window,

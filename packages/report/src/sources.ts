@@ -1,9 +1,5 @@
-import type {
-  DescribedLedger,
-  LedgerData,
-  PooledReport,
-  PooledSource,
-} from "@hermes/plugin-sdk/ledger";
+import type { PooledReport, PooledSource } from "@hermes/plugin-sdk/internal";
+import type { DescribedLedger, LedgerData } from "@hermes/plugin-sdk/ledger";
 
 export interface Source extends PooledSource {
   /** False if nothing suggests that it ever recorded in this profile. */

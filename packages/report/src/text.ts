@@ -1,13 +1,12 @@
 import { cutText, printableText } from "@hermes/plugin-sdk";
+import { fittedTable, tableLines } from "@hermes/plugin-sdk/internal";
 import {
   type Cell,
   type Column,
   counted,
-  fittedTable,
   isQuantity,
   type Role,
   singular,
-  tableLines,
 } from "@hermes/plugin-sdk/ledger";
 import { lateStarts, leadingFigures } from "./figures.ts";
 import type { Overview } from "./gather.ts";

@@ -1,9 +1,9 @@
 import { PluginError } from "@hermes/plugin-sdk";
+import { parseArguments } from "@hermes/plugin-sdk/internal";
 import {
   Calendar,
   counted,
   type Period,
-  parseArguments,
   parseWindow,
   type Window,
 } from "@hermes/plugin-sdk/ledger";

@@ -2,13 +2,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { link, lstat, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import {
-  type BaseContext,
-  PluginError,
-  storageError,
-  systemErrorCode,
-  writeFileAtomically,
-} from "@hermes/plugin-sdk";
+import { type BaseContext, PluginError } from "@hermes/plugin-sdk";
+import { storageError, systemErrorCode, writeFileAtomically } from "@hermes/plugin-sdk/storage";
 
 export const NOTES_FOLDER = "notes";
 const LARGEST_NOTE_BYTES = 1024 * 1024;

@@ -1,6 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { cutText, singleLine, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import { cutText, singleLine } from "@hermes/plugin-sdk";
+import { storageError, systemErrorCode } from "@hermes/plugin-sdk/storage";
 import { isDirectChat, mayRead, type Reader } from "./access.ts";
 import { notesFolder, readNote } from "./note-file.ts";
 import type { MemoContext, Source } from "./store.ts";

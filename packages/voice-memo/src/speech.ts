@@ -1,12 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { extname } from "node:path";
-import {
-  errorMessage,
-  isPluginError,
-  isRecord,
-  PluginError,
-  storageError,
-} from "@hermes/plugin-sdk";
+import { errorMessage, isPluginError, isRecord, PluginError } from "@hermes/plugin-sdk";
+import { storageError } from "@hermes/plugin-sdk/storage";
 import type { Settings } from "./settings.ts";
 
 const LARGEST_ANSWER_BYTES = 1024 * 1024;

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { isPluginName, PluginError } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { isPluginName } from "@hermes/plugin-sdk/internal";
 import { isTaken, writeFiles } from "../files.ts";
 import type { Invocation } from "../invocation.ts";
 import { readPackage, SCOPE, SDK } from "../packages/manifest.ts";

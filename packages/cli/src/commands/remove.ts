@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openHermesConfig } from "@hermes/host-hermes";
-import { errorMessage, isPluginName, PluginError } from "@hermes/plugin-sdk";
+import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { type PluginManifest, pluginDataDir, turnsDir } from "@hermes/plugin-sdk/host";
+import { isPluginName } from "@hermes/plugin-sdk/internal";
 import { ledgerGlobs } from "@hermes/plugin-sdk/storage";
 import { isTaken, namesIn } from "../files.ts";
 import { importPlugin } from "../import-plugin.ts";

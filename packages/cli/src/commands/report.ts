@@ -1,5 +1,6 @@
-import { PluginError, writeFileAtomically } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
 import { systemClock } from "@hermes/plugin-sdk/host";
+import { writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import {
   askedSpan,
   gather,

@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { storageError, tryLock } from "@hermes/plugin-sdk";
+import { storageError, tryLock } from "@hermes/plugin-sdk/storage";
 import { MEGABYTE, namesIn } from "../files.ts";
 import { type Finding, note, ok, problem, problemFrom } from "./findings.ts";
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isPluginName, PluginError } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { isPluginName } from "@hermes/plugin-sdk/internal";
 import * as z from "@hermes/plugin-sdk/zod";
 import { parseJson, readSmallFile } from "../files.ts";
 import { packageName, SCOPE } from "../packages/manifest.ts";

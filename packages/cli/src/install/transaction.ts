@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { storageError, withLock, writeFileAtomically } from "@hermes/plugin-sdk";
+import { storageError, withLock, writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import * as z from "@hermes/plugin-sdk/zod";
 import { isTaken, makeOrdinaryFolder, parseJson, readSmallFile } from "../files.ts";
 import { interruption } from "../terminal.ts";

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 import { MEGABYTE } from "../files.ts";
 import { interruption } from "../terminal.ts";
 import { SCOPE } from "./manifest.ts";

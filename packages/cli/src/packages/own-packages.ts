@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isPluginName, PluginError } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { isPluginName } from "@hermes/plugin-sdk/internal";
 import { type PackageFolder, readPackage, SCOPE, SDK, scopedNeeds } from "./manifest.ts";
 
 // Our packages lie beside this one: in `packages/` of a checkout, and in `node_modules/@hermes/`

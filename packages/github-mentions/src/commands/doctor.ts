@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { errorMessage, printableText, systemErrorCode } from "@hermes/plugin-sdk";
+import { errorMessage, printableText } from "@hermes/plugin-sdk";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 import * as z from "@hermes/plugin-sdk/zod";
 import { SECRET_REFERENCE } from "../settings.ts";
 import type { Setup } from "../setup.ts";

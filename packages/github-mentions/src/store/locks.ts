@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makeFolder, PluginError, storageError, tryLock } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
+import { makeFolder, storageError, tryLock } from "@hermes/plugin-sdk/storage";
 import { PLUGIN, PYTHON_PLUGIN } from "../settings.ts";
 import type { Setup } from "../setup.ts";
 

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { openState, type StateStore, storageError, systemErrorCode } from "@hermes/plugin-sdk";
+import type { StateStore } from "@hermes/plugin-sdk";
+import { openState, storageError, systemErrorCode } from "@hermes/plugin-sdk/storage";
 import type * as z from "@hermes/plugin-sdk/zod";
 
 /** A folder of versioned JSON files, so that a change costs one record however many there are. */

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
-import { errorMessage, isRecord, systemErrorCode } from "@hermes/plugin-sdk";
+import { errorMessage, isRecord } from "@hermes/plugin-sdk";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 import { readBody, withDeadline } from "../github/transport.ts";
 import type { Setup } from "../setup.ts";
 

@@ -1,14 +1,13 @@
 import { constants, type Stats } from "node:fs";
 import { access, chown, readFile, readlink, realpath, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { type HostConfig, PluginError } from "@hermes/plugin-sdk";
 import {
-  type HostConfig,
-  PluginError,
   storageError,
   systemErrorCode,
   withLock,
   writeFileAtomically,
-} from "@hermes/plugin-sdk";
+} from "@hermes/plugin-sdk/storage";
 import { editYaml, type SpelledChange, spellingAt } from "./edit.ts";
 import { type ParsedYaml, parseYaml, type RepeatedKey, YamlFault } from "./parse.ts";
 

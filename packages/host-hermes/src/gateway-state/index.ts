@@ -1,11 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
-import {
-  decodeText,
-  type GatewayState,
-  isRecord,
-  readUpTo,
-  systemErrorCode,
-} from "@hermes/plugin-sdk";
+import { type GatewayState, isRecord } from "@hermes/plugin-sdk";
+import { decodeText, readUpTo, systemErrorCode } from "@hermes/plugin-sdk/storage";
 
 const LONGEST_START_SECONDS = 300;
 const LARGEST_FILE_BYTES = 2 ** 20;

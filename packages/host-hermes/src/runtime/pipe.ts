@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
-import { PluginError, systemErrorCode } from "@hermes/plugin-sdk";
+import { PluginError } from "@hermes/plugin-sdk";
 import type { Caller } from "@hermes/plugin-sdk/host";
+import { systemErrorCode } from "@hermes/plugin-sdk/storage";
 import type { FromHermes, Result, ToHermes } from "./frames.ts";
 
 const STDOUT = 1;

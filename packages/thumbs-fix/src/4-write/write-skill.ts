@@ -6,8 +6,8 @@ import {
   PluginError,
   type Skill,
   type SkillWrite,
-  writeFileAtomically,
 } from "@hermes/plugin-sdk";
+import { writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import { reasonOf, skillLabel } from "../chat/messages.ts";
 import { isApplied, type Repair, type Write } from "../repair/repair.ts";
 import { readSnapshot, saveSnapshot, setAside } from "../repair/snapshots.ts";

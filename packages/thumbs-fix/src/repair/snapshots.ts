@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { inlineText, PluginError, readUpTo, writeFileAtomically } from "@hermes/plugin-sdk";
+import { inlineText, PluginError } from "@hermes/plugin-sdk";
+import { readUpTo, writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import type { Ctx } from "../settings.ts";
 import type { Repair } from "./repair.ts";
 import { changeRepair, readRepairs } from "./store.ts";

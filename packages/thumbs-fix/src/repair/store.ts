@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isRecord, openState, PluginError, perLoad, withLock } from "@hermes/plugin-sdk";
+import { isRecord, PluginError, perLoad } from "@hermes/plugin-sdk";
+import { openState, withLock } from "@hermes/plugin-sdk/storage";
 import * as z from "@hermes/plugin-sdk/zod";
 import type { Ctx } from "../settings.ts";
 import {
