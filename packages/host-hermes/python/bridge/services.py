@@ -22,6 +22,7 @@ def _model(plugin: HostedPlugin, params: Json) -> str:
     llm = plugin.ctx.llm
     options = {
         "max_tokens": params.get("maxTokens"),
+        "temperature": params.get("temperature"),
         "timeout": params["timeoutSeconds"],
         "purpose": params.get("purpose"),
     }

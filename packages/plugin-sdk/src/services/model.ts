@@ -9,6 +9,8 @@ export interface ModelRequest {
   /** The material to work on. It travels as the user's message, never in the system prompt. */
   input: string;
   maxTokens?: number;
+  /** Lower is steadier. A wish: Hermes passes it to models that take one, and other hosts may not. */
+  temperature?: number;
   /** Default 30. */
   timeoutSeconds?: number;
   /** A short label for the host's logs. */
@@ -46,7 +48,7 @@ function parseJson(reply: string): unknown {
 }
 
 /** Gives plugins a time limit and checked JSON on top of a host's plain model call. */
-function createModel(complete: (request: HostModelRequest) => Promise<string>): Model {
+export function createModel(complete: (request: HostModelRequest) => Promise<string>): Model {
   const ask = (request: ModelRequest & Pick<HostModelRequest, "jsonSchema">): Promise<string> => {
     const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = request;
     return withinTime(complete({ ...request, timeoutSeconds }), timeoutSeconds * 1000, () => {

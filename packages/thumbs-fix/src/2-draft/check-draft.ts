@@ -16,7 +16,7 @@ const HIDDEN = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029]|[\u{e0100
 
 // Loose, so that a draft that names some other file is noticed rather than misapplied.
 export const draftSchema = z.looseObject({
-  edits: z.array(z.looseObject({ old_string: z.string(), new_string: z.string() })),
+  edits: z.array(z.looseObject({ old_string: z.string(), new_string: z.string() })).max(MOST_EDITS),
 });
 
 export const DISCARDS = {
@@ -128,7 +128,6 @@ export function checkDraft(
   }
   const edits = [...distinct.values()];
   if (edits.length === 0) return { discard: "identical" };
-  if (edits.length > MOST_EDITS) return { discard: "too-broad" };
   const changed: ChangedFile[] = [];
   for (const file of files) {
     const own = edits.filter(({ file_path }) => file_path === file.file_path);

@@ -46,6 +46,7 @@ export function draftRequest({
     instructions: DRAFT_INSTRUCTIONS + reason,
     input,
     maxTokens: DRAFT_TOKENS,
+    temperature: 0.2,
     purpose: "draft a skill repair",
   };
 }
