@@ -32,6 +32,8 @@ const response = {
   finish_reason: "label",
   response_model: "label",
   response: "object",
+  cost_usd: "number",
+  undercount: "label",
   usage: {
     input_tokens: "number",
     output_tokens: "number",
@@ -265,7 +267,8 @@ export const HOOKS = {
     fields: { ...request, ...prompt, ...userMessage },
   },
   post_api_request: {
-    about: "A main-loop model call succeeded. `usage.input_tokens` leaves out cached tokens.",
+    about:
+      "A main-loop model call succeeded. `usage.input_tokens` leaves out cached tokens. `cost_usd` is what the provider or the host says that it cost. `undercount` names what the host is known to leave out of `usage`, such as `thinking tokens`.",
     fields: {
       ...request,
       ...response,
