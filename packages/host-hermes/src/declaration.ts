@@ -41,5 +41,7 @@ export function stopSignalsFor({ observers }: PluginManifest): HookManifest[] {
 /** The hooks that plugins can count on, given those that a Hermes has itself. */
 export function withDerivedHooks(hooks: readonly string[]): HookName[] {
   const derivable = STOP_SIGNALS.every(({ hook }) => hooks.includes(hook));
-  return [...new Set([...hooks, ...(derivable ? ["agent_loop_stopped"] : [])])] as HookName[];
+  // Hermes does not list its middleware, which every build that we support has.
+  const derived = ["llm_execution", ...(derivable ? ["agent_loop_stopped"] : [])];
+  return [...new Set([...hooks, ...derived])] as HookName[];
 }

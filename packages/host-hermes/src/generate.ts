@@ -12,7 +12,7 @@ import {
   stopSignalsFor,
 } from "./declaration.ts";
 import { renderPluginYaml } from "./plugin-yaml.ts";
-import { providedHooks, renderShim } from "./shim.ts";
+import { providedHooks, providedMiddleware, renderShim } from "./shim.ts";
 
 /** `declaration.py` has the same limit. */
 const LARGEST_DECLARATION_BYTES = 16 * 1024 * 1024;
@@ -59,9 +59,10 @@ export function generatePluginFolder({
   };
   const bridge = bridgeFiles();
   const digest = createHash("sha256").update(JSON.stringify(bridge)).digest("hex").slice(0, 16);
+  const hooks = providedHooks(declaration, knownHooks);
   const files = new Map([
     ...bridge,
-    ["plugin.yaml", renderPluginYaml(manifest, version, providedHooks(declaration, knownHooks))],
+    ["plugin.yaml", renderPluginYaml(manifest, version, hooks, providedMiddleware(declaration))],
     ["__init__.py", renderShim(declaration, digest)],
     [DECLARATION_FILE, `${JSON.stringify(declaration, null, 2)}\n`],
     ["after-install.md", `~~~text\n${disclose(manifest)}\n~~~\n\nRestart Hermes to load it.\n`],

@@ -19,6 +19,7 @@ export function renderPluginYaml(
   manifest: PluginManifest,
   version: string,
   hooks: readonly string[],
+  middleware: readonly string[],
 ): string {
   const secrets = (wanted: boolean): object[] =>
     Object.entries(manifest.secrets)
@@ -34,6 +35,8 @@ export function renderPluginYaml(
     description: manifest.description,
     kind: "standalone",
     provides_hooks: hooks,
+    provides_tools: unlessEmpty((manifest.tools ?? []).map(({ name }) => name)),
+    provides_middleware: unlessEmpty(middleware),
     requires_env: unlessEmpty(secrets(true)),
     optional_env: unlessEmpty(secrets(false)),
     config_schema: unlessEmpty(Object.fromEntries(settings)),

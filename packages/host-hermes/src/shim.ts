@@ -9,6 +9,11 @@ interface Registration {
 }
 
 const PROMPT_SECTIONS = "register_system_prompt_section";
+const MIDDLEWARE = "register_middleware";
+/** Hermes has this as middleware only. */
+const MODEL_CALL = "llm_execution";
+const TOOL_RESULT = "transform_tool_result";
+const CALLER_HOOKS = [{ hook: "pre_llm_call" }, { hook: "subagent_start" }];
 
 function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration[] {
   const each = (
@@ -16,13 +21,21 @@ function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration
     method: string,
     insteadOf?: string,
   ): Registration[] =>
-    hooks.map(({ hook }) => ({ hook, callback: `${method}("${hook}")`, insteadOf }));
+    hooks
+      .filter(({ hook }) => hook !== MODEL_CALL)
+      .map(({ hook }) => ({ hook, callback: `${method}("${hook}")`, insteadOf }));
+  const transforms = manifest.decisions.filter(({ hook }) => hook === TOOL_RESULT);
   return [
     ...(manifest.commands.length > 0
       ? [{ hook: "pre_gateway_dispatch", callback: "chat_noter()" }]
       : []),
     ...each(manifest.observers, "observer"),
-    ...each(manifest.decisions, "decider"),
+    ...each(
+      manifest.decisions.filter(({ hook }) => hook !== TOOL_RESULT),
+      "decider",
+    ),
+    ...each(transforms, "decider", MIDDLEWARE),
+    ...each(manifest.tools?.length ? CALLER_HOOKS : [], "caller_noter"),
     ...each(stopSignals, "stop_signal", "agent_loop_stopped"),
     ...(manifest.prompt
       ? [{ hook: "pre_llm_call", callback: "prompter()", insteadOf: PROMPT_SECTIONS }]
@@ -36,15 +49,29 @@ export function providedHooks(
   knownHooks: readonly string[] | undefined,
 ): string[] {
   const has = (hook: string): boolean => knownHooks?.includes(hook) ?? true;
-  // Prompt sections cannot be seen from outside; a Hermes without them has no manifest check either.
+  // `ctx` methods cannot be seen from outside; a Hermes without them has no manifest check either.
   const used = registrations(declaration).filter(
     ({ hook, insteadOf }) =>
-      has(hook) && (!insteadOf || (insteadOf !== PROMPT_SECTIONS && !has(insteadOf))),
+      has(hook) && (!insteadOf || (!insteadOf.startsWith("register_") && !has(insteadOf))),
   );
   return [...new Set(used.map(({ hook }) => hook))];
 }
 
-/** The `__init__.py`. Hook names are literals, because Hermes' checks may read them from the source. */
+/** The kinds of middleware that the shim registers. */
+export function providedMiddleware({ manifest }: GeneratedPlugin): string[] {
+  const { observers, decisions, tools = [] } = manifest;
+  const wrapsCalls =
+    tools.length > 0 ||
+    [...observers, ...decisions].some(({ hook }) =>
+      [MODEL_CALL, "post_api_request"].includes(hook),
+    );
+  return [
+    ...(wrapsCalls ? [MODEL_CALL] : []),
+    ...(decisions.some(({ hook }) => hook === TOOL_RESULT) ? ["tool_execution"] : []),
+  ];
+}
+
+/** The `__init__.py`. Names are literals, because Hermes' checks may read them from the source. */
 export function renderShim(declaration: GeneratedPlugin, bridgeDigest: string): string {
   const lines = registrations(declaration).flatMap(({ hook, callback, insteadOf }) => [
     `    if plugin.hermes_has("${hook}")${insteadOf ? ` and not plugin.hermes_has("${insteadOf}")` : ""}:`,
@@ -62,6 +89,14 @@ export function renderShim(declaration: GeneratedPlugin, bridgeDigest: string): 
     "def register(ctx: Any) -> None:",
     `    plugin = attach(ctx, Path(__file__).parent, "${bridgeDigest}")`,
     ...lines,
+    ...providedMiddleware(declaration).flatMap((kind) => [
+      `    if plugin.needs_middleware("${kind}"):`,
+      `        ctx.register_middleware("${kind}", plugin.middleware("${kind}"))`,
+    ]),
+    ...(declaration.manifest.tools ?? []).flatMap(({ name }) => [
+      `    if tool := plugin.tool("${name}"):`,
+      `        ctx.register_tool(name="${name}", **tool)`,
+    ]),
     "    plugin.register_extras()",
     "",
   ].join("\n");

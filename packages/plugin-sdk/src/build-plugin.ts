@@ -44,7 +44,7 @@ const PLUGIN_KEYS = [
   ...["name", "description", "privacy", "replaces", "files", "userFiles", "needs", "secrets"],
   ...["settings", "checkSettings", "vitalSettings", "state", "skills", "prompt"],
   ...["hooks", "decisions", "commands", "tools", "schedules", "cli", "worker"],
-  ...["start", "stop", "delivered", "uninstall"],
+  ...["start", "lazyStart", "stop", "delivered", "uninstall"],
 ];
 /** These belong in package.json, and do no harm here. */
 const PACKAGE_KEYS = ["version", "author", "license", "homepage", "repository", "keywords"];

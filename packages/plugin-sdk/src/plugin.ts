@@ -78,8 +78,10 @@ export interface PluginParts<C> {
     optIn?: boolean;
     run(ctx: C & WorkerExtras): Promise<void>;
   };
-  /** Runs once in each process, before the first event. */
+  /** Runs once in each process, before the first event. In a gateway it waits for no message. */
   start?(ctx: C): Awaitable<void>;
+  /** `start` only prepares for events, so a host need not load the plugin before the first. */
+  lazyStart?: boolean;
   /** The last chance to write. A killed process gets none. */
   stop?(ctx: C): Awaitable<void>;
   /** Learns what became of a message in the outbox. It can be told twice. */

@@ -82,6 +82,7 @@ export default definePlugin({
       run: (args, ctx) => feedbackCommand(args, ctx),
     },
   },
+  lazyStart: true,
   async start(ctx) {
     await importPythonData(ctx);
     if (ctx.host.has("resident") && (await readRepairs(ctx)).length > 0)

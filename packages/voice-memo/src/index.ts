@@ -32,6 +32,7 @@ const voiceMemo: Plugin = definePlugin({
   },
   userFiles: [NOTES_FOLDER],
   skills: { "voice-memo": SKILL },
+  lazyStart: true,
   start: resume,
   decisions: {
     pre_gateway_dispatch: {

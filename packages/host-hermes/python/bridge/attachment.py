@@ -4,7 +4,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import admin_rules, hermes, origin, terminal
+from . import (
+    admin_rules,
+    call_reports,
+    hermes,
+    model_calls,
+    origin,
+    terminal,
+    tool_callers,
+    tool_results,
+    tools,
+)
 from .commands import command_handler
 from .decisions import Decider
 from .declaration import Json, Manifest
@@ -21,6 +31,7 @@ def _fixed_at_start(manifest: Manifest) -> Json:
         "skills": sorted(manifest["skills"]),
         "prompt": manifest.get("prompt"),
         "worker": manifest.get("worker"),
+        "tools": manifest.get("tools"),
         "handling of messages during a turn": "mid_turn" in fields,
     }
 
@@ -34,24 +45,76 @@ class Attachment:
         self._streams_with_text: Streams = set()
         self._routes = set(self._plugin.readers)
         self._commands: list[str] = []
+        self._middleware: set[str] = set()
+        self._reports = call_reports.CallReports(
+            self._plugin,
+            observer(self._bridge, self._plugin, call_reports.HOOK, set()),
+            self._bridge.stand_ins,
+        )
+        self._choose_tools()
         self._plugin.on_update = self._register_additions
         self._bridge.join(self._plugin)
 
     def hermes_has(self, name: str) -> bool:
         """Whether there is such a hook or `ctx` method."""
+        if name == "register_middleware" and hermes.is_isolated():
+            return False
         if name.startswith("register_"):
             return hasattr(self._ctx, name)
         known = hermes.hooks()
         return known is None or name in known
 
     def observer(self, hook: str) -> Callback:
-        return observer(self._bridge, self._plugin, hook, self._streams_with_text)
+        if hook == call_reports.HOOK:
+            return self._reports.on_hook
+        watch = observer(self._bridge, self._plugin, hook, self._streams_with_text)
+        if hook == "post_tool_call":
+            return lambda **kwargs: watch(**self._bridge.tool_results.as_returned(kwargs))
+        return watch
 
     def stop_signal(self, hook: str) -> Callback:
         return observer(self._bridge, self._plugin, hook, set(), STOP_SIGNAL)
 
     def decider(self, hook: str) -> Callback:
-        return Decider(self._bridge, self._plugin, hook).callback()
+        decide = Decider(self._bridge, self._plugin, hook).callback()
+        if hook != tool_results.HOOK:
+            return decide
+        self._plugin.transform_result = decide
+        return lambda **kwargs: self._bridge.tool_results.on_hook(self._plugin, **kwargs)
+
+    def needs_middleware(self, kind: str) -> bool:
+        """The twin of `providedMiddleware` in shim.ts, less what this Hermes cannot do."""
+        readers, can_wrap = self._plugin.readers, self.hermes_has("register_middleware")
+        if kind != model_calls.HOOK:
+            return can_wrap and DECISION + tool_results.HOOK in readers
+        if kind in readers or DECISION + kind in readers:
+            return hasattr(self._ctx, "register_middleware")
+        return can_wrap and (call_reports.HOOK in readers or bool(self._manifest.get("tools")))
+
+    def middleware(self, kind: str) -> Callback:
+        self._middleware.add(kind)
+        if kind == model_calls.HOOK:
+            return model_calls.model_call_middleware(self._bridge, self._plugin, self._reports)
+        self.decider(tool_results.HOOK)
+        return self._bridge.tool_results.around_tool
+
+    def caller_noter(self, hook: str) -> Callback:
+        """Prepares for the tools that a turn may call. It sends nothing to Node."""
+        return tool_callers.note_subagent if hook == "subagent_start" else tool_callers.note_turn
+
+    def tool(self, name: str) -> Json | None:
+        """How to register it, or None if its name is taken."""
+        found = next((it for it in self._plugin.offered_tools if it["name"] == name), None)
+        return found and tools.registration(self._bridge, self._plugin, found)
+
+    def _choose_tools(self) -> None:
+        plugin, declared = self._plugin, self._manifest.get("tools", [])
+        taken = [tool["name"] for tool in declared if hermes.has_tool(tool["name"], plugin.name)]
+        plugin.offered_tools = [tool for tool in declared if tool["name"] not in taken]
+        if taken:
+            text = f"Hermes already has a tool named {', '.join(taken)}, and keeps its own"
+            plugin.notices["tool names"] = f"{text}; the plugin's author must rename it"
+            plugin.note_error("tools", text)
 
     def chat_noter(self) -> Callback:
         """Prepares for the command that a message may be. It sends nothing to Node."""
@@ -112,9 +175,16 @@ class Attachment:
             hook = subscription["hook"]
             kind = route.removesuffix(hook)
             is_needless = kind == STOP_SIGNAL and self.hermes_has("agent_loop_stopped")
-            if route not in self._routes and self.hermes_has(hook) and not is_needless:
+            is_wrapped = hook == model_calls.HOOK or (
+                route == DECISION + tool_results.HOOK and self.hermes_has("register_middleware")
+            )
+            is_new = route not in self._routes
+            if is_new and self.hermes_has(hook) and not is_needless and not is_wrapped:
                 self._ctx.register_hook(hook, makers[kind](hook))
                 self._routes.add(route)
+        for kind in (model_calls.HOOK, "tool_execution"):
+            if kind not in self._middleware and self.needs_middleware(kind):
+                self._ctx.register_middleware(kind, self.middleware(kind))
 
     def _register_additions(self) -> None:
         """Gives a running Hermes the hooks and commands of the plugin's new version."""

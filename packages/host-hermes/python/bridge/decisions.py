@@ -14,6 +14,7 @@ from .mid_turn import MidTurn
 from .observers import Callback, is_from_stranger
 from .profiles import is_another_profiles
 from .queue_items import Call
+from .unchecked_calls import UncheckedCalls
 
 # Hermes calls every plugin but acts on the first answer. These name what is being decided.
 _SUBJECTS = {
@@ -32,6 +33,8 @@ class Decider:
         self._plugin = plugin
         self._hook = hook
         self._mid_turn: MidTurn | None = None
+        self._reads_mid_turn = False
+        self._unchecked = UncheckedCalls(plugin) if hook == "llm_execution" else None
         self._subscribe()
 
     def _subscribe(self) -> bool:
@@ -42,6 +45,7 @@ class Decider:
         subscription, self._pick = reader
         self._tools = subscription.get("tools")
         self._gate = subscription.get("gate")
+        self._only_with = subscription.get("onlyWith")
         self._seconds = subscription.get("deadlineMs", 3000) / 1000
         self._reads_mid_turn = any(field["path"] == "mid_turn" for field in subscription["fields"])
         return True
@@ -81,10 +85,16 @@ class Decider:
     def _gate_rules(self) -> list[Json]:
         return gate.rules_of(self._gate, self._plugin.settings()) if self._gate else []
 
+    def _gate_holds_all(self) -> bool:
+        has_rules = self._gate is None or "rules" in self._gate or "setting" in self._gate
+        return self._hook != "pre_tool_call" and not has_rules
+
     def _concerns(self, kwargs: Json) -> bool:
         if is_another_profiles(self._plugin, kwargs.get("event")):
             return False
-        if self._tools is None and self._gate is None:
+        if not self._plugin.is_on(self._only_with):
+            return False
+        if self._tools is None and (self._gate is None or self._gate_holds_all()):
             return not is_from_stranger(self._hook, kwargs) and not self._is_claimed(kwargs)
         tool = kwargs.get("tool_name")
         return tool in (self._tools or ()) or any(
@@ -140,6 +150,8 @@ class Decider:
             answered = call is not None and not is_late and call.future.exception() is None
             self._acknowledge(call, answered)
             if call and answered:
+                if self._unchecked:
+                    self._unchecked.note_answer(call, passed=call.future.result() is None)
                 return self._apply(call.future.result(), kwargs)
             if call and is_late:
                 self._plugin.note_error(self._hook, "no verdict by the deadline")
@@ -160,8 +172,15 @@ class Decider:
             kwargs["args"].update(verdict["args"])
         return verdict
 
-    def _without_an_answer(self, kwargs: Json) -> Json | None:
+    def _without_an_answer(self, kwargs: Json) -> object:
         tool, args = kwargs.get("tool_name"), kwargs.get("args")
-        if self._gate and any(gate.matches(rule, tool, args) for rule in self._gate_rules()):
-            return {"action": "block", "message": self._gate["message"]}
+        holds = self._gate_holds_all() or any(
+            gate.matches(rule, tool, args) for rule in self._gate_rules()
+        )
+        if self._gate and holds and self._plugin.is_on(self._gate.get("onlyWith")):
+            message = self._gate["message"]
+            is_text = self._hook == "transform_tool_result"
+            return message if is_text else {"action": "block", "message": message}
+        if self._unchecked:
+            self._unchecked.note_unchecked()
         return None

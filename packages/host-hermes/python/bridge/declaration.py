@@ -20,6 +20,7 @@ class Gate(TypedDict):
     setting: NotRequired[str]
     exempt: NotRequired[list[str]]
     knownTools: NotRequired[dict[str, list[str]]]
+    onlyWith: NotRequired[str]
 
 
 class Subscription(TypedDict):
@@ -29,6 +30,15 @@ class Subscription(TypedDict):
     firstText: NotRequired[bool]
     deadlineMs: NotRequired[float]
     gate: NotRequired[Gate]
+    onlyWith: NotRequired[str]
+
+
+class Tool(TypedDict):
+    name: str
+    description: str
+    parameters: Json
+    webhooks: bool
+    deadlineMs: float
 
 
 class Manifest(TypedDict):
@@ -41,6 +51,9 @@ class Manifest(TypedDict):
     secrets: Json
     skills: dict[str, dict[str, str]]
     replaces: list[str]
+    tools: NotRequired[list[Tool]]
+    schedules: NotRequired[list[Json]]
+    startsWithHost: NotRequired[bool]
     prompt: NotRequired[str]
     cli: NotRequired[dict[str, str]]
     worker: NotRequired[Json]

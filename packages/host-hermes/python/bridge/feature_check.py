@@ -18,7 +18,8 @@ def when_gateway_is_up(act: Callable[[], None]) -> None:
     def wait() -> None:
         for _ in range(_START_SECONDS):
             time.sleep(1)
-            if internals.features_off() is not None:
+            # A gateway can run with no platform, for its schedules alone.
+            if internals.features_off() is not None or internals.gateway_loop(internals.gateway()):
                 act()
                 return
 

@@ -1,6 +1,7 @@
 """What this Hermes has, found by looking rather than by version number."""
 
 import asyncio
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ from . import modules
 from .declaration import Json
 
 NODE_VARIABLE = "HERMES_PLUGINS_NODE"
+_TOOL_SEARCH_TOOLS = ("tool_search", "tool_describe", "tool_call")
 
 
 def home() -> Path:
@@ -58,6 +60,26 @@ def forget_inherited_interrupt() -> None:
     """Hermes flags a stop by thread id, and a new thread can get a stopped turn's id and flag."""
     if set_interrupt := modules.imported("tools.interrupt", "set_interrupt"):
         set_interrupt(False)
+
+
+def is_interrupted() -> bool:
+    """Whether the turn that this thread works for was stopped."""
+    return bool(modules.call("tools.interrupt", "is_interrupted"))
+
+
+def is_isolated() -> bool:
+    """Under `plugins.isolation: host` a middleware cannot make the call that it wraps."""
+    return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
+
+
+def has_tool(name: str, own_toolset: str) -> bool:
+    """Whether the name is taken. Hermes may register its own tools later, so its lists count."""
+    with contextlib.suppress(ImportError, AttributeError):
+        listed = (each.get("tools", ()) for each in modules.load("toolsets").TOOLSETS.values())
+        toolset = modules.load("tools.registry").registry.get_toolset_for_tool(name)
+        if toolset not in (None, own_toolset) or any(name in each for each in listed):
+            return True
+    return name in _TOOL_SEARCH_TOOLS
 
 
 def _child(parent: object, key: str) -> Json:

@@ -17,6 +17,7 @@ from .queue_items import Call
 from .status import StatusFile
 from .supervisor import Supervisor
 from .threads import repeat_in_thread
+from .tool_results import ToolResults
 from .watchdog import Watchdog
 from .writer import Writer
 
@@ -33,7 +34,10 @@ class HomeBridge:
 
     def __init__(self, home: Path) -> None:
         self.claims: deque[tuple[str, object]] = deque(maxlen=16)
+        # The ids of the model calls that a plugin answered in a provider's place.
+        self.stand_ins: deque[object] = deque(maxlen=256)
         self._supervisor = Supervisor(self.post)
+        self.tool_results = ToolResults(lambda: self._supervisor.plugins.values())
         self.writer = Writer(self._supervisor, self._start_threads)
         self._watchdog = Watchdog(self._supervisor, self.writer, StatusFile(home))
         self._call_ids = itertools.count(1)

@@ -11,7 +11,7 @@ from typing import Any
 
 from . import configuration, hermes, modules
 from .backlog import Losses
-from .declaration import DECLARATION_FILE, Declaration, Json, Subscription, read_declaration
+from .declaration import DECLARATION_FILE, Declaration, Json, Subscription, Tool, read_declaration
 from .payload import Picker, picker
 from .restore import restore_packages
 
@@ -22,6 +22,7 @@ _STRIKES_WITHIN_SECONDS = 600
 _LONGEST_MESSAGE = 500
 # The SDK leaves these in the data folder while there is work to pick up after a restart.
 _UNFINISHED_WORK = (".resume", "outbox.json")
+_OFF = ("", "false", "no", "off", "0", "[]")
 
 
 class HostedPlugin:
@@ -39,6 +40,10 @@ class HostedPlugin:
         self.revision = 0
         self.on_update: Callable[[], None] = lambda: None
         self.needs_restart: str | None = None
+        # What an owner is to be told, by key. None withdraws it.
+        self.notices: dict[str, str | None] = {}
+        self.offered_tools: list[Tool] = []
+        self.transform_result: Callable[..., object] | None = None
         self._adopt(read_declaration(folder))
         self._adopted = self._seen = self._fingerprint()
         self.name = self.manifest["name"]
@@ -57,6 +62,17 @@ class HostedPlugin:
         """Read once for each revision, so that a gate and its plugin use the same rules."""
         settings: Json = self._configuration()["settings"]
         return settings
+
+    def is_on(self, setting: str | None) -> bool:
+        """For `onlyWith`, from the value as it was written."""
+        if setting is None:
+            return True
+        default = self.manifest["settings"].get(setting, {}).get("default")
+        value = self.settings().get(setting, default)
+        return value.strip().lower() not in _OFF if isinstance(value, str) else bool(value)
+
+    def starts_with_gateway(self) -> bool:
+        return bool(self.manifest.get("schedules") or self.manifest.get("startsWithHost"))
 
     def source(self) -> Json:
         """What Node needs in order to load the plugin."""

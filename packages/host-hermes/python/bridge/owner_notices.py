@@ -15,6 +15,9 @@ def _problems(plugin: HostedPlugin) -> Json:
         "not running": plugin.set_aside and f"it is not running: {plugin.set_aside}",
         "lost events": _LOST if has_lost and not plugin.set_aside else None,
         "needs restart": plugin.needs_restart,
+        "unchecked calls": None,
+        "tool names": None,
+        **plugin.notices,
     }
 
 

@@ -1,4 +1,4 @@
-"""Once a second: ends a hung Node, resumes unfinished work and records the bridge's health."""
+"""Once a second: ends a hung Node, starts what waits for no event, and records the health."""
 
 import time
 
@@ -28,7 +28,7 @@ class Watchdog:
         if session:
             self._end_if_hung(session)
         if internals.gateway_loop(internals.gateway()) and not self._supervisor.is_backing_off():
-            self._resume_unfinished_work(session)
+            self._start_unprompted_work(session)
             self._features.tell(session, list(self._supervisor.plugins))
             plugins = list(self._supervisor.plugins.values())
             self._notices.tell(session, plugins, self._supervisor.config_version)
@@ -46,11 +46,11 @@ class Watchdog:
         elif silent and silent > SILENCE_SECONDS:
             session.process.kill(f"Node stopped answering for {SILENCE_SECONDS} s")
 
-    def _resume_unfinished_work(self, session: Session | None) -> None:
+    def _start_unprompted_work(self, session: Session | None) -> None:
         for name, plugin in self._supervisor.plugins.items():
             if plugin.set_aside or (session and name in session.resumed):
                 continue
-            if plugin.has_unfinished_work():
+            if plugin.starts_with_gateway() or plugin.has_unfinished_work():
                 self._writer.post({"t": "start", "plugin": name})
                 if session:
                     session.resumed.add(name)

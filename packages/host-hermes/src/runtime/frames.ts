@@ -67,6 +67,7 @@ export type PipeCall = Circumstances & { t: "call"; id: number } & (
         blocksSending: boolean;
       }
     | { method: "command"; line: string; format: OutputFormat; dropped: number }
+    | { method: "tool"; name: string; args: unknown }
     | { method: "work" }
   );
 

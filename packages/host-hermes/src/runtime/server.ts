@@ -1,6 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorMessage, isPluginError, PluginError, type SentMessage } from "@hermes/plugin-sdk";
-import { type Call, Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
+import {
+  type Call,
+  Dispatcher,
+  type HostServices,
+  servicesOverWire,
+} from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
 import { noticeFeaturesOff } from "../features-off.ts";
@@ -35,7 +40,7 @@ export class Server {
   readonly #slots: Map<string, Slot>;
   readonly #scheduler = new Scheduler((plugin) => this.#loaded(plugin).catch(() => undefined));
   readonly #acknowledgers = new Map<number, (counted: boolean) => void>();
-  readonly #workers = new Map<number, AbortController>();
+  readonly #cancellable = new Map<number, AbortController>();
   readonly #running = new Set<Promise<unknown>>();
   #isClosing = false;
 
@@ -52,7 +57,7 @@ export class Server {
       name: "this Hermes",
       home,
       hooks: hooks ? withDerivedHooks(hooks) : undefined,
-      features,
+      features: [...features, "tools"],
       timeZone: knownTimeZone(plugins[0]?.timeZone),
       services: this.#services(home, features.includes("resident")),
       // Any plugin's name serves, since they all have one home.
@@ -87,7 +92,7 @@ export class Server {
         this.#acknowledgers.delete(frame.id);
         break;
       case "cancel":
-        this.#workers.get(frame.id)?.abort();
+        this.#cancellable.get(frame.id)?.abort();
         break;
       case "features_off":
         noticeFeaturesOff(this.#dispatcher, [...this.#slots.keys()], frame.off);
@@ -111,7 +116,7 @@ export class Server {
 
   /** Finishes what was received, then stops the plugins. */
   async close(): Promise<void> {
-    for (const worker of this.#workers.values()) worker.abort();
+    for (const call of this.#cancellable.values()) call.abort();
     for (const acknowledge of this.#acknowledgers.values()) acknowledge(false);
     await Promise.allSettled([...this.#slots.values()].map(({ loading }) => loading));
     await this.#scheduler.finish(CLOSING_PATIENCE_MS);
@@ -127,8 +132,8 @@ export class Server {
       return pipe.request<SentMessage>(caller.isNotice ? "notice" : "send", message, caller);
     };
     return {
+      ...servicesOverWire((service, params, caller) => pipe.request(service, params, caller)),
       send: inGateway ? send : undefined,
-      model: (request, caller) => pipe.request("model", request, caller),
       skills: (caller) =>
         hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
     };
@@ -184,21 +189,27 @@ export class Server {
       method === "decide"
         ? new Promise<boolean>((resolve) => this.#acknowledgers.set(id, resolve))
         : undefined;
-    const worker = new AbortController();
-    if (method === "work") this.#workers.set(id, worker);
+    const ending = new AbortController();
+    if (method === "work" || method === "tool") this.#cancellable.set(id, ending);
     const perform = async (): Promise<unknown> => {
       // No wait once it is loaded, so that its later events cannot overtake the call.
       if (!this.#slots.get(plugin)?.isLoaded) await this.#loaded(plugin);
-      return this.#perform(frame, acknowledged, worker);
+      return this.#perform(frame, acknowledged, ending);
     };
-    const answered = (method === "work" ? perform() : this.#scheduler.call(plugin, perform))
+    const inOrder = async (): Promise<unknown> => {
+      if (method !== "tool") return this.#scheduler.call(plugin, perform);
+      // A tool follows the earlier events too, but must not keep its plugin ahead for minutes.
+      await this.#scheduler.call(plugin, async () => undefined);
+      return perform();
+    };
+    const answered = (method === "work" ? perform() : inOrder())
       .then((value) => this.#pipe.send({ t: "result", id, value }))
       .catch((error) => {
         const code = isPluginError(error) ? error.code : "failed";
         this.#pipe.send({ t: "result", id, error: { code, message: errorMessage(error) } });
       })
       .finally(() => {
-        this.#workers.delete(id);
+        this.#cancellable.delete(id);
         this.#running.delete(answered);
       });
     this.#running.add(answered);
@@ -207,7 +218,7 @@ export class Server {
   #perform(
     frame: PipeCall,
     acknowledged: Promise<boolean> | undefined,
-    worker: AbortController,
+    ending: AbortController,
   ): Promise<unknown> {
     const { id, plugin, at, monotonic, origin, scope } = frame;
     const call: Call = { plugin, at, monotonic, origin, scope, filtered: true };
@@ -221,9 +232,13 @@ export class Server {
       case "command":
         this.#noteDrops(plugin, frame.dropped);
         return this.#dispatcher.command(frame.line, { ...call, format: frame.format });
+      case "tool":
+        return this.#dispatcher
+          .tool(frame.name, frame.args, { ...call, signal: ending.signal })
+          .then(({ text }) => text);
       case "work":
         return this.#dispatcher.work(plugin, {
-          signal: worker.signal,
+          signal: ending.signal,
           ready: () => this.#pipe.send({ t: "ready", id }),
         });
     }

@@ -19,7 +19,8 @@ from types import SimpleNamespace
 options = json.loads(sys.argv[1])
 home = Path(options["home"])
 hooks, commands, unloaders, sent, tool_calls = {}, {}, [], [], []
-session_variables = {}
+session_variables, middleware, tools = {}, {}, {}
+stop_at = float("inf")
 this_thread = threading.local()
 loop = asyncio.new_event_loop()
 threading.Thread(target=loop.run_forever, daemon=True).start()
@@ -106,6 +107,12 @@ class Context:
     def register_hook(self, name, callback):
         hooks.setdefault(name, []).append(callback)
 
+    def register_middleware(self, kind, callback):
+        middleware.setdefault(kind, []).append(callback)
+
+    def register_tool(self, name, handler, **_):
+        tools[name] = handler
+
     def register_command(self, name, handler, **_):
         commands[name] = handler
 
@@ -181,7 +188,13 @@ provide("hermes_cli.profiles", get_profile_dir=profile_folder)
 provide("hermes_cli", __version__="0.0.0")
 provide("hermes_cli.plugins", VALID_HOOKS=set(options["hooks"]))
 provide("hermes_cli.config", load_config_readonly=read_config)
-provide("tools.interrupt", set_interrupt=lambda active: setattr(this_thread, "interrupted", active))
+provide(
+    "tools.interrupt",
+    set_interrupt=lambda active: setattr(this_thread, "interrupted", active),
+    is_interrupted=lambda: time.monotonic() > stop_at,
+)
+provide("toolsets", TOOLSETS={"terminal": {"tools": ["terminal"]}})
+provide("tools.registry", registry=SimpleNamespace(get_toolset_for_tool=lambda _: None))
 provide("gateway")
 provide("gateway.config", Platform=Platform, load_gateway_config=gateway_config)
 provide("gateway.slash_access", policy_for_source=slash_policy)
@@ -224,6 +237,7 @@ def reload(gap_seconds=0):
         unloaders.pop()()
     time.sleep(gap_seconds)
     hooks.clear()
+    middleware.clear()
     load()
 
 
@@ -233,8 +247,34 @@ def bind(session):
         session_variables.setdefault(name, contextvars.ContextVar(name)).set(value)
 
 
+def wrapped(kind, kwargs, result):
+    """What the middleware makes of a call that returns `result`."""
+
+    def call_from(callbacks):
+        if not callbacks:
+            return result
+        return callbacks[0](**kwargs, next_call=lambda *_: call_from(callbacks[1:]))
+
+    return call_from(middleware.get(kind, []))
+
+
+def call_tool(name, args, session=None, stop_after=float("inf"), **kwargs):
+    global stop_at
+    bind(session)
+    stop_at = time.monotonic() + stop_after
+    return tools[name](args, **kwargs)
+
+
 def invoke(hook, kwargs):
+    """The two decisions that the bridge makes in middleware are fired like hooks here."""
+    if hook == "llm_execution":
+        reply = wrapped(hook, {"request": {}, **kwargs}, None)
+        return [{"action": "block", "message": reply.choices[0].message.content}] if reply else []
     results = [callback(**kwargs) for callback in hooks.get(hook, [])]
+    if hook == "transform_tool_result":
+        call = {name: value for name, value in kwargs.items() if name != "result"}
+        changed = wrapped("tool_execution", call, kwargs.get("result"))
+        results.append(None if changed == kwargs.get("result") else changed)
     return [result for result in results if result is not None]
 
 
@@ -360,6 +400,7 @@ ACTIONS = {
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
     "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),
     "command": lambda name, args: asyncio.run(commands[name](args)),
+    "tool": call_tool,
     "reload": reload,
     "burst": burst,
     "backlog": backlog,

@@ -8,9 +8,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { generatePluginFolder, readBridgeStatus } from "@hermes/host-hermes";
 import { describePlugin, HOOKS } from "@hermes/plugin-sdk/host";
+import * as z from "@hermes/plugin-sdk/zod";
 import { removeFolder } from "../../../../tests/mocks/files.ts";
 
 const BUILT_SDK = new URL("../../../plugin-sdk/dist/index.js", import.meta.url).href;
+const BUILT_ZOD = new URL("node/zod.js", BUILT_SDK).href;
 const SCRIPT = fileURLToPath(new URL("fake_hermes.py", import.meta.url));
 const PYTHON = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], {
   encoding: "utf8",
@@ -72,6 +74,7 @@ export class FakeHermes {
   async add(name: string, parts: string): Promise<void> {
     const entry = join(this.home, `${name}.mjs`);
     const source = `import * as fs from "node:fs";
+      ${parts.includes("z.") ? `import * as z from "${BUILT_ZOD}";` : ""}
       const record = (value) => fs.appendFileSync(${JSON.stringify(join(this.home, "records"))}, JSON.stringify(value) + "\\n");`;
     const definition = `{ name: "${name}", description: "A test plugin", ${parts} }`;
     writeFileSync(
@@ -79,7 +82,7 @@ export class FakeHermes {
       `${source}\nimport { definePlugin } from "${BUILT_SDK}";\nexport default definePlugin(${definition});`,
     );
     const { definePlugin } = await import("@hermes/plugin-sdk");
-    await this.addModule(entry, definePlugin(new Function(`return ${definition}`)()));
+    await this.addModule(entry, definePlugin(new Function("z", `return ${definition}`)(z)));
   }
 
   start({ env, ...options }: FakeHermesOptions = {}): this {

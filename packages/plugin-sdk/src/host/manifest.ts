@@ -37,6 +37,8 @@ export interface PluginManifest {
   tools?: ToolManifest[];
   /** `cron` is absent where the settings give it. */
   schedules?: { name: string; cron?: string; description?: string }[];
+  /** Present if its `start` must not wait for an event. */
+  startsWithHost?: true;
   settings: Record<string, SettingManifest>;
   secrets: Readonly<Record<string, SecretDeclaration>>;
   skills: NonNullable<Plugin["skills"]>;
@@ -106,6 +108,7 @@ export function describePlugin(plugin: Plugin): PluginManifest {
         cron: typeof cron === "string" ? cron : undefined,
         description,
       })),
+    startsWithHost: plugin.start && !plugin.lazyStart ? true : undefined,
     settings: describeSettings(plugin),
     secrets,
     skills: plugin.skills ?? {},
