@@ -8,7 +8,7 @@ import { readTarball } from "../../packages/cli/src/packages/tarball.ts";
 import { readRecording } from "../../packages/cli/src/recording.ts";
 import { readConfigFile } from "../../packages/github-mentions/src/standalone/config-file.ts";
 import { openHermesConfig } from "../../packages/host-hermes/src/config/index.ts";
-import { readSkillFile } from "../../packages/plugin-sdk/src/host/folder-skills.ts";
+import { readSkillFile } from "../../packages/plugin-sdk/src/host/skill-files.ts";
 import { openState } from "../../packages/plugin-sdk/src/storage/state.ts";
 
 const MEGABYTE = 2 ** 20;
