@@ -8,6 +8,8 @@ export interface Reply {
   /** Sent as the text, in JSON. */
   json?: unknown;
   toolCalls?: { name: string; args: unknown }[];
+  /** The reply is truncated, or refused. */
+  finishReason?: "length" | "content_filter";
   /** By default, about one token for four characters and nothing cached. */
   usage?: Partial<Usage>;
   error?: { status: number; message?: string; code?: string; headers?: Record<string, string> };
@@ -52,7 +54,7 @@ export async function sendReply(
     created: Math.floor(Date.now() / 1000),
     model: request.model,
   };
-  const finish_reason = calls?.length ? "tool_calls" : "stop";
+  const finish_reason = reply.finishReason ?? (calls?.length ? "tool_calls" : "stop");
   const emit = (fields: object) => {
     const chunk = { ...head, object: "chat.completion.chunk", ...fields };
     response.write(`data: ${JSON.stringify(chunk)}\n\n`);
