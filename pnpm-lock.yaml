@@ -7,7 +7,7 @@ settings:
 catalogs:
   default:
     yaml:
-      specifier: ^2.9.1
+      specifier: 2.9.1
       version: 2.9.1
     zod:
       specifier: ^4.6.7

@@ -3,7 +3,8 @@ packages:
   - tests
 
 catalog:
-  yaml: ^2.9.1
+  # Exact, because host-hermes/src/config/parse.ts uses private members of its lexer.
+  yaml: 2.9.1
   zod: ^4.6.7
 
 autoInstallPeers: false

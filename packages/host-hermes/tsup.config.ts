@@ -1,7 +1,10 @@
 import { packageBuild } from "../../tooling/tsup.ts";
 
 export default [
-  packageBuild({ entry: ["src/index.ts", "src/gateway-state/index.ts"], clean: ["!node/**"] }),
+  packageBuild({
+    entry: ["src/index.ts", "src/gateway-state/index.ts", "src/logs/index.ts"],
+    clean: ["!node/**"],
+  }),
   // Copied into each generated plugin folder, so these import nothing but Node's own modules.
   packageBuild({
     entry: { runtime: "src/runtime/main.ts", terminal: "src/runtime/terminal.ts" },

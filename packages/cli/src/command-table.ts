@@ -65,6 +65,16 @@ export const COMMANDS: Record<string, BuiltIn> = {
     summary: "Check each plugin, and say how to fix what is wrong",
     load: () => import("./commands/doctor.ts"),
   },
+  logs: {
+    operands: "[plugin]",
+    count: [0, 1],
+    summary: "Show what plugins logged, printed and threw inside Hermes",
+    options: {
+      follow: { short: "f", help: "Go on showing new lines" },
+      lines: { short: "n", value: "COUNT", help: "Start with this many (default: 200)" },
+    },
+    load: () => import("./commands/logs.ts"),
+  },
   config: {
     operands: "[plugin] [key] [value]",
     count: [0, 3],
@@ -132,7 +142,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     operands: "<name>",
     count: [1, 1],
     summary: "Scaffold a package in ./<name>, with a test, a README and a build",
-    options: { kind: { value: "ledger|plugin", help: "What it is (default: ledger)" } },
+    options: { kind: { value: "ledger|plugin|tool", help: "What it is (default: ledger)" } },
     load: () => import("./commands/new.ts"),
   },
   record: {

@@ -1,13 +1,8 @@
 import { lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { describeIssues, PluginError } from "@hermes/plugin-sdk";
-import {
-  decodeText,
-  makeFolder,
-  readUpTo,
-  storageError,
-  systemErrorCode,
-} from "@hermes/plugin-sdk/storage";
+import { utf16Encoding } from "@hermes/plugin-sdk/internal";
+import { makeFolder, readUpTo, storageError, systemErrorCode } from "@hermes/plugin-sdk/storage";
 import type * as z from "@hermes/plugin-sdk/zod";
 
 export const MEGABYTE = 1024 * 1024;
@@ -31,7 +26,7 @@ export function readSmallBytes(file: string, limitMb: number): Buffer | undefine
 /** A file's text without its BOM. A stray byte, as in a comment of `.env`, does not refuse it. */
 export function readSmallFile(file: string): string | undefined {
   const bytes = readSmallBytes(file, 1);
-  return bytes && (decodeText(bytes) ?? new TextDecoder().decode(bytes));
+  return bytes && new TextDecoder(utf16Encoding(bytes)).decode(bytes);
 }
 
 /** Makes a folder and its parents with the user's usual permissions. */

@@ -58,3 +58,11 @@ export async function readHomeConfig(home: string): Promise<HomeConfig> {
   };
   return { written, timeZone: zone.timeZone, problems, settingsOf };
 }
+
+/** For showing times, which an unreadable config.yaml must not prevent. */
+export function homeTimeZone(home: string): Promise<string | undefined> {
+  return readHomeConfig(home).then(
+    ({ timeZone }) => timeZone,
+    () => undefined,
+  );
+}

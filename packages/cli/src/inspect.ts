@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
-import type { Problem } from "./doctor/findings.ts";
+import type { Finding, Problem } from "./doctor/findings.ts";
 import { ownPackage } from "./packages/own-packages.ts";
 import { interruption } from "./terminal.ts";
 
@@ -16,10 +16,12 @@ export interface Subject {
   settings?: unknown;
   /** Read with the plugin's schema, if given. */
   stateFile?: string;
+  /** Where to look up the runs of its schedules. */
+  schedulesIn?: { home: string; timeZone: string | undefined };
 }
 
 export type Inspection =
-  | { loads: false; reason: string }
+  | { loads: false; reason: string; stack?: string | undefined }
   | {
       loads: true;
       manifest: PluginManifest;
@@ -27,6 +29,7 @@ export type Inspection =
       ledgerFile?: string | undefined;
       /** With the settings and the state that the subject gave. */
       problems: Problem[];
+      schedules: Finding[];
     };
 
 function ask(child: ChildProcess, subject: Subject, signal: AbortSignal): Promise<Inspection> {

@@ -1,9 +1,10 @@
 // The child process of `inspect`: it loads each plugin that it is sent, and starts none.
 import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
-import { describePlugin, readSettings } from "@hermes/plugin-sdk/host";
+import { describePlugin, readSettings, stackOf } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
 import { openState } from "@hermes/plugin-sdk/storage";
 import { type Problem, problem, problemFrom } from "./doctor/findings.ts";
+import { checkSchedules } from "./doctor/schedules.ts";
 import { importPlugin } from "./import-plugin.ts";
 import type { Inspection, Subject } from "./inspect.ts";
 
@@ -16,7 +17,13 @@ function checkSettings(plugin: Plugin, settings: unknown): Problem[] {
   }
 }
 
-async function examine({ entry, label, settings, stateFile }: Subject): Promise<Inspection> {
+async function examine({
+  entry,
+  label,
+  settings,
+  stateFile,
+  schedulesIn,
+}: Subject): Promise<Inspection> {
   const plugin = await importPlugin(entry, label);
   const problems = settings ? checkSettings(plugin, settings) : [];
   if (plugin.state && stateFile) {
@@ -30,13 +37,20 @@ async function examine({ entry, label, settings, stateFile }: Subject): Promise<
     hasUninstall: plugin.uninstall !== undefined,
     ledgerFile: ledgerOf(plugin)?.file,
     problems,
+    schedules: schedulesIn ? await checkSchedules(plugin, settings, schedulesIn) : [],
   };
+}
+
+/** The frames in the plugin's own code, if that is what threw. */
+function thrownAt(error: unknown): string | undefined {
+  const lines = stackOf((error as Error | undefined)?.cause)?.split("\n");
+  return lines?.filter((line) => !line.includes(new URL(".", import.meta.url).href)).join("\n");
 }
 
 process.on("disconnect", () => process.exit());
 process.on("message", async (subject: Subject) => {
   const inspection = await examine(subject).catch(
-    (error): Inspection => ({ loads: false, reason: errorMessage(error) }),
+    (error): Inspection => ({ loads: false, reason: errorMessage(error), stack: thrownAt(error) }),
   );
   process.send?.({ inspection });
 });

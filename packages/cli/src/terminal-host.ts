@@ -69,9 +69,10 @@ export async function withTerminalHost<T>(
     features: plugins.some((each) => each.needs.includes("config"))
       ? configurationLimitsIn(probeHermes()?.source)
       : [],
-    log(level, plugin, message) {
+    log(level, plugin, message, stack) {
       // Loading warns of the services that a terminal lacks, which is no news here.
       if (level === "error" || (level === "warn" && !isLoading)) tell(`${plugin}: ${message}`);
+      if (stack && process.env.HERMES_PLUGINS_DEBUG) tell(stack);
     },
     ...host,
     timeZone: host.timeZone ?? config?.timeZone,

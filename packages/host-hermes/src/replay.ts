@@ -64,6 +64,7 @@ export async function replayCalls(
   records: readonly RecordedCall[],
   dispatcher: Dispatcher,
   clock: ManualClock,
+  onVerdict?: (verdict: unknown, record: RecordedCall) => void,
 ): Promise<number> {
   const stops = records.some(({ hook }) => hook === "agent_loop_stopped")
     ? undefined
@@ -76,8 +77,10 @@ export async function replayCalls(
       const payload = payloadOf(record);
       const call = { at, origin: originOf(record) };
       await clock.moveTo(at, settle);
-      if (isDecidingHook(hook)) await dispatcher.decide(hook, withUserInput(payload), call);
-      else dispatcher.emit(hook, withUserInput(payload), call);
+      if (isDecidingHook(hook)) {
+        const verdict = await dispatcher.decide(hook, withUserInput(payload), call);
+        if (verdict !== undefined) onVerdict?.(verdict, record);
+      } else dispatcher.emit(hook, withUserInput(payload), call);
       const stop = stops?.feed(hook, payload, call.origin);
       if (stop) dispatcher.emit("agent_loop_stopped", stop, call);
       await settle();

@@ -20,14 +20,18 @@ function show(
   heading: string,
   findings: readonly Finding[],
 ): void {
-  const lines = findings.flatMap(({ level, text, fix, isShared }) => {
+  const lines = findings.flatMap(({ level, text, fix, isShared, stack }) => {
     if (level === "problem") {
       const id = isShared ? text : `${heading} ${text}`;
       if (shown.has(id)) return [];
       shown.add(id);
     }
     const line = `  ${level.padEnd(8)}${invocation.withHome(text)}`;
-    return fix ? [line, `          fix: ${invocation.withHome(fix)}`] : line;
+    const details = [
+      ...(stack?.split("\n") ?? []),
+      ...(fix ? [`fix: ${invocation.withHome(fix)}`] : []),
+    ];
+    return [line, ...details.map((detail) => `          ${detail}`)];
   });
   print(printable([heading, ...lines, ""].join("\n")));
 }
@@ -87,6 +91,7 @@ export async function run(invocation: Invocation): Promise<number> {
       entry: plugin.module,
       label: plugin.name,
       ...config?.settingsOf(plugin.manifest),
+      schedulesIn: { home, timeZone: config?.timeZone },
       stateFile: join(pluginDataDir(home, plugin.name), STATE_FILE),
     }));
   for (const [{ plugin, problems: mistakes = [] }, inspection] of await inspect(subjects)) {

@@ -49,7 +49,7 @@ function parseName(
 
 export async function run(invocation: Invocation): Promise<number> {
   const kind = KINDS.find((each) => each === (invocation.get("kind") ?? "ledger"));
-  if (!kind) throw new PluginError("usage", `--kind is ${KINDS.join(" or ")}`);
+  if (!kind) throw new PluginError("usage", `--kind is one of ${KINDS.join(", ")}`);
   const isInside = isInMonorepo();
   const { name, packageName } = parseName(invocation, isInside);
   const folder = resolve(name);

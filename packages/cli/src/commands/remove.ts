@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openHermesConfig } from "@hermes/host-hermes";
+import { logFiles, logsFolder } from "@hermes/host-hermes/logs";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { type PluginManifest, pluginDataDir, turnsDir } from "@hermes/plugin-sdk/host";
 import { isPluginName } from "@hermes/plugin-sdk/internal";
@@ -41,7 +42,9 @@ function findLeaving(invocation: Invocation, project: Project): Leaving[] {
     const generated = installed.find((each) => each.name === name);
     const mayHaveTurns = isTaken(turnsDir(home)) && findOwnPackage(name);
     const hasOnlyData =
-      (isTaken(pluginDataDir(home, name)) || mayHaveTurns) && !isTaken(pluginFolder(home, name));
+      ([pluginDataDir(home, name), ...logFiles(logsFolder(home), name)].some(isTaken) ||
+        mayHaveTurns) &&
+      !isTaken(pluginFolder(home, name));
     if (record || generated || (hasOnlyData && invocation.has("purge")))
       return { name, record, generated };
     throw notAdded(invocation, project, name, "remove");
@@ -140,6 +143,7 @@ async function remove(invocation: Invocation, transaction: Transaction): Promise
     if (generated) transaction.delete(generated.folder);
     // Another plugin of that name may have been put back by hand, and stays enabled.
     if (generated || !isTaken(pluginFolder(home, name))) forget.push(name);
+    for (const file of logFiles(logsFolder(home), name)) transaction.delete(file);
     if (record) await staged.drop(record.package);
     delete staged.project.plugins[name];
   }

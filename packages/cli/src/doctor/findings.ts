@@ -8,6 +8,8 @@ export interface Finding {
   fix?: string | undefined;
   /** Several plugins may find it, and it is shown for the first. */
   isShared?: boolean;
+  /** Where a failure was thrown. */
+  stack?: string | undefined;
 }
 
 export type Problem = Finding & { level: "problem" };

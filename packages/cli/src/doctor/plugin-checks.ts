@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { BridgeStatus, PluginStatus } from "@hermes/host-hermes";
+import { logReader, logsFolder } from "@hermes/host-hermes/logs";
 import { pluginDataDir } from "@hermes/plugin-sdk/host";
 import { hooksOf, lackedHooks } from "../host-hooks.ts";
 import type { Inspection } from "../inspect.ts";
@@ -63,7 +64,8 @@ function checkCode(
   const reinstall = plugin.wasAdded
     ? invocation.suggest(`update ${name}`)
     : `hermes plugins update ${name}`;
-  if (!inspection.loads) return [problem(inspection.reason, reinstall)];
+  if (!inspection.loads)
+    return [{ ...problem(inspection.reason, reinstall), stack: inspection.stack }];
   const lost = ["__init__.py", "plugin.yaml", "bridge/__init__.py", "node/runtime.js"].filter(
     (file) => !existsSync(join(folder, file)),
   );
@@ -74,6 +76,7 @@ function checkCode(
       ? []
       : [problem("its code declares something other than what Hermes was told", reinstall)]),
     ...inspection.problems,
+    ...inspection.schedules,
   ];
 }
 
@@ -92,19 +95,24 @@ function checkHooks(
   });
 }
 
-function checkRecord({
-  errors,
-  last_error,
-  dropped,
-  unconfirmed,
-  set_aside,
-}: PluginStatus): Finding[] {
+/** The status holds only the message. The log has the same failure with its stack. */
+function stackOfLast(home: string, name: string, { last_error }: PluginStatus): string | undefined {
+  if (!last_error) return undefined;
+  return logReader(logsFolder(home), name)().findLast(
+    ({ message }) => message.startsWith(last_error.where) && message.includes(last_error.message),
+  )?.stack;
+}
+
+function checkRecord(
+  { errors, last_error, dropped, unconfirmed, set_aside }: PluginStatus,
+  stack: string | undefined,
+): Finding[] {
   const afterwards = "remove the cause; the count starts again when that Hermes process restarts";
   const last =
     last_error && `, the last in ${last_error.where} ${ago(last_error.at)}: ${last_error.message}`;
   return [
     set_aside && problem(`not running: ${set_aside}`, afterwards),
-    errors > 0 && problem(`${counted(errors, "error")}${last ?? ""}`, afterwards),
+    errors > 0 && { ...problem(`${counted(errors, "error")}${last ?? ""}`, afterwards), stack },
     dropped > 0 &&
       problem(`${counted(dropped, "event")} dropped while Node was down or behind`, afterwards),
     unconfirmed > 0 && note(`${counted(unconfirmed, "event")} may have been lost when Node ended`),
@@ -129,7 +137,9 @@ export function checkPlugin(
     () => checkHooks(around, plugin, seen),
     () => {
       if (seen.length === 0) return note("no Hermes process has loaded it yet", RESTART);
-      const faults = seen.flatMap(checkRecord);
+      const faults = seen.flatMap((each) =>
+        checkRecord(each, stackOfLast(home, plugin.name, each)),
+      );
       return faults.length > 0 ? faults : ok("no errors, no dropped events");
     },
   ].flatMap(attempt);

@@ -111,7 +111,9 @@ export class StagedProject {
       if (!used.includes(`file:${TARBALLS}/${name}`)) await rm(join(this.folder, TARBALLS, name));
     }
     const isEmpty = Object.keys(this.project.plugins).length === 0;
-    if (isEmpty) this.#transaction.delete(join(projectFolder(this.#home), "status"));
+    for (const part of isEmpty ? ["status", "logs"] : []) {
+      this.#transaction.delete(join(projectFolder(this.#home), part));
+    }
     const archive = join(this.#transaction.work, "archive.tgz");
     if (!isEmpty) archiveProject(this.folder, archive);
     this.#transaction.replace(archiveOf(this.#home), archive);

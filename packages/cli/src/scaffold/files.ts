@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { SDK } from "../packages/manifest.ts";
 import { ownPackage, sdkPackage } from "../packages/own-packages.ts";
 
-export const KINDS = ["ledger", "plugin"] as const;
+export const KINDS = ["ledger", "plugin", "tool"] as const;
 
 export interface Scaffold {
   kind: (typeof KINDS)[number];
@@ -16,6 +16,7 @@ export interface Scaffold {
 const DESCRIPTIONS = {
   ledger: "Records which tools the agent calls, and how long they take",
   plugin: "Counts tool calls, and blocks the tools that you list",
+  tool: "Lets the agent roll dice",
 };
 
 /** The versions that the monorepo's own checks run on. Later majors need Node 22. */
@@ -28,7 +29,7 @@ const TOOLS = {
 
 const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
 
-/** The templates are working packages named my-ledger and my-plugin. */
+/** The templates are working packages named my-ledger, my-plugin and my-tool. */
 function template(path: string, { name, packageName, sdkTarball }: Scaffold): string {
   const words: Record<string, string> = {
     "my-package": packageName,
@@ -37,7 +38,7 @@ function template(path: string, { name, packageName, sdkTarball }: Scaffold): st
     "my-year": String(new Date().getFullYear()),
   };
   return readFileSync(join(ownPackage().folder, "templates", path), "utf8").replace(
-    /\bmy-(?:ledger|plugin|log|package|source|year)\b/g,
+    /\bmy-(?:ledger|plugin|tool|log|package|source|year)\b/g,
     (word) => words[word] ?? name,
   );
 }
@@ -95,6 +96,8 @@ export default defineConfig({
   format: "esm",
   target: "node20",
   dts: true,
+  // Stack traces then name lines of src/.
+  sourcemap: true,
   clean: true,
   removeNodeProtocol: false,
 });
@@ -106,7 +109,7 @@ const CREDIT = "## Credit\n\nWritten for Hermes Plugins.\n";
 const INSIDE_FILES = {
   "tsconfig.json": '{ "extends": "../../tsconfig.base.json", "include": ["src"] }\n',
   "tsup.config.ts":
-    'import { packageBuild } from "../../tooling/tsup.ts";\n\nexport default packageBuild();\n',
+    'import { packageBuild } from "../../tooling/tsup.ts";\n\nexport default packageBuild({ sourcemap: true });\n',
 };
 
 /** A new package's files, by path. */

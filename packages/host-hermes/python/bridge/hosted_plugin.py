@@ -101,12 +101,13 @@ class HostedPlugin:
         earlier, now = self._seen, self._fingerprint()
         self._seen = now
         # An update writes the code first, so code alone must have stood still for a moment.
-        is_updated = (
-            now != self._adopted and all(now) and (now[1] != self._adopted[1] or now == earlier)
-        )
+        is_declared_anew = now[1] not in (None, self._adopted[1])
+        is_updated = is_declared_anew or (now != self._adopted and all(now) and now == earlier)
         if is_updated:
-            self._adopted = now
+            self._adopted, entry = now, self.entry
             self._update(read_declaration(self.folder))
+            if self.entry != entry:
+                self._adopted = [configuration.stamp(self.entry), now[1]]
         if is_updated or has_config_changed:
             before, self._configured = (
                 self._configured,

@@ -1,8 +1,9 @@
 import { writeSync } from "node:fs";
 import { errorMessage } from "@hermes/plugin-sdk";
-import { withinTime } from "@hermes/plugin-sdk/host";
+import { stackOf, withinTime } from "@hermes/plugin-sdk/host";
+import { SHARED_LOG } from "../logs/index.ts";
 import { currentPlugin, trackCallbacks } from "./attribution.ts";
-import { capturePrinting, createLogger } from "./output.ts";
+import { capturePrinting, createLogger, type Logger } from "./output.ts";
 import { Pipe } from "./pipe.ts";
 import { Server } from "./server.ts";
 
@@ -21,19 +22,23 @@ function die(message: string): never {
   return exit(1);
 }
 
-async function serve(): Promise<void> {
-  const pipe = new Pipe();
-  const log = createLogger(pipe);
-  let server: Server | undefined;
-
+/** From here on, what plugins print or leave uncaught is logged. */
+function watchPlugins(pipe: Pipe, home: string): Logger {
+  const log = createLogger(pipe, home);
   const survive = (error: unknown): void => {
     const plugin = currentPlugin();
     const message = errorMessage(error);
+    log("error", plugin || SHARED_LOG, `uncaught error: ${message}`, stackOf(error));
     if (plugin) pipe.send({ t: "problem", plugin, where: "uncaught error", message });
-    log("error", plugin ?? "node", `uncaught error: ${message}`);
   };
   process.on("uncaughtException", survive).on("unhandledRejection", survive);
   capturePrinting(log);
+  return log;
+}
+
+async function serve(): Promise<void> {
+  const pipe = new Pipe();
+  let server: Server | undefined;
   trackCallbacks();
 
   const finish = async (fault?: string): Promise<never> => {
@@ -46,7 +51,7 @@ async function serve(): Promise<void> {
   process.once("SIGTERM", () => finish());
 
   const fault = await pipe.listen((frame) => {
-    if (frame.t === "hello") server = new Server(pipe, log, frame);
+    if (frame.t === "hello") server = new Server(pipe, watchPlugins(pipe, frame.home), frame);
     else server?.receive(frame);
   });
   await finish(fault);

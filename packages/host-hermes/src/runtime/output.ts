@@ -1,32 +1,49 @@
 import { Writable } from "node:stream";
 import type { LogLevel } from "@hermes/plugin-sdk";
+import { appendLog, logsFolder, SHARED_LOG } from "../logs/index.ts";
 import { currentPlugin } from "./attribution.ts";
 import type { Pipe } from "./pipe.ts";
 
 const LINES_A_MINUTE = 200;
 const LONGEST_LINE = 2000;
 
-export type Logger = (level: LogLevel, plugin: string, message: string) => void;
+export type Logger = (level: LogLevel, plugin: string, message: string, stack?: string) => void;
 
-/** Passes lines to Hermes' log, up to a limit for each plugin. */
-export function createLogger(pipe: Pipe): Logger {
+/** The runtime's own frames tell a plugin's author nothing. */
+function withoutRuntime(stack: string): string {
+  return stack
+    .split("\n")
+    .filter((line) => !line.includes(import.meta.url))
+    .join("\n");
+}
+
+/** Passes lines to Hermes' log and to the plugin's own, up to a limit for each plugin. */
+export function createLogger(pipe: Pipe, home: string): Logger {
   const counts = new Map<string, number>();
   let minute = 0;
-  return (level, plugin, message) => {
+  const keep: Logger = (level, plugin, message, stack) =>
+    appendLog(logsFolder(home), {
+      at: Date.now() / 1000,
+      plugin,
+      // Hermes' log is spared a failure that repeats, or that its caller was shown.
+      level: stack ? "error" : level,
+      message,
+      stack: stack && withoutRuntime(stack),
+    });
+  return (level, plugin, message, stack) => {
     const now = Math.floor(performance.now() / 60_000);
     if (now !== minute) counts.clear();
     minute = now;
     const count = (counts.get(plugin) ?? 0) + 1;
     counts.set(plugin, count);
     if (count <= LINES_A_MINUTE) {
-      pipe.send({ t: "log", plugin, level, message: String(message).slice(0, LONGEST_LINE) });
+      const text = String(message).slice(0, LONGEST_LINE);
+      keep(level, plugin, text, stack);
+      pipe.send({ t: "log", plugin, level, message: text });
     } else if (count === LINES_A_MINUTE + 1) {
-      pipe.send({
-        t: "problem",
-        plugin,
-        where: "output",
-        message: `it printed over ${LINES_A_MINUTE} lines in a minute, and the rest were discarded`,
-      });
+      const text = `it printed over ${LINES_A_MINUTE} lines in a minute, and the rest were discarded`;
+      keep("warn", plugin, text);
+      pipe.send({ t: "problem", plugin, where: "output", message: text });
     }
   };
 }
@@ -36,7 +53,7 @@ export function capturePrinting(log: Logger): void {
   const sink = new Writable({
     decodeStrings: false,
     write(chunk, _encoding, done) {
-      log("debug", currentPlugin() ?? "node", String(chunk).trimEnd());
+      log("debug", currentPlugin() || SHARED_LOG, String(chunk).trimEnd());
       done();
     },
   });

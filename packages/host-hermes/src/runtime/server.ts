@@ -5,6 +5,7 @@ import {
   Dispatcher,
   type HostServices,
   servicesOverWire,
+  stackOf,
 } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
@@ -36,6 +37,7 @@ interface Slot {
 /** Serves one Hermes process's frames with a dispatcher. */
 export class Server {
   readonly #pipe: Pipe;
+  readonly #log: Logger;
   readonly #dispatcher: Dispatcher;
   readonly #slots: Map<string, Slot>;
   readonly #scheduler = new Scheduler((plugin) => this.#loaded(plugin).catch(() => undefined));
@@ -46,6 +48,7 @@ export class Server {
 
   constructor(pipe: Pipe, log: Logger, { home, hooks, features, plugins }: Hello) {
     this.#pipe = pipe;
+    this.#log = log;
     this.#slots = new Map(
       plugins.map((source, index) => [
         source.name,
@@ -157,6 +160,8 @@ export class Server {
       this.#dispatcher.notice(plugin, NOT_RUNNING, undefined);
     } catch (error) {
       const message = errorMessage(error);
+      const thrown = isPluginError(error) ? error.cause : error;
+      this.#log("warn", plugin, `load failed: ${message}`, stackOf(thrown));
       this.#pipe.send({ t: "problem", plugin, where: "load", message, fatal: true });
       throw error;
     }

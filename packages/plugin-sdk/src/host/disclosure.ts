@@ -68,6 +68,7 @@ export function disclose(manifest: PluginManifest): string {
       [
         "In one background Node process that these plugins share, with your user's rights and no sandbox.",
         "It is told which chat, user and session each event belongs to.",
+        "What it logs or prints stays in node-plugins/logs, up to 1 MB, until it is removed.",
       ],
     ],
   ];

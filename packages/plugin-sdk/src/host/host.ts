@@ -33,8 +33,8 @@ export interface Host {
   gateway?: HostInfo["gateway"];
   clock?: Clock;
   timeZone?: string;
-  /** By default, warnings and errors go to stderr. */
-  log?(level: LogLevel, plugin: string, message: string): void;
+  /** By default, warnings and errors go to stderr. A failure comes with `Problem.stack`. */
+  log?(level: LogLevel, plugin: string, message: string, stack?: string): void;
   /** Told of every failure of a plugin, after it is logged. */
   onProblem?(problem: Problem): void;
   /** Told when a plugin's queue is full and an event is dropped. */

@@ -58,5 +58,6 @@ export type { LoadOptions } from "./running-plugin.ts";
 export { readSchedules, type ScheduleRun, type ScheduleStatus } from "./scheduler.ts";
 export { readSkillFile } from "./skill-files.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";
+export { stackOf } from "./stack.ts";
 export { type PluginToolCall, type ToolManifest, type ToolResult, toolsOf } from "./tools.ts";
 export type { ApprovalRequest, ToolCall, Turn, TurnOptions } from "./turn.ts";

@@ -20,6 +20,7 @@ import { DurableOutbox } from "./outbox.ts";
 import { pluginDataDir } from "./paths.ts";
 import { markForResuming } from "./resume-marker.ts";
 import { Scheduler } from "./scheduler.ts";
+import { stackOf } from "./stack.ts";
 
 const MOST_WAITING_EVENTS = 100_000;
 const STUCK_MS = 60_000;
@@ -140,10 +141,11 @@ export class RunningPlugin {
     const message = errorMessage(error);
     const repeated = this.health.lastFailure?.message === message;
     this.health.failures++;
-    const stack = error instanceof Error && !isPluginError(error) ? error.stack : undefined;
+    const stack = isPluginError(error) ? undefined : stackOf(error);
     const failure = { where, message, ...(stack && { stack }) };
     this.health.lastFailure = { at: this.around.clock.now(), ...failure };
-    this.log[repeated ? "debug" : level](`${where} failed: ${message}`);
+    const text = `${where} failed: ${message}`;
+    this.around.log(repeated ? "debug" : level, this.plugin.name, text, stack);
     this.around.host.onProblem?.({ plugin: this.plugin.name, ...failure });
   }
 

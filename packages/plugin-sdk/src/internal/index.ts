@@ -7,5 +7,6 @@ export { renderReport } from "../ledger/render/render.ts";
 export { fittedTable, tableLines } from "../ledger/render/table.ts";
 export type { PooledQuery, PooledReport, PooledSource } from "../ledger/report/pool.ts";
 export { CONTRACT_VERSION } from "../plugin.ts";
+export { utf16Encoding } from "../storage/read.ts";
 export { escapedLength, MESSAGE_LIMIT } from "../text/chat.ts";
 export { nearest, suggest } from "../text/nearest.ts";
