@@ -16,7 +16,7 @@ import { providedHooks, providedMiddleware, renderShim } from "./shim.ts";
 
 /** `declaration.py` has the same limit. */
 const LARGEST_DECLARATION_BYTES = 16 * 1024 * 1024;
-const PACKAGE_ROOT = new URL("../", import.meta.url);
+export const PACKAGE_ROOT = new URL("../", import.meta.url);
 
 export interface FolderOptions {
   manifest: PluginManifest;

@@ -58,6 +58,7 @@ export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./
 export type { Skill, Skills, SkillWrite } from "./services/skills.ts";
 export type { ServiceName } from "./services/table.ts";
 export type { TurnService } from "./services/turns.ts";
+export type { HostUsage, PastUsage, PriceCatalogue, TokenRates } from "./services/usage.ts";
 export type { StateDefinition, StateStore } from "./storage/state.ts";
 export { type FenceOptions, fencedBlocks, inlineText, packMessages } from "./text/chat.ts";
 export { cutText, printableText, singleLine } from "./text/plain.ts";

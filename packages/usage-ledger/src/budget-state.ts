@@ -34,7 +34,7 @@ const schema = z.object({
 
 export type State = z.output<typeof schema>;
 export type Totals = NonNullable<State["totals"]>;
-export type UsageContext = Context<{ needs: "send"; settings: Settings; state: State }>;
+export type UsageContext = Context<{ needs: "send" | "usage"; settings: Settings; state: State }>;
 
 export const state: StateDefinition<State> = {
   version: 1,

@@ -112,7 +112,7 @@ export class Budgets {
     // After a failure, the next call starts from the rows again.
     this.#known = undefined;
     const periods = known?.periods ?? periodsNow(ctx);
-    const price = await loadPricer(ctx.settings);
+    const price = await loadPricer(ctx);
     // Whoever recounts next must find every row that the sums hold.
     await ledger.flush(ctx);
     this.#known = await ctx.state.update(async (state): Promise<Known> => {

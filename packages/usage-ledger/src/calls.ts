@@ -18,6 +18,8 @@ export const MAIN_READS = [
   "model",
   "response_model",
   "usage",
+  "cost_usd",
+  "undercount",
 ] as const;
 export const AUXILIARY_READS = [
   ...MAIN_READS,
@@ -47,6 +49,8 @@ function countsTokens(usage: Readonly<Record<string, number>> = {}): boolean {
   return false;
 }
 
+const dollars = (value = -1): number | undefined => (value >= 0 ? value : undefined);
+
 function callOf(event: Event, task: string, server: Event = event): Call {
   const { usage } = event;
   return {
@@ -66,6 +70,8 @@ function callOf(event: Event, task: string, server: Event = event): Call {
     cache_read_tokens: usage?.cache_read_tokens,
     cache_write_tokens: usage?.cache_write_tokens,
     reasoning_tokens: usage?.reasoning_tokens,
+    reported_usd: dollars(event.cost_usd),
+    undercount: event.undercount,
   };
 }
 

@@ -1,7 +1,9 @@
+import type { HostUsage, PriceCatalogue, TokenRates } from "@hermes/plugin-sdk";
 import type { ModelPrice } from "@pydantic/genai-prices";
-import { SUBSCRIPTION } from "./billing.ts";
+import { billingOf, SUBSCRIPTION } from "./billing.ts";
+import { isFree, namesOf } from "./model-names.ts";
 import { loadPriceList, type PriceList } from "./price-list.ts";
-import type { Cost, Row } from "./row.ts";
+import { type Cost, callsOf, type Row } from "./row.ts";
 import type { Settings } from "./settings.ts";
 
 /** Costs are whole numbers, so that a total is the same in whatever order it is added up. */
@@ -11,23 +13,23 @@ export type Pricer = (row: Row) => Cost;
 
 type Prices = Pick<Settings, "prices" | "subscriptions">;
 
+interface PriceSources {
+  settings: Prices;
+  usage: HostUsage;
+}
+
+const nanosIn = (dollars: number): number => Math.round(dollars * NANOS_PER_DOLLAR);
 const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** The most specific of the user's own prices. */
-function ownRates({ prices }: Prices, row: Row): ModelPrice | undefined {
+function ownRates({ prices }: Prices, row: Row): TokenRates | undefined {
   if (prices.length === 0) return undefined;
   const here = prices.filter(({ provider }) => !provider || same(provider, row.provider));
-  const named = here.filter(({ model }) => same(model, row.model));
-  const fitting = named.length > 0 ? named : here.filter(({ model }) => model === "*");
-  const own = fitting.find(({ provider }) => provider) ?? fitting[0];
-  return (
-    own && {
-      input_mtok: own.input,
-      output_mtok: own.output,
-      cache_read_mtok: own.cache_read,
-      cache_write_mtok: own.cache_write,
-    }
-  );
+  for (const name of [row.model, row.response_model, "*"]) {
+    const named = here.filter(({ model }) => same(model, name));
+    if (named.length > 0) return named.find(({ provider }) => provider) ?? named[0];
+  }
+  return undefined;
 }
 
 /**
@@ -35,7 +37,9 @@ function ownRates({ prices }: Prices, row: Row): ModelPrice | undefined {
  * Hermes' `input_tokens` leaves out cached tokens, but they count towards a long-prompt tier.
  */
 function nanosAt(rates: ModelPrice, row: Row): number {
-  const prompt = row.input_tokens + row.cache_read_tokens + row.cache_write_tokens;
+  // An imported row adds up a session, so its average call sets the tier.
+  const calls = callsOf(row);
+  const prompt = (row.input_tokens + row.cache_read_tokens + row.cache_write_tokens) / calls;
   const rate = (price: ModelPrice[string]): number | undefined =>
     typeof price === "object"
       ? (price.tiers.findLast(({ start }) => prompt > start)?.price ?? price.base)
@@ -49,33 +53,78 @@ function nanosAt(rates: ModelPrice, row: Row): number {
     row.cache_write_tokens * (rate(rates.cache_write_mtok) ?? input) +
     (row.output_tokens - reasoning) * output +
     reasoning * (rate(rates.output_reasoning_mtok) ?? output) +
-    (rate(rates.requests_kcount) ?? 0) * 1000;
+    (rate(rates.requests_kcount) ?? 0) * 1000 * calls;
   return Math.round(micros * 1000);
 }
 
-function listedRates(list: PriceList, row: Row): ModelPrice | undefined {
-  if (row.billing === "") return undefined;
-  const rates = list(row.billing, row.model, row.ts);
-  // A router such as `openrouter/auto` says only in its response which model answered.
-  const mayAskResponse = !rates && row.response_model !== "" && !row.model.endsWith(":free");
-  return mayAskResponse ? list(row.billing, row.response_model, row.ts) : rates;
+const converted = new WeakMap<TokenRates, ModelPrice>();
+
+function asModelPrice(rates: TokenRates): ModelPrice {
+  const known = converted.get(rates);
+  if (known) return known;
+  const long = rates.long_prompt;
+  const price: ModelPrice = {};
+  for (const kind of ["input", "output", "cache_read", "cache_write"] as const) {
+    const [base, raised] = [rates[kind], long?.[kind]];
+    price[`${kind}_mtok`] =
+      long && base !== undefined && raised !== undefined
+        ? { base, tiers: [{ start: long.above, price: raised }] }
+        : base;
+  }
+  converted.set(rates, price);
+  return price;
+}
+
+/** `list` and `catalogue` are asked for each of the call's names, best first. */
+function knownCost(list: PriceList, catalogue: PriceCatalogue | undefined, row: Row): Cost {
+  const { billing, ts } = row;
+  if (isFree(row)) return 0;
+  const names = namesOf(row);
+  const first = (ratesOf: (name: string) => ModelPrice | undefined): number | undefined => {
+    for (const name of names) {
+      const rates = ratesOf(name);
+      if (rates) return nanosAt(rates, row);
+    }
+    return undefined;
+  };
+  // Rows of an earlier release name no vendor where it knew none.
+  const vendor = billing || billingOf(row.provider);
+  if (vendor === SUBSCRIPTION) return "subscription";
+  const listed = vendor ? first((name) => list(vendor, name, ts)) : undefined;
+  if (listed !== undefined) return listed;
+  if (row.host_usd !== null) return nanosIn(row.host_usd);
+  const cached = first((name) => {
+    const rates =
+      catalogue?.(vendor || row.provider, name) ?? (vendor && catalogue?.(row.provider, name));
+    return rates ? asModelPrice(rates) : undefined;
+  });
+  if (cached !== undefined) return cached;
+  // Nous Portal offers OpenRouter's models under OpenRouter's names.
+  return (
+    (vendor === "nous" ? first((name) => list("openrouter", name, ts)) : undefined) ?? "unpriced"
+  );
 }
 
 let loading: Promise<PriceList> | undefined;
 
-/** Loads the price list, which takes memory: only a report or a budget may call this. */
-export async function loadPricer(settings: Prices): Promise<Pricer> {
+/**
+ * Loads the price list, which takes memory: only a report, a budget or a cap may call this. The
+ * order is the user's price, a plan, a reported cost, the list, and what the host knows.
+ */
+export async function loadPricer({ settings, usage }: PriceSources): Promise<Pricer> {
   loading ??= loadPriceList();
   const list = await loading;
+  const catalogue = usage.catalogue?.();
   return (row) => {
     const own = ownRates(settings, row);
+    if (own && row.has_usage) return nanosAt(asModelPrice(own), row);
     const isFlatFee =
       row.billing === SUBSCRIPTION ||
       settings.subscriptions.some((name) => same(name, row.provider));
     if (isFlatFee && !own) return "subscription";
+    if (row.reported_usd !== null) return nanosIn(row.reported_usd);
     if (!row.has_usage) return row.failed ? 0 : "unreported";
-    const rates = own ?? listedRates(list, row);
-    return rates ? nanosAt(rates, row) : "unpriced";
+    return knownCost(list, catalogue, row);
   };
 }
 

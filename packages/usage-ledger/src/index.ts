@@ -4,6 +4,8 @@ import { Budgets } from "./budget.ts";
 import { hasBudget, state, type UsageContext } from "./budget-state.ts";
 import { noteDelivery } from "./budget-warnings.ts";
 import { AUXILIARY_READS, type Call, Calls, MAIN_READS } from "./calls.ts";
+import { runCli } from "./history/cli.ts";
+import { IMPORT_FILES, importOnce, withoutReimport } from "./history/import.ts";
 import { ledger } from "./ledger.ts";
 import { settings } from "./settings.ts";
 
@@ -11,6 +13,7 @@ const memoryOf = perLoad(() => ({ calls: new Calls(), budgets: new Budgets() }))
 
 function record(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
   if (!call) return undefined;
+  void importOnce(ctx);
   return hasBudget(ctx.settings)
     ? memoryOf(ctx).budgets.record(ctx, call)
     : ledger.append(ctx, call);
@@ -21,17 +24,19 @@ const spend = ledger.slashCommand("Tokens and estimated cost of model calls");
 export default withLedger(
   definePlugin({
     name: "usage-ledger",
-    description: "Tokens and estimated cost of every model call, with budget warnings",
+    description: "Tokens and estimated cost of model calls, with budget warnings",
     privacy: {
       stores: [
         "One row per model call: time, hashed ids, platform, task, provider, model and token counts. No prompt, response or address.",
+        "On its first start it copies earlier usage from Hermes' state.db, which it only reads: one row per session, model and task.",
         "With a budget: the running sums, the warnings sent, and, where the host names no owners, the id of the last direct chat.",
       ],
       sends: [
         "With a budget: a chat message at 80% and one at 100%, to an owner or to warn_to. Prices are read offline.",
       ],
     },
-    needs: ["send"],
+    needs: ["send", "usage"],
+    files: IMPORT_FILES,
     settings,
     state,
     hooks: {
@@ -44,13 +49,20 @@ export default withLedger(
         handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
       },
     },
+    start(ctx) {
+      // Elsewhere a call or /spend starts it, so that merely loading the plugin writes nothing.
+      if (ctx.host.has("resident")) void importOnce(ctx);
+    },
+    cli: { description: "Import earlier usage", run: runCli },
     delivered: (delivery, ctx) => noteDelivery(ctx, delivery),
     commands: {
       spend: {
         ...spend,
         async run(args, ctx) {
-          const reply = await spend.run(args, ctx);
-          if (/(?:^|\s)clear(?:\s|$)/i.test(args) && (await ctx.state.read()).totals) {
+          await importOnce(ctx);
+          if (!/(?:^|\s)clear(?:\s|$)/i.test(args)) return spend.run(args, ctx);
+          const reply = await withoutReimport(ctx, async () => spend.run(args, ctx));
+          if ((await ctx.state.read()).totals) {
             await ctx.state.update((stored) => {
               stored.totals = undefined;
               stored.lastDirectChat = undefined;

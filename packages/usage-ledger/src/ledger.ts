@@ -1,9 +1,7 @@
-import { cutText, singleLine } from "@hermes/plugin-sdk";
 import {
   type Cell,
   combine,
   count,
-  counted,
   createLedger,
   type Format,
   formats,
@@ -15,11 +13,9 @@ import {
   sum,
 } from "@hermes/plugin-sdk/ledger";
 import { budgetLines, type UsageContext } from "./budget-state.ts";
+import { Caveats } from "./caveats.ts";
 import { formatDollars, loadPricer, NANOS_PER_DOLLAR } from "./cost.ts";
-import { PRICE_DATA } from "./price-list.ts";
-import { isUnpriced, MAIN_TASK, nanosOf, ROW, type Row } from "./row.ts";
-
-const MOST_NAMED_MODELS = 3;
+import { callsOf, isUnpriced, MAIN_TASK, nanosOf, ROW, type Row } from "./row.ts";
 
 const usd: Format = { unit: "usd", text: formatDollars };
 
@@ -30,15 +26,19 @@ function tokens(role: Extract<Role, `${string}_tokens`>, meaning: string): Metri
   return { of: sum(role, formats.thousands), meaning, role };
 }
 
-function costCell(nanos: number, priced: number, unpriced: number): Cell {
+function costCell(nanos: number, priced: number, unpriced: number, short: number): Cell {
   if (priced === 0) return { value: null, text: unpriced > 0 ? "unpriced" : "plan" };
   const value = nanos / NANOS_PER_DOLLAR;
-  const partial = unpriced > 0;
+  const partial = unpriced + short > 0;
   return { value, text: formatDollars(value) + (partial ? "+" : ""), partial };
 }
 
 // A failed attempt costs nothing, but says nothing about whether its model has a price.
-const isPriced = (row: Row): boolean => typeof row.cost === "number" && row.has_usage;
+const isPriced = (row: Row): boolean =>
+  typeof row.cost === "number" && (row.has_usage || row.reported_usd !== null);
+
+const callsWhere = (test: (row: Row) => boolean): Measure<Row> =>
+  sum((row) => (test(row) ? callsOf(row) : 0));
 
 const cost: Measure<Row> = combine(
   [
@@ -46,44 +46,32 @@ const cost: Measure<Row> = combine(
     count<Row>(isPriced),
     count<Row>(isUnpriced),
     count<Row>((row) => row.cost === "subscription"),
+    count<Row>((row) => row.undercount !== ""),
   ],
-  (nanos, priced, unpriced, onPlan) =>
-    priced + unpriced + onPlan === 0 ? null : costCell(nanos, priced, unpriced),
+  (nanos, priced, unpriced, onPlan, short) =>
+    priced + unpriced + onPlan === 0 ? null : costCell(nanos, priced, unpriced, short),
   usd,
 );
 
+function noteOf({ failed, cost, imported_calls, undercount }: Row): string {
+  if (failed) return "failed";
+  const notes = [
+    typeof cost === "string" && cost,
+    imported_calls > 0 && "imported",
+    undercount && "partial",
+  ];
+  return notes.filter(Boolean).join(", ");
+}
+
 async function prepare(ctx: UsageContext): Promise<Preparation<Row>> {
-  const price = await loadPricer(ctx.settings);
-  const calls = { subscription: 0, unpriced: 0, unreported: 0 };
-  const unknownModels = new Set<string>();
-  let isEmpty = true;
+  const price = await loadPricer(ctx);
+  const caveats = new Caveats();
   return {
     each(row) {
-      isEmpty = false;
       row.cost = price(row);
-      if (typeof row.cost === "string") calls[row.cost]++;
-      if (row.cost === "unpriced" && unknownModels.size <= MOST_NAMED_MODELS) {
-        unknownModels.add(row.model);
-      }
+      caveats.note(row);
     },
-    async footer() {
-      const budgets = await budgetLines(ctx, ledger);
-      if (isEmpty) return budgets;
-      const names = [...unknownModels].map((name, index) =>
-        index < MOST_NAMED_MODELS ? cutText(singleLine(name), 60, "…") : "others",
-      );
-      const own = ctx.settings.prices.length > 0 ? " and your own" : "";
-      return [
-        `Costs are estimates in US dollars, from list prices of ${PRICE_DATA.date}${own}.`,
-        calls.unpriced > 0 &&
-          `The total is partial: no price is known for ${counted(calls.unpriced, "call")} (${names.join(", ")}). Add it to the prices setting.`,
-        calls.unreported > 0 &&
-          `The total is partial: ${counted(calls.unreported, "call")} came without token counts.`,
-        calls.subscription > 0 &&
-          `A subscription (plan) covers ${counted(calls.subscription, "call")}; its fee is not included.`,
-        ...budgets,
-      ].filter((line) => line !== false);
-    },
+    footer: async () => [...caveats.lines(ctx.settings), ...(await budgetLines(ctx, ledger))],
   };
 }
 
@@ -108,9 +96,9 @@ export const ledger: Ledger<typeof ROW> = createLedger({
     },
   },
   metrics: {
-    calls: { of: count(), meaning: "Model calls, side calls included", role: "calls" },
+    calls: { of: sum(callsOf), meaning: "Model calls, side calls included", role: "calls" },
     main_calls: {
-      of: count((row) => row.task === MAIN_TASK),
+      of: callsWhere((row) => row.task === MAIN_TASK),
       meaning: "Successful calls of the main loop",
       role: "main_calls",
     },
@@ -120,7 +108,7 @@ export const ledger: Ledger<typeof ROW> = createLedger({
     cache_read: tokens("cache_read_tokens", "Tokens read from the cache"),
     cache_write: tokens("cache_write_tokens", "Tokens written to the cache"),
     cost: { of: cost, meaning: "Estimated cost in US dollars", role: "cost", aggregate: "sum" },
-    unpriced: { of: count(isUnpriced), meaning: "Calls that the cost leaves out" },
+    unpriced: { of: callsWhere(isUnpriced), meaning: "Calls that the cost leaves out" },
   },
   headline: ["cost", "calls"],
   perModel: ["calls", "cost"],
@@ -135,7 +123,7 @@ export const ledger: Ledger<typeof ROW> = createLedger({
     "cache read": { value: "cache_read_tokens", format: formats.thousands },
     "cache write": { value: "cache_write_tokens", format: formats.thousands },
     cost: { value: (row) => (isPriced(row) ? nanosOf(row) / NANOS_PER_DOLLAR : null), format: usd },
-    note: ({ failed, cost }) => (failed ? "failed" : typeof cost === "string" ? cost : ""),
+    note: noteOf,
   },
   prepare,
 });

@@ -1,4 +1,5 @@
 import type { MatchLogic, ModelInfo, ModelPrice } from "@pydantic/genai-prices";
+import { LISTED_VENDORS } from "./billing.ts";
 
 /** The pinned release of the price library and the day it came out. Its data carries no date. */
 export const PRICE_DATA = { version: "0.1.13", date: "2026-10-15" } as const;
@@ -11,12 +12,12 @@ const MOST_MODELS = 2000;
 export type PriceList = (vendor: string, model: string, ts: number) => ModelPrice | undefined;
 
 /** A model's name without what marks a mere snapshot or region of it. */
-function family(name: string): string {
+export function family(name: string): string {
   return name
     .toLowerCase()
-    .replace(/^(?:(?:us|eu|apac|au|jp|global|regional)\.)?(?:anthropic\.)?/, "")
+    .replace(/^(?:(?:us|us-gov|eu|apac|au|jp|ca|global|regional)\.)?(?:anthropic\.)?/, "")
     .replace(
-      /(?:-v\d+:\d+|[-@]\d{8}|-\d{4}-\d\d-\d\d|-\d\d-\d\d|-\d{4}|-00\d|-latest|-preview|@)+$/,
+      /(?:-v\d+:\d+|(?<=claude.*)-v\d+|[-@]\d{8}|-\d{4}-\d\d-\d\d|-\d\d-\d\d|-\d{4}|-00\d|-latest|-preview|@)+$/,
       "",
     )
     .replaceAll(".", "-");
@@ -47,6 +48,7 @@ export async function loadPriceList(): Promise<PriceList> {
   const { calcPrice } = await import("@pydantic/genai-prices");
   const known = new Map<string, { slot: number | undefined; rates: ModelPrice | undefined }>();
   return (vendor, model, ts) => {
+    if (!LISTED_VENDORS.has(vendor)) return undefined;
     const key = `${vendor}\n${model}`;
     const slot = Math.floor(ts / SLOT_SECONDS);
     const cached = known.get(key);
@@ -57,8 +59,7 @@ export async function loadPriceList(): Promise<PriceList> {
     const found = calcPrice({}, name, { providerId: vendor, timestamp });
     // An entry without token prices would come out as free.
     const isPriced =
-      name.endsWith(":free") ||
-      (found?.model_price.input_mtok !== undefined && found.model_price.output_mtok !== undefined);
+      found?.model_price.input_mtok !== undefined && found.model_price.output_mtok !== undefined;
     const rates = found && isPriced && isSurely(found.model, name) ? found.model_price : undefined;
     if (known.size >= MOST_MODELS) known.clear();
     known.set(key, { slot: Array.isArray(found?.model.prices) ? slot : undefined, rates });

@@ -22,6 +22,14 @@ export const ROW = {
   cache_write_tokens: field.count(),
   /** Part of `output_tokens`. */
   reasoning_tokens: field.count(),
+  /** What the provider or host said that it cost. */
+  reported_usd: { ...field.optionalNumber(), isSparse: true },
+  /** What the host made of its own price lists, which may be gone by the time of a report. */
+  host_usd: { ...field.optionalNumber(), isSparse: true },
+  /** What the host is known to have left out of the counts. */
+  undercount: { ...field.label(120), isSparse: true },
+  /** Above 0 in a row from the host's own books, which adds up that many calls of a session. */
+  imported_calls: { ...field.count(), isSparse: true },
   /** Worked out for each report, so that a corrected price corrects the past. */
   cost: field.computed<Cost>("unpriced"),
 };
@@ -31,6 +39,7 @@ export type Cost = number | "subscription" | "unpriced" | "unreported";
 export type Row = RowOf<typeof ROW>;
 
 export const isUnpriced = ({ cost }: Row): boolean => cost === "unpriced" || cost === "unreported";
+export const callsOf = (row: Row): number => row.imported_calls || 1;
 export const nanosOf = ({ cost }: Row): number => (typeof cost === "number" ? cost : 0);
 
 /** The row that a report will read for `input`. */
@@ -53,6 +62,10 @@ export function asStored(input: RowInput<typeof ROW>, at: number): Row {
     cache_read_tokens: ROW.cache_read_tokens.write(input.cache_read_tokens),
     cache_write_tokens: ROW.cache_write_tokens.write(input.cache_write_tokens),
     reasoning_tokens: ROW.reasoning_tokens.write(input.reasoning_tokens),
+    reported_usd: ROW.reported_usd.write(input.reported_usd),
+    host_usd: ROW.host_usd.write(input.host_usd),
+    undercount: ROW.undercount.write(input.undercount),
+    imported_calls: ROW.imported_calls.write(input.imported_calls),
     cost: ROW.cost.absent,
   };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { calcPrice, findProvider } from "@pydantic/genai-prices";
 import { expect, it, vi } from "vitest";
-import { SUBSCRIPTION, VENDORS } from "../src/billing.ts";
+import { LISTED_VENDORS } from "../src/billing.ts";
 import { formatDollars, loadPricer } from "../src/cost.ts";
 import { PRICE_DATA } from "../src/price-list.ts";
 import { asStored, type Row } from "../src/row.ts";
@@ -24,6 +24,7 @@ it.each([
   ["bedrock", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "", 0.00495],
   ["vertex", "google/gemini-2.5-pro", "", 0.00225],
   ["gemini", "gemini-2.5-pro-preview-05-06", "", 0.00225],
+  ["openrouter", "anthropic/claude-sonnet-4.5:free", "", 0],
 ])("prices %s %s", async (provider, model, base_url, cost) => {
   expect(await totalFor({ provider, model, base_url })).toMatchObject({ cost, unpriced: 0 });
 });
@@ -36,7 +37,6 @@ it.each([
   ["custom", "gpt-4o", "https://api.openai.com.example/v1"],
   ["my-openai-proxy", "gpt-4o", ""],
   ["constructor", "gpt-4o", ""],
-  ["openrouter", "anthropic/claude-sonnet-4.5:free", ""],
 ])("leaves %s %s unpriced", async (provider, model, base_url) => {
   expect(await totalFor({ provider, model, base_url })).toMatchObject({ cost: null, unpriced: 1 });
 });
@@ -77,7 +77,7 @@ it("takes the most specific of the user's prices, zero included", async () => {
 
 it("gives the library's own figure for its models, with caches, tiers and times of day, offline", async () => {
   const fetched = vi.spyOn(globalThis, "fetch").mockRejectedValue(new Error("offline"));
-  const price = await loadPricer({ prices: [], subscriptions: [] });
+  const price = await loadPricer({ settings: { prices: [], subscriptions: [] }, usage: {} });
   const cases = [
     [Date.UTC(2025, 0, 2, 3), 1234],
     [Date.UTC(2026, 9, 1, 16, 29), 193_000],
@@ -85,7 +85,7 @@ it("gives the library's own figure for its models, with caches, tiers and times 
   ] as const;
   let compared = 0;
   const differences: string[] = [];
-  for (const billing of [...VENDORS].filter((vendor) => vendor !== SUBSCRIPTION)) {
+  for (const billing of LISTED_VENDORS) {
     const provider = findProvider({ providerId: billing });
     expect(provider?.id).toBe(billing);
     for (const { id: model } of provider?.models ?? []) {

@@ -4,6 +4,7 @@ import { sendService } from "./send.ts";
 import type { WireRequest } from "./service.ts";
 import { skillsService } from "./skills.ts";
 import { turnsService } from "./turns.ts";
+import { usageService } from "./usage.ts";
 
 /** Everything that `needs` can name. A new service is a file beside this one and a line here. */
 export const SERVICES = {
@@ -12,6 +13,7 @@ export const SERVICES = {
   skills: skillsService,
   config: configService,
   turns: turnsService,
+  usage: usageService,
 };
 
 export type ServiceName = keyof typeof SERVICES;
