@@ -1,15 +1,12 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
-import { configurationLimitsIn, openHermesConfig, probeHermes } from "@hermes/host-hermes";
-import { readGatewayState } from "@hermes/host-hermes/gateway-state";
-import { errorMessage, isRecord, type Plugin, PluginError, type Skills } from "@hermes/plugin-sdk";
 import {
-  Dispatcher,
-  describePlugin,
-  folderSkills,
-  type Host,
-  readSettings,
-} from "@hermes/plugin-sdk/host";
+  configurationLimitsIn,
+  openHermesConfig,
+  probeHermes,
+  terminalSkills,
+} from "@hermes/host-hermes";
+import { readGatewayState } from "@hermes/host-hermes/gateway-state";
+import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
+import { Dispatcher, describePlugin, type Host, readSettings } from "@hermes/plugin-sdk/host";
 import { sentence } from "./doctor/findings.ts";
 import { readHomeConfig } from "./home-config.ts";
 import { readSecrets } from "./secrets.ts";
@@ -32,20 +29,6 @@ const warnings = new Set<string>();
 function warnOnce(warning: string): undefined {
   if (!warnings.has(warning)) tell(warning);
   warnings.add(warning);
-}
-
-/** The home's skills. Writing one from here must not get around Hermes' approval step. */
-function skillsOf(home: string, config: Record<string, unknown> | undefined): Skills {
-  const skills = folderSkills(home);
-  const isPending = async (id: string): Promise<boolean> =>
-    existsSync(join(home, "pending", "skills", `${basename(id)}.json`));
-  if (config && !(isRecord(config.skills) && config.skills.write_approval))
-    return { ...skills, isPending };
-  const reason = config
-    ? "skills.write_approval is on, so do this in a chat"
-    : "config.yaml may ask for approval of skill changes, and cannot be read; correct it first";
-  const refuse = (): Promise<never> => Promise.reject(new PluginError("unavailable", reason));
-  return { view: skills.view, isPending, create: refuse, patch: refuse, replace: refuse };
 }
 
 /** Runs `use` with the plugins loaded outside Hermes, with the home's settings and secrets. */
@@ -78,7 +61,7 @@ export async function withTerminalHost<T>(
     timeZone: host.timeZone ?? config?.timeZone,
     services: {
       config: openHermesConfig(home),
-      skills: skillsOf(home, config?.written),
+      skills: terminalSkills(home, config?.written, () => readSecrets(home)),
       ...host.services,
     },
   });

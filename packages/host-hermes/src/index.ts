@@ -10,3 +10,4 @@ export { configurationLimitsIn, findProgram, type HermesInstall, probeHermes } f
 export { type RecordedCall, replayCalls } from "./replay.ts";
 export { type MisplacedSetting, misplacedSettings, settingsFor, settingsPath } from "./settings.ts";
 export { type BridgeStatus, type PluginStatus, readBridgeStatus } from "./status.ts";
+export { terminalSkills } from "./terminal-skills.ts";

@@ -1,11 +1,12 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { hermesSkills } from "../src/runtime/skills.ts";
+import { terminalSkills } from "../src/terminal-skills.ts";
 
 /** `skills` maps each folder to the name in its header. */
-function setUp(skills: Record<string, string>) {
+function setUp(skills: Record<string, string>, guards = {}) {
   const home = mkdtempSync(join(tmpdir(), "hermes-skills-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
   for (const [folder, name] of Object.entries(skills)) {
@@ -18,7 +19,9 @@ function setUp(skills: Record<string, string>) {
       return {
         project: [join(home, "project")],
         writable: [join(home, "skills"), join(home, "extra")],
+        guards,
       };
+    if (tool === "validate") return args.content.includes("name:") ? {} : { error: "no name" };
     calls.push({ tool, ...args });
     return { success: tool === "skill_manage" || args.name === "pack:guide", content: "shipped" };
   });
@@ -68,3 +71,57 @@ it("treats a plugin's, a project's and a shadowed skill as read-only", async () 
   expect(await service.view("../extra/tea")).toBeUndefined();
   expect(calls.map(({ tool }) => tool)).not.toContain("skill_manage");
 });
+
+it.each([
+  ["folder", "repo/tea", "skills/tea"],
+  ["category", "repo", "skills/drinks"],
+])("writes through a symlinked %s itself, with Hermes' header check", async (_, real, link) => {
+  const { home, service, calls } = setUp({ "repo/tea": "tea", "skills/other": "other" });
+  symlinkSync(join(home, real), join(home, link));
+  await service.patch("tea", { old_string: "repo/", new_string: "green " });
+  await expect(service.replace("tea", "bare")).rejects.toThrow(/refuses its header.*no name/);
+  expect([readFileSync(join(home, "repo/tea/SKILL.md"), "utf8"), calls]).toEqual([
+    "\ufeff---\r\nname: tea\r\n---\r\ngreen tea",
+    [],
+  ]);
+});
+
+it("skips no check of Hermes' for a symlinked skill, and uses its real place if Hermes knows it", async () => {
+  const skills = { "repo/tea": "tea", "extra/java": "coffee", "skills/other": "other" };
+  const { home, service, calls } = setUp(skills, { write_approval: "True" });
+  symlinkSync(join(home, "repo/tea"), join(home, "skills/tea"));
+  symlinkSync(join(home, "extra/java"), join(home, "skills/coffee"));
+  expect(await service.refusal("tea")).toMatch(/write_approval is on.*external_dirs/);
+  await expect(service.replace("tea", "name: new")).rejects.toMatchObject({ code: "refused" });
+  await service.replace("coffee", "name: new");
+  expect(calls.map(({ name }) => name)).toEqual(["java"]);
+});
+
+it("reaches no file outside the skill", async () => {
+  const { home, service, calls } = setUp({ "skills/tea": "tea", "skills/tea-two": "two" });
+  const references = join(home, "skills/tea/references");
+  mkdirSync(references);
+  writeFileSync(join(references, "own.md"), "own");
+  symlinkSync(join(home, "skills/tea-two/SKILL.md"), join(references, "link.md"));
+  symlinkSync(join(home, "skills/tea-two"), join(home, "skills/tea/assets"));
+  const outside = ["references/link.md", "assets/SKILL.md", "references/../../tea-two/SKILL.md"];
+  for (const skills of [service, terminalSkills(home, {}, () => ({}))]) {
+    expect(await skills.viewFile("tea", "references/own.md")).toMatchObject({ content: "own" });
+    for (const path of [...outside, join(references, "own.md"), "references/new.md"]) {
+      expect(await skills.viewFile("tea", path)).toBeUndefined();
+      await expect(skills.replaceFile("tea", path, "x")).rejects.toMatchObject({ code: "refused" });
+    }
+  }
+  expect(calls).toEqual([]);
+});
+
+it.each([["extra"], [["missing", "$SHARED"]], [["$" + "{SHARED}"]]])(
+  "finds and writes skills.external_dirs %j from a terminal, by folder or header",
+  async (external_dirs) => {
+    const { home } = setUp({ "extra/far": "far-away" });
+    const variables = () => ({ SHARED: join(home, "extra") });
+    const skills = terminalSkills(home, { skills: { external_dirs } }, variables);
+    await skills.replace("far-away", "---\nname: far\ndescription: d\n---\nnew");
+    expect((await skills.view("far"))?.content).toContain("new");
+  },
+);

@@ -8,6 +8,7 @@ import { whyIncomplete } from "../not-recording.ts";
 import { pluginOutput } from "../plugin-output.ts";
 import { tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
+import { terminalModel } from "../terminal-model.ts";
 import { timeOptions } from "../time-options.ts";
 
 function formatOf(invocation: Invocation): OutputFormat {
@@ -54,7 +55,11 @@ export async function run(invocation: Invocation): Promise<number> {
   }
   const hooks =
     recordedHooks(home) ?? (invocation.has("plugin") ? undefined : installedHooks(home));
-  const host = { ...time, hooks: hooks && withDerivedHooks(hooks) };
+  const host = {
+    ...time,
+    hooks: hooks && withDerivedHooks(hooks),
+    services: { model: terminalModel(home) },
+  };
   const columns = process.stdout.columns || Number(process.env.COLUMNS) || undefined;
   const result = await withTerminalHost(
     { home, plugins: [await owner.load()], host, toleratesConfig: invocation.has("plugin") },

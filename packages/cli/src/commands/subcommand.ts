@@ -5,6 +5,7 @@ import { OWN_PLUGINS } from "../packages/own-packages.ts";
 import { pluginTerminal } from "../plugin-output.ts";
 import { shellWord } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
+import { terminalModel } from "../terminal-model.ts";
 
 /** `hermes-plugins <plugin> …`. Everything after the plugin's name is the plugin's to read. */
 export async function runSubcommand(
@@ -27,7 +28,9 @@ export async function runSubcommand(
     const line = invocation.suggest(`run /${command.name}${named.join("")}`);
     throw new PluginError("usage", `${name} has no subcommands; try: ${line}`);
   }
-  const options = { home: invocation.home, plugins: [await choice.load()] };
+  const { home } = invocation;
+  const host = { services: { model: terminalModel(home) } };
+  const options = { home, host, plugins: [await choice.load()] };
   return withTerminalHost(options, (dispatcher) =>
     dispatcher.cli(
       name,

@@ -47,3 +47,10 @@ def outline() -> object:
 def has_plugin_entries() -> bool:
     plugins = _config().get("plugins")
     return isinstance(plugins, dict) and bool(plugins.get("entries"))
+
+
+def skill_guards() -> Json:
+    """The switches of the checks that Hermes makes when it writes a skill."""
+    skills = _config().get("skills")
+    keys = ("write_approval", "guard_agent_created") if isinstance(skills, dict) else ()
+    return {key: str(_config()["skills"].get(key)) for key in keys}

@@ -195,3 +195,8 @@ def ignores_modify() -> bool:
     """Only a Hermes from before the `modify` verdict has this class without the field."""
     directive = modules.imported("hermes_cli.plugins", "_PreToolCallDirective")
     return directive is not None and not hasattr(directive, "modified_args")
+
+
+def header_fault(content: str) -> object:
+    """Why Hermes would not write this SKILL.md. Without the check, the write itself says so."""
+    return modules.call("tools.skill_manager_tool", "_validate_frontmatter", content)

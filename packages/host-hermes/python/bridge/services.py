@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable
 
-from . import access, hermes, modules, sending
+from . import access, configuration, hermes, internals, modules, sending
 from .declaration import Json
 from .errors import ServiceError
 from .hosted_plugin import HostedPlugin
@@ -49,7 +49,9 @@ def _model(plugin: HostedPlugin, params: Json) -> str:
 
 def _skills(plugin: HostedPlugin, params: Json) -> object:
     if params["tool"] == "folders":
-        return hermes.skill_folders()
+        return {**hermes.skill_folders(), "guards": configuration.skill_guards()}
+    if params["tool"] == "validate":
+        return {"error": internals.header_fault(params["args"]["content"])}
     if params["tool"] not in _SKILL_TOOLS:
         raise ServiceError("refused", f"{params['tool']} is not a skill tool")
     # Older gateways register their tools only when the first turn imports them.

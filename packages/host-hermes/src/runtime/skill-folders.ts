@@ -1,3 +1,5 @@
+import { realpath } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { PluginError, type Skill } from "@hermes/plugin-sdk";
 import { listSkillFiles, nameInHeader, skillsCalled } from "@hermes/plugin-sdk/internal";
 
@@ -8,6 +10,29 @@ const MANAGEABLE = /^[a-z0-9][a-z0-9._-]*$/;
 export interface SkillFolders {
   project: string[];
   writable: string[];
+}
+
+/**
+ * The name under which `skill_manage` reaches a skill. Unlike `skill_view`, it does not look into
+ * a folder that is a symbolic link, so it may know the skill only from where it really lies.
+ */
+export async function manageableName(
+  writable: readonly string[],
+  skill: Pick<Skill, "name" | "path">,
+): Promise<string | undefined> {
+  const real = await realpath(dirname(skill.path));
+  const passed: string[] = [];
+  for (const root of writable) {
+    const realRoot = await realpath(root).catch(() => root);
+    for (const { path, folder, qualified } of await listSkillFiles(root)) {
+      const place = await realpath(dirname(path)).catch(() => "");
+      if (place !== join(realRoot, qualified)) continue;
+      if (path === skill.path) return skill.name;
+      if (place === real) return passed.includes(folder) ? undefined : folder;
+      passed.push(folder);
+    }
+  }
+  return undefined;
 }
 
 /**

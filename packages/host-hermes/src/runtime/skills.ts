@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { PluginError, type Skill, type Skills, type SkillWrite } from "@hermes/plugin-sdk";
 import { readSkillFile } from "@hermes/plugin-sdk/host";
-import { findSkill, type SkillFolders } from "./skill-folders.ts";
+import { readLinkedFile, replaceOnce, writeSkillFile } from "@hermes/plugin-sdk/internal";
+import { findSkill, manageableName, type SkillFolders } from "./skill-folders.ts";
 
-/** The JSON that Hermes' skill tools, or the bridge's `folders`, answer with. */
+/** The JSON that Hermes' skill tools, or the bridge's `folders` and `validate`, answer with. */
 export interface ToolResult extends Partial<SkillFolders> {
   success?: boolean;
   error?: string;
@@ -12,12 +13,23 @@ export interface ToolResult extends Partial<SkillFolders> {
   content?: string;
   staged?: boolean;
   pending_id?: string;
+  /** The values in config.yaml of the checks that Hermes makes on a write. */
+  guards?: Record<string, unknown>;
 }
 
 type CallTool = (
-  tool: "folders" | "skill_view" | "skill_manage",
+  tool: "folders" | "validate" | "skill_view" | "skill_manage",
   args: object,
 ) => Promise<ToolResult>;
+
+/** Whether Hermes reads a switch in config.yaml as on. */
+export function isOn(value: unknown): boolean {
+  return /^(on|true|yes|1|approve|enabled)$/i.test(String(value).trim());
+}
+
+export function isPendingIn(home: string): Skills["isPending"] {
+  return async (id) => existsSync(join(home, "pending", "skills", `${basename(id)}.json`));
+}
 
 /** Skills through Hermes' own tools, so that its checks, locks and write approval apply. */
 export function hermesSkills(home: string, callTool: CallTool): Skills {
@@ -41,19 +53,66 @@ export function hermesSkills(home: string, callTool: CallTool): Skills {
     return { name, path, content, readOnly: true };
   }
 
-  async function change(name: string, args: object): Promise<SkillWrite> {
+  async function headerFault({ path }: Skill, content: string): Promise<string | undefined> {
+    const { error } = await callTool("validate", { content });
+    if (!error) return undefined;
+    return `Hermes refuses its header, the lines between --- at the top of ${path}: ${error}`;
+  }
+
+  /** Without `managed`, the file is written directly, unless that would skip a check of Hermes'. */
+  async function routeTo(skill: Skill): Promise<{ managed?: string; refusal?: string }> {
+    const { writable = [], guards = {} } = await callTool("folders", {});
+    const managed = await manageableName(writable, skill);
+    if (managed) return { managed };
+    const guard = Object.keys(guards).find((key) => isOn(guards[key]));
+    if (!guard) return {};
+    return {
+      refusal: `skills.${guard} is on, and Hermes cannot apply it through a symbolic link; add the folder that really holds the skill to skills.external_dirs`,
+    };
+  }
+
+  async function change(
+    name: string,
+    args: object,
+    edited: (content: string) => string,
+    filePath?: string,
+  ): Promise<SkillWrite> {
     const skill = await view(name);
-    if (!skill || skill.readOnly)
-      throw new PluginError("refused", `Hermes has no writable skill ${name}`);
-    return manage({ ...args, name: skill.name });
+    const file = filePath === undefined ? skill : await readLinkedFile(skill, filePath);
+    if (!skill || !file || skill.readOnly) {
+      const part = filePath === undefined ? "" : ` with a file ${filePath}`;
+      throw new PluginError("refused", `Hermes has no writable skill ${name}${part}`);
+    }
+    const { managed, refusal } = await routeTo(skill);
+    if (managed) return manage({ ...args, name: managed });
+    const content = edited(file.content);
+    const fault = refusal ?? (file === skill ? await headerFault(skill, content) : undefined);
+    if (fault) throw new PluginError("refused", fault);
+    await writeSkillFile(file.path, content);
+    return { status: "written" };
   }
 
   return {
     view,
+    viewFile: async (name, filePath) => readLinkedFile(await view(name), filePath),
     create: (name, content) => manage({ action: "create", name, content }),
     patch: (name, { old_string, new_string }) =>
-      change(name, { action: "patch", old_string, new_string }),
-    replace: (name, content) => change(name, { action: "edit", content }),
-    isPending: async (id) => existsSync(join(home, "pending", "skills", `${basename(id)}.json`)),
+      change(name, { action: "patch", old_string, new_string }, (content) =>
+        replaceOnce(content, old_string, new_string, name),
+      ),
+    replace: (name, content) => change(name, { action: "edit", content }, () => content),
+    replaceFile: (name, file_path, file_content) =>
+      change(
+        name,
+        { action: "write_file", file_path, file_content },
+        () => file_content,
+        file_path,
+      ),
+    async refusal(name) {
+      const skill = await view(name);
+      if (!skill || skill.readOnly) return undefined;
+      return (await routeTo(skill)).refusal ?? headerFault(skill, skill.content);
+    },
+    isPending: isPendingIn(home),
   };
 }

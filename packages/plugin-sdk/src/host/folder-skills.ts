@@ -1,21 +1,30 @@
 import { existsSync } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { PluginError } from "../errors.ts";
 import type { Skill, Skills, SkillWrite } from "../services/skills.ts";
 import { writeFileAtomically } from "../storage/atomic-write.ts";
 import { readSkillHeader } from "../text/skill-header.ts";
-import { listSkillFiles, readSkillFile, SKILL_FILE, skillsCalled } from "./skill-files.ts";
+import {
+  listSkillFiles,
+  readLinkedFile,
+  readSkillFile,
+  replaceOnce,
+  SKILL_FILE,
+  skillsCalled,
+  writeSkillFile,
+} from "./skill-files.ts";
 
 const SKILL_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/;
 
-function checkHeader(name: string, content: string): void {
+function headerFault(name: string, content: string): string | undefined {
   const header = readSkillHeader(content);
-  if (header?.name !== undefined && header.description !== undefined) return;
-  throw new PluginError(
-    "refused",
-    `the header of ${name} must stand between --- lines and hold a name and a description`,
-  );
+  if (header?.name !== undefined && header.description !== undefined) return undefined;
+  return `the header of ${name} must stand between --- lines and hold a name and a description`;
+}
+
+function checkHeader(name: string, content: string): void {
+  const fault = headerFault(name, content);
+  if (fault) throw new PluginError("refused", fault);
 }
 
 export type SkillLocation = Pick<Skill, "path" | "readOnly">;
@@ -64,8 +73,7 @@ export function folderSkills(
       throw new PluginError("refused", `there is no writable skill ${name} in ${root}`);
     const content = change(skill.content);
     checkHeader(name, content);
-    const path = await realpath(skill.path);
-    await writeFileAtomically(path, content, { mode: (await stat(path)).mode & 0o777 });
+    await writeSkillFile(skill.path, content);
     return { status: "written" };
   }
 
@@ -88,17 +96,20 @@ export function folderSkills(
       return { status: "written" };
     },
     patch: (name, { old_string, new_string }) =>
-      rewrite(name, (content) => {
-        const start = content.indexOf(old_string);
-        if (start < 0 || content.includes(old_string, start + 1)) {
-          throw new PluginError(
-            "refused",
-            `the text to replace must occur exactly once in ${name}`,
-          );
-        }
-        return content.slice(0, start) + new_string + content.slice(start + old_string.length);
-      }),
+      rewrite(name, (content) => replaceOnce(content, old_string, new_string, name)),
     replace: (name, content) => rewrite(name, () => content),
+    viewFile: async (name, filePath) => readLinkedFile(await view(name), filePath),
+    async replaceFile(name, filePath, content) {
+      const file = await readLinkedFile(await view(name), filePath);
+      if (!file || file.readOnly)
+        throw new PluginError("refused", `the skill ${name} has no writable file ${filePath}`);
+      await writeSkillFile(file.path, content);
+      return { status: "written" };
+    },
+    async refusal(name) {
+      const skill = await view(name);
+      return skill && headerFault(name, skill.content);
+    },
     isPending: async () => false,
   };
 }

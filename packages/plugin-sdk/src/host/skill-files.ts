@@ -1,6 +1,8 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { PluginError, storageError } from "../errors.ts";
+import type { Skill } from "../services/skills.ts";
+import { writeFileAtomically } from "../storage/atomic-write.ts";
 import { readSkillHeader } from "../text/skill-header.ts";
 
 export const SKILL_FILE = "SKILL.md";
@@ -22,6 +24,35 @@ export async function readSkillFile(path: string): Promise<string> {
       throw new PluginError("refused", `${path} is not UTF-8; save it as UTF-8`);
     throw storageError("read", path, error);
   }
+}
+
+/** Overwrites the file that `path` leads to, keeping its mode and any link to it. */
+export async function writeSkillFile(path: string, content: string): Promise<void> {
+  const file = await realpath(path);
+  await writeFileAtomically(file, content, { mode: (await stat(file)).mode & 0o777 });
+}
+
+/** A file in one of the skill's linked folders, unless it is missing or really lies elsewhere. */
+export async function readLinkedFile(
+  skill: Skill | undefined,
+  filePath: string,
+): Promise<Skill | undefined> {
+  const parts = filePath.split(/[\\/]/);
+  if (!skill?.path || !LINKED_FOLDERS.includes(parts[0] ?? "") || parts.includes(".."))
+    return undefined;
+  const folder = dirname(skill.path);
+  const path = join(folder, filePath);
+  const real = await realpath(path).catch(() => "");
+  const isInside = real.startsWith((await realpath(folder)) + sep);
+  if (!isInside || real === (await realpath(skill.path))) return undefined;
+  return { ...skill, path, content: await readSkillFile(path) };
+}
+
+export function replaceOnce(content: string, old: string, text: string, name: string): string {
+  const start = content.indexOf(old);
+  if (start < 0 || content.includes(old, start + 1))
+    throw new PluginError("refused", `the text to replace must occur exactly once in ${name}`);
+  return content.slice(0, start) + text + content.slice(start + old.length);
 }
 
 async function findSkillFiles(folder: string, above: readonly string[] = []): Promise<string[]> {

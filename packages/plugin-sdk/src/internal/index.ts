@@ -1,6 +1,13 @@
 // Shared by this project's hosts, report and command line. Nothing here is promised to stay.
 export { isPluginName } from "../build-plugin.ts";
-export { listSkillFiles, nameInHeader, skillsCalled } from "../host/skill-files.ts";
+export {
+  listSkillFiles,
+  nameInHeader,
+  readLinkedFile,
+  replaceOnce,
+  skillsCalled,
+  writeSkillFile,
+} from "../host/skill-files.ts";
 export { parseArguments } from "../ledger/arguments.ts";
 export { jsonText, reportJson } from "../ledger/render/exports.ts";
 export { renderReport } from "../ledger/render/render.ts";

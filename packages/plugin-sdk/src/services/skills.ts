@@ -21,6 +21,15 @@ export interface Skills {
   /** A host may match loosely or change line endings: view the skill afterwards. */
   patch(name: string, edit: { old_string: string; new_string: string }): Promise<SkillWrite>;
   replace(name: string, content: string): Promise<SkillWrite>;
+  /**
+   * One of the skill's linked files, such as `references/rates.md`, with that file's `path` and
+   * `content`. There is none at a path that leads out of the skill, by a symbolic link either.
+   */
+  viewFile?(name: string, filePath: string): Promise<Skill | undefined>;
+  /** Overwrites a file that `viewFile` finds. */
+  replaceFile?(name: string, filePath: string, content: string): Promise<SkillWrite>;
+  /** Why the host would refuse any change to the skill as it stands, and what to do about it. */
+  refusal?(name: string): Promise<string | undefined>;
   /** Whether a staged write still awaits the user. */
   isPending(pendingId: string): Promise<boolean>;
 }

@@ -92,7 +92,7 @@ export class LentTurns implements TurnService {
 }
 
 export const turnsService: Service<{ turns: TurnService }, never, { ctx: Borrower }> = {
-  may: "keep, in plugin-data/_turns, the ids, times, and skill and command names of the last 200 turns of up to 256 chats, and none of their text",
+  may: "keep, in plugin-data/_turns, the ids, times, and skill, skill file and command names of the last 200 turns of up to 256 chats, and none of their text",
   isBuiltIn: true,
   lend: ({ ctx }) => ({ turns: new LentTurns(ctx) }),
 };

@@ -14,6 +14,8 @@ const turn = z.object({
   ended_at: z.number().optional(),
   /** The skills that it or its subagents loaded. */
   skills: z.array(z.string()),
+  /** The linked files of those skills that were opened. */
+  files: z.array(z.object({ skill: z.string(), file_path: z.string() })).optional(),
   reply_chars: z.number().optional(),
   /** Known only on a host with `message_ids`. */
   reply_ids: z.array(z.string()).optional(),

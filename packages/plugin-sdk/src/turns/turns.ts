@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
 import type { HookEvent } from "../hooks/events.ts";
 import type { Origin } from "../origin.ts";
 import { append, type ChatLog, chatKey, MOST_MESSAGES, MOST_TURNS, type Turn } from "./chat-log.ts";
@@ -41,6 +42,17 @@ function addSkills({ chat, turn }: Tracked, names: readonly unknown[]): void {
     turn.skills.push(name);
     chat.changed();
   }
+}
+
+function addFile({ chat, turn }: Tracked, skill: unknown, path: unknown): void {
+  if (typeof skill !== "string" || !turn.skills.includes(skill)) return;
+  if (typeof path !== "string" || path.length > LONGEST_SKILL_NAME) return;
+  const file_path = posix.normalize(path);
+  const { files = [] } = turn;
+  const isKnown = files.some((each) => each.skill === skill && each.file_path === file_path);
+  if (isKnown || [".", "SKILL.md"].includes(file_path) || files.length >= MOST_SKILLS) return;
+  turn.files = [...files, { skill, file_path }];
+  chat.changed();
 }
 
 /**
@@ -112,7 +124,9 @@ export class Turns {
   /** For `post_tool_call` of `skill_view`. */
   noteSkillView(event: HookEvent<"post_tool_call">): void {
     const tracked = this.#byChild.get(event.session_id ?? "") ?? this.#find(event);
-    if (tracked && (event.status ?? "ok") === "ok") addSkills(tracked, [event.args?.name]);
+    if (!tracked || (event.status ?? "ok") !== "ok") return;
+    addSkills(tracked, [event.args?.name]);
+    addFile(tracked, event.args?.name, event.args?.file_path);
   }
 
   /** For `on_skill_lifecycle`. A slash command loads its skills before there is a session. */
