@@ -1,6 +1,7 @@
 import {
   configurationLimitsIn,
   openHermesConfig,
+  openHermesUsage,
   probeHermes,
   terminalSkills,
 } from "@hermes/host-hermes";
@@ -61,6 +62,7 @@ export async function withTerminalHost<T>(
     timeZone: host.timeZone ?? config?.timeZone,
     services: {
       config: openHermesConfig(home),
+      usage: openHermesUsage(home),
       skills: terminalSkills(home, config?.written, () => readSecrets(home)),
       ...host.services,
     },

@@ -11,3 +11,4 @@ export { type RecordedCall, replayCalls } from "./replay.ts";
 export { type MisplacedSetting, misplacedSettings, settingsFor, settingsPath } from "./settings.ts";
 export { type BridgeStatus, type PluginStatus, readBridgeStatus } from "./status.ts";
 export { terminalSkills } from "./terminal-skills.ts";
+export { openHermesUsage } from "./usage/outside.ts";

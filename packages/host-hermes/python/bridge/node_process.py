@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -30,7 +31,8 @@ _INHERITED = (
 
 
 def node_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return inherited | {"HERMES_PLUGINS_PYTHON": sys.executable}
 
 
 def _open_mark_file() -> IO[bytes] | None:

@@ -21,6 +21,7 @@ import type { Pipe } from "./pipe.ts";
 import { knownTimeZone, NOT_RUNNING, review } from "./review.ts";
 import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
+import { bridgedUsage } from "./usage.ts";
 
 const CLOSING_PATIENCE_MS = 5000;
 
@@ -137,6 +138,7 @@ export class Server {
     return {
       ...servicesOverWire((service, params, caller) => pipe.request(service, params, caller)),
       send: inGateway ? send : undefined,
+      usage: bridgedUsage(home),
       skills: (caller) =>
         hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
     };

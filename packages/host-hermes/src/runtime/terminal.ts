@@ -10,6 +10,7 @@ import type { PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 import { knownTimeZone } from "./review.ts";
 import { hermesSkills } from "./skills.ts";
+import { bridgedUsage } from "./usage.ts";
 
 // `hermes <plugin> …`: runs one plugin's command line in the foreground. `terminal.py` starts it.
 
@@ -62,6 +63,7 @@ async function run(): Promise<number> {
     timeZone: knownTimeZone(plugin.timeZone),
     features: configurationLimitsIn(hermesSource ?? undefined),
     services: {
+      usage: bridgedUsage(home),
       config: openHermesConfig(home),
       ...(requestsFd ? lentByHermes(home, requestsFd, input) : {}),
     },

@@ -46,6 +46,7 @@ export class RowCodec {
   readonly #fields: Field<never, unknown>[];
   readonly #members: MemberWriter[];
   readonly #computed: [string, unknown][];
+  readonly #sparse: [string, unknown][];
   readonly #formerNames: FormerNames;
 
   constructor(shape: RowShape, formerNames: FormerNames = {}) {
@@ -63,6 +64,9 @@ export class RowCodec {
     this.#members = stored.map(([name, declared]) => memberWriter(name, declared));
     this.#computed = all
       .filter(([, { kind }]) => kind === "computed")
+      .map(([name, { absent }]) => [name, absent]);
+    this.#sparse = stored
+      .filter(([, { isSparse }]) => isSparse)
       .map(([name, { absent }]) => [name, absent]);
     this.#formerNames = formerNames;
   }
@@ -108,7 +112,7 @@ export class RowCodec {
     let index = -1;
     for (const name in row) {
       if (index >= 0) {
-        if (name !== names[index]) return false;
+        while (name !== names[index]) if (!fields[index++]?.isSparse) return false;
         const value = row[name];
         const declared = fields[index] as Field<never, unknown>;
         if (value === null || value === "" ? value !== declared.absent : !fits(declared, value)) {
@@ -117,8 +121,8 @@ export class RowCodec {
       }
       index++;
     }
-    if (index !== names.length - 1 || !fields[index]?.isSparse) return index === names.length;
-    row[names[index] as string] = fields[index]?.absent;
+    for (; index < names.length; index++) if (!fields[index]?.isSparse) return false;
+    for (const [name, absent] of this.#sparse) row[name] ??= absent;
     return true;
   }
 
