@@ -12,6 +12,6 @@ function isPlugin(name: string): boolean {
 }
 
 export default packageBuild({
-  entry: ["src/bin.ts", "src/inspector.ts", "src/recorder.ts"],
+  entry: ["src/bin.ts", "src/inspector.ts", "src/recorder.ts", "src/tracer.ts"],
   env: { BUILT_WITH_PLUGINS: readdirSync("..").filter(isPlugin).sort().join() },
 });

@@ -100,6 +100,10 @@ describe("new", () => {
     succeeded(await run(process.execPath, [tsup], { cwd: made.path }), "tsup");
     const { stdout } = await folder().cli(["run", "/tool-guard", "--plugin", made.path]);
     expect(stdout).toContain("Tool calls: 0");
+    expect(JSON.parse(made.read("dist/index.js.map")).sources).toEqual(["../src/index.ts"]);
+
+    succeeded(await root.cli(["new", "dice", "--kind", "tool"], { cwd }), "new");
+    expect(root.read("packages/dice/src/index.ts")).toMatch(/name: "dice",.*tools: {/s);
   });
 });
 
@@ -144,10 +148,21 @@ describe("record", () => {
 });
 
 it.each([
-  ["writing-a-ledger.md", "docs/examples/interim-ledger"],
-  ["writing-a-plugin.md", "packages/cli/templates/plugin"],
-])("%s shows the files that tests run, and no other code", (guide, example) => {
+  [
+    "writing-a-ledger.md",
+    ["src/index.ts", "test/index.test.ts"].map((file) => `docs/examples/interim-ledger/${file}`),
+  ],
+  [
+    "writing-a-plugin.md",
+    [
+      ...["plugin", "tool"].map((kind) => `packages/cli/templates/${kind}/src/index.ts`),
+      ...["weekly-spend", "redactor", "model-gate"].map(
+        (name) => `docs/examples/${name}/src/index.ts`,
+      ),
+    ],
+  ],
+])("%s shows the files that tests run, and no other code", (guide, files) => {
   const read = (...path: string[]): string => readFileSync(join(repository, ...path), "utf8");
   const blocks = [...read("docs", guide).matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code]) => code);
-  expect(blocks).toEqual([read(example, "src/index.ts"), read(example, "test/index.test.ts")]);
+  expect(blocks).toEqual(files.map((file) => read(file)));
 });

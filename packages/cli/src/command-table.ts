@@ -7,6 +7,8 @@ export interface BuiltIn {
   count: readonly [number, number];
   summary: string;
   options?: Record<string, Option>;
+  /** `changed`: it installs or removes plugins. `unused`: it needs no Hermes home. */
+  home?: "changed" | "unused";
   /** `run` returns the exit code, or throws a `PluginError`. */
   load(): Promise<{ run(invocation: Invocation): Promise<number> }>;
 }
@@ -36,6 +38,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
       yes,
       replace: { help: "Set aside a Python plugin that is in the way, and keep using its data" },
     },
+    home: "changed",
     load: () => import("./commands/add.ts"),
   },
   remove: {
@@ -43,6 +46,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     count: [1, Infinity],
     summary: "Take plugins out of Hermes; their data stays",
     options: { yes, purge: { help: "Delete their data too, except files that may be your own" } },
+    home: "changed",
     load: () => import("./commands/remove.ts"),
   },
   update: {
@@ -50,6 +54,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     count: [0, Infinity],
     summary: "Install plugins again from where they came",
     options: { yes },
+    home: "changed",
     load: () => import("./commands/update.ts"),
   },
   list: {
@@ -113,7 +118,11 @@ export const COMMANDS: Record<string, BuiltIn> = {
     operands: "<file>…",
     count: [1, Infinity],
     summary: "Feed recorded hook calls to plugins, in a scratch home unless --home is given",
-    options: { plugin, quiet: { help: "Leave out the hints" } },
+    options: {
+      plugin,
+      events: { help: "Show each event and log line too, with any message text" },
+      quiet: { help: "Leave out the hints" },
+    },
     load: () => import("./commands/replay.ts"),
   },
   telegram: {
@@ -143,7 +152,17 @@ export const COMMANDS: Record<string, BuiltIn> = {
     count: [1, 1],
     summary: "Scaffold a package in ./<name>, with a test, a README and a build",
     options: { kind: { value: "ledger|plugin|tool", help: "What it is (default: ledger)" } },
+    home: "unused",
     load: () => import("./commands/new.ts"),
+  },
+  dev: {
+    operands: "[folder]",
+    count: [0, 1],
+    summary: "Run a plugin's source in Hermes, reload it on save, and show all that it does",
+    options: {
+      replay: { value: "FILE", multiple: true, help: "Use this recording instead of Hermes" },
+    },
+    load: () => import("./commands/dev.ts"),
   },
   record: {
     operands: "[hook or hook.field…]",
@@ -163,6 +182,7 @@ export const COMMANDS: Record<string, BuiltIn> = {
     count: [1, Infinity],
     summary: "Write tarballs of our packages for a project of your own",
     options: { out: { value: "DIR", help: "Where they go (default: here)" } },
+    home: "unused",
     load: () => import("./commands/pack.ts"),
   },
   export: {

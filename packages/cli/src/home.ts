@@ -6,6 +6,9 @@ import { defaultHome } from "@hermes/plugin-sdk/host";
 import { namesIn, readSmallFile } from "./files.ts";
 import { shellWord } from "./terminal.ts";
 
+/** In a home while `dev` runs there, and after it was killed. */
+export const DEV_FOLDER = ".hermes-plugins-dev";
+
 const PROFILE_NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 
 /** An absolute path. A shell leaves `~` alone in `--home=~/x` and in quotes. */

@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { errorMessage, isPluginError, PluginError } from "@hermes/plugin-sdk";
 import { storageError } from "@hermes/plugin-sdk/storage";
 import { COMMANDS, HOME_OPTIONS, plugin } from "./command-table.ts";
 import { commandHelp, generalHelp, usageOf } from "./help.ts";
+import { DEV_FOLDER } from "./home.ts";
 import { Invocation } from "./invocation.ts";
 import { print, tell } from "./terminal.ts";
 
@@ -28,6 +31,16 @@ async function withoutCommand(invocation: Invocation): Promise<number> {
   return invocation.has("help") ? 0 : 2;
 }
 
+/** Puts right what a killed `dev` left. A running one only stands in the way of an install. */
+async function mindDev({ home }: Invocation, changesPlugins: boolean): Promise<void> {
+  if (!existsSync(join(home, DEV_FOLDER))) return;
+  const { recoverFromDev } = await import("./dev/stand-in.ts");
+  await recoverFromDev(home).catch((error) => {
+    if (changesPlugins) throw error;
+    if (!isPluginError(error, "locked")) tell(errorMessage(error));
+  });
+}
+
 async function dispatch(args: string[]): Promise<number> {
   const index = findCommand(args);
   const [before, name, after] = [args.slice(0, index), args[index], args.slice(index + 1)];
@@ -49,6 +62,7 @@ async function dispatch(args: string[]): Promise<number> {
   if (invocation.operands.length < least || invocation.operands.length > most) {
     throw new PluginError("usage", `usage: ${usageOf(name, command)}`);
   }
+  if (command.home !== "unused") await mindDev(invocation, command.home === "changed");
   return (await command.load()).run(invocation);
 }
 

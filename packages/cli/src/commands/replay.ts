@@ -2,16 +2,21 @@ import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { replayCalls } from "@hermes/host-hermes";
+import type { LogEntry } from "@hermes/host-hermes/logs";
 import { type Plugin, PluginError } from "@hermes/plugin-sdk";
 import {
   createManualClock,
+  type Host,
   type HostServices,
   type ManualClock,
   OUTBOX_FILE,
   pluginDataDir,
 } from "@hermes/plugin-sdk/host";
 import { choosePlugins } from "../choose-plugins.ts";
+import { traced } from "../dev/trace.ts";
+import { homeTimeZone } from "../home-config.ts";
 import type { Invocation } from "../invocation.ts";
+import { logLines } from "../log-lines.ts";
 import { mistypedFields, readRecording } from "../recording.ts";
 import { counted, PROGRAM, print, printable, shellWord, tell } from "../terminal.ts";
 import { withTerminalHost } from "../terminal-host.ts";
@@ -83,16 +88,31 @@ export async function run(invocation: Invocation): Promise<number> {
     : mkdtempSync(join(tmpdir(), "hermes-replay-"));
   const clock = createManualClock(records[0]?.at ?? 0);
   let failures = 0;
-  const host = {
+  const timeZone = await homeTimeZone(invocation.home);
+  const show = (level: LogEntry["level"], plugin: string, message: string, stack?: string): void =>
+    print(logLines({ at: clock.now(), level, plugin, message, stack }, timeZone));
+  const showsEvents = invocation.has("events");
+  const stacks = new Set<string>();
+  const host: Partial<Host> = {
     clock,
     services: { send: printingSend(home, plugins) },
-    onProblem: () => failures++,
+    onProblem({ stack }) {
+      failures++;
+      if (!stack || showsEvents || stacks.has(stack)) return;
+      stacks.add(stack);
+      tell(stack);
+    },
+    ...(showsEvents && {
+      log: (level, plugin, message, stack) => show(stack ? "error" : level, plugin, message, stack),
+    }),
   };
+  const watched = (plugin: Plugin): Plugin =>
+    traced(plugin, (level, message) => show(level, plugin.name, message));
   const count = await withTerminalHost(
     // In a real home, the default history_mb could delete rows that the user keeps.
     {
       home,
-      plugins,
+      plugins: showsEvents ? plugins.map(watched) : plugins,
       host,
       settingsHome: invocation.home,
       toleratesConfig: !invocation.has("home"),
@@ -102,6 +122,9 @@ export async function run(invocation: Invocation): Promise<number> {
         records,
         dispatcher,
         stoppingOnRetries(clock, () => failures, home),
+        showsEvents
+          ? undefined
+          : (verdict, { hook }) => show("verdict", hook, JSON.stringify(verdict)),
       ),
   );
   print(

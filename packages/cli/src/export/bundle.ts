@@ -9,7 +9,7 @@ export const BUNDLE_FOLDER = "node/plugin";
 export const BUNDLE_ENTRY = `${BUNDLE_FOLDER}/index.js`;
 
 /** Libraries written as CommonJS call `require` for Node's own modules. */
-const REQUIRE =
+export const REQUIRE =
   'import { createRequire as requireFrom } from "node:module";\nconst require = requireFrom(import.meta.url);';
 
 export interface Bundle {

@@ -27,7 +27,7 @@ function move(from: string, to: string): void {
   }
 }
 
-function removeIfEmpty(folder: string): void {
+export function removeIfEmpty(folder: string): void {
   try {
     rmdirSync(folder);
   } catch {
@@ -61,8 +61,10 @@ export class Transaction {
   readonly work: string;
   readonly #home: string;
   readonly #moves: [string, string][] = [];
+  readonly #isCleaningUp: boolean;
 
-  constructor(home: string) {
+  constructor(home: string, isCleaningUp: boolean) {
+    this.#isCleaningUp = isCleaningUp;
     this.#home = home;
     this.work = join(home, WORK_FOLDER);
   }
@@ -83,7 +85,7 @@ export class Transaction {
 
   /** Makes the planned renames, then takes `lastStep`, whose success makes them final. */
   async commit(lastStep?: () => Promise<void>): Promise<void> {
-    interruption().throwIfAborted();
+    if (!this.#isCleaningUp) interruption().throwIfAborted();
     const moves = this.#moves.map((paths) => paths.map((path) => relative(this.#home, path)));
     await writeFileAtomically(journalOf(this.#home), JSON.stringify(moves));
     for (const [from, to] of this.#moves) move(from, to);
@@ -92,16 +94,17 @@ export class Transaction {
   }
 }
 
-/** Changes a home wholly or not at all, one process at a time. */
+/** Changes a home wholly or not at all, one process at a time. Ctrl+C cancels no clean-up. */
 export async function inTransaction<T>(
   home: string,
   change: (transaction: Transaction) => Promise<T>,
+  { isCleaningUp = false } = {},
 ): Promise<T> {
   const created = missingFolders(home);
   const work = async (): Promise<T> => {
     interruption();
     cleanUp(home);
-    const transaction = new Transaction(home);
+    const transaction = new Transaction(home, isCleaningUp);
     try {
       mkdirSync(transaction.work);
       return await change(transaction);
