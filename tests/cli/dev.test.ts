@@ -143,3 +143,12 @@ it("logs and doctor show prints, stacks and schedules, until remove", SLOW, asyn
   succeeded(await added.cli(["remove", "--purge", "--yes", "stop-ledger"]), "remove");
   expect(existsSync(join(added.path, "node-plugins"))).toBe(false);
 });
+
+it("doctor says how to name an owner where nobody qualifies", async () => {
+  const [hermes, home] = fakeHermes();
+  await hermes.add("any", "");
+  hermes.start({ telegram: { allow_from: ["7", "8"] } });
+  await expect.poll(() => hermes.status()?.access?.length, { timeout: 30_000 }).toBeTruthy();
+  const { stdout } = await home.cli(["doctor"]);
+  expect(stdout).toMatch(/nobody on telegram is an owner.*\n +fix: .*allow_admin_from/);
+});

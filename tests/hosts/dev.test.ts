@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { draftFiles, keepRunning } from "../cli/dev-session.ts";
 import { useFolders } from "../cli/support.ts";
+import { users } from "../mocks/index.ts";
 import { buildsForSlowSuite, useHermes } from "./support/index.ts";
 
 const folder = useFolders();
@@ -37,6 +38,7 @@ describe.each(buildsForSlowSuite())("Hermes $version", (build) => {
     await chat.ask("hello again", /Noted/);
     await dev.shows('post_llm_call {"assistant_response":"Noted."}');
     const { stdout } = await hermes.home.cli(["doctor"]);
+    expect(stdout).toContain(`telegram's owner is ${users.owner.id}`);
     expect(stdout).toContain(`${source.path}/src/fail.ts:3:9`);
 
     expect((await dev.stop()).code).toBe(0);

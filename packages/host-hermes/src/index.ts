@@ -8,6 +8,7 @@ export { type FolderOptions, generatePluginFolder, readGeneratedPlugin } from ".
 export { declaration } from "./host-declaration.ts";
 export { configurationLimitsIn, findProgram, type HermesInstall, probeHermes } from "./probe.ts";
 export { type RecordedCall, replayCalls } from "./replay.ts";
+export { ownersByPlatform, type PlatformAccess } from "./runtime/owners.ts";
 export { type MisplacedSetting, misplacedSettings, settingsFor, settingsPath } from "./settings.ts";
 export { type BridgeStatus, type PluginStatus, readBridgeStatus } from "./status.ts";
 export { terminalSkills } from "./terminal-skills.ts";

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import { readUpTo } from "@hermes/plugin-sdk/storage";
 import type { FeatureOff } from "./features-off.ts";
+import type { PlatformAccess } from "./runtime/owners.ts";
 
 const STATUS_VERSION = 1;
 const LARGEST_STATUS_BYTES = 1024 * 1024;
@@ -41,6 +42,8 @@ export interface BridgeStatus {
   clock_jump?: { seconds: number } | null;
   /** What the probe of Hermes' private members found. */
   features_off?: FeatureOff[];
+  /** Who may use each platform of a gateway; see `ownersByPlatform`. */
+  access?: PlatformAccess[] | null;
   plugins: Record<string, PluginStatus>;
 }
 

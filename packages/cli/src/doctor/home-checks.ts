@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type BridgeStatus, findProgram, probeHermes } from "@hermes/host-hermes";
+import { type BridgeStatus, findProgram, ownersByPlatform, probeHermes } from "@hermes/host-hermes";
 import isAtLeast from "semver/functions/gte.js";
 import { pluginsSection } from "../install/enablement.ts";
 import { INSTALL_LOCK, WORK_FOLDER } from "../install/transaction.ts";
@@ -73,6 +73,17 @@ function checkFeatures({ features_off = [] }: BridgeStatus): Finding[] {
   );
 }
 
+function checkOwners({ access }: BridgeStatus): Finding[] {
+  return ownersByPlatform(access ?? []).map(([platform, owners]) =>
+    owners.length > 0
+      ? ok(`${platform}'s ${owners.length > 1 ? "owners are" : "owner is"} ${owners.join(", ")}`)
+      : note(
+          `nobody on ${platform} is an owner, so owners' commands are refused and notices are not sent there`,
+          `list a user id under platforms.${platform}.extra.allow_admin_from in config.yaml, or type /sethome in that user's direct chat`,
+        ),
+  );
+}
+
 function checkClock({ clock_jump }: BridgeStatus): Finding[] {
   if (!clock_jump) return [];
   const minutes = Math.round(Math.abs(clock_jump.seconds) / 60).toLocaleString("en");
@@ -113,6 +124,7 @@ export function checkHome(
     ...attempt(() => checkIsolation(config)),
     ...statuses.flatMap((status) => attempt(() => checkBridge(status))),
     ...statuses.flatMap((status) => attempt(() => checkFeatures(status))),
+    ...statuses.flatMap((status) => attempt(() => checkOwners(status))),
     ...statuses.flatMap((status) => attempt(() => checkClock(status))),
     ...attempt(() => checkLock(lock)),
     ...(wasCutShort

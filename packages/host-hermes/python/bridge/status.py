@@ -37,7 +37,9 @@ class StatusFile:
         self._clock_offset = time.time() - time.monotonic()
         self._clock_jump: Json | None = None
 
-    def update(self, node: Json, plugins: Iterable[HostedPlugin]) -> None:
+    def update(
+        self, node: Json, plugins: Iterable[HostedPlugin], access: list[Json] | None
+    ) -> None:
         """Writes if anything changed. A full or read-only disk is left for `doctor` to find."""
         with self._lock, contextlib.suppress(OSError):
             features_off = internals.features_off()
@@ -64,6 +66,7 @@ class StatusFile:
             }
             status: Json = {"role": self._role, "node": node, "plugins": records}
             status["features_off"] = features_off or []
+            status["access"] = access
             status["clock_jump"] = self._latest_clock_jump()
             if records and status != self._written:
                 self._write(file, status)

@@ -3,6 +3,7 @@
 import time
 
 from . import internals
+from .access_record import AccessRecord
 from .feature_check import FeatureCheck
 from .node_session import Session
 from .owner_notices import OwnerNotices
@@ -18,6 +19,7 @@ class Watchdog:
         self._status = status
         self._features = FeatureCheck(writer)
         self._notices = OwnerNotices(writer)
+        self._access = AccessRecord()
 
     def watch(self) -> None:
         time.sleep(1)
@@ -32,11 +34,14 @@ class Watchdog:
             self._features.tell(session, list(self._supervisor.plugins))
             plugins = list(self._supervisor.plugins.values())
             self._notices.tell(session, plugins, self._supervisor.config_version)
+            if plugins:
+                self._access.refresh(plugins[0], self._supervisor.config_version)
         self._writer.limit_queued_bytes()
         self.record_status()
 
     def record_status(self) -> None:
-        self._status.update(self._supervisor.health(), self._supervisor.plugins.values())
+        plugins = self._supervisor.plugins.values()
+        self._status.update(self._supervisor.health(), plugins, self._access.platforms)
 
     def _end_if_hung(self, session: Session) -> None:
         silent = session.silent_seconds()

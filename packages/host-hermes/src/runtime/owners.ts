@@ -62,6 +62,13 @@ function ownersOf(access: PlatformAccess): string[] {
   return allowed.length === 1 && !access.isOpen ? allowed : [];
 }
 
+/** The owners' user ids on each platform where people write. */
+export function ownersByPlatform(platforms: readonly PlatformAccess[]): [string, string[]][] {
+  return platforms
+    .filter(({ platform }) => ![...UNATTENDED, ...TERMINALS].includes(platform))
+    .map((access) => [access.platform, ownersOf(access)]);
+}
+
 function chatOf(access: PlatformAccess, user: string): Address[] {
   const { platform, home, directChats } = access;
   const known = [home?.chat_id, ...directChats.map(({ chat_id }) => chat_id), user];
