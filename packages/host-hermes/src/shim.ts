@@ -24,6 +24,9 @@ function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration
     hooks
       .filter(({ hook }) => hook !== MODEL_CALL)
       .map(({ hook }) => ({ hook, callback: `${method}("${hook}")`, insteadOf }));
+  const readsCaller = [...manifest.observers, ...manifest.decisions].some(({ fields }) =>
+    fields.some(({ path }) => path.startsWith("caller.")),
+  );
   const transforms = manifest.decisions.filter(({ hook }) => hook === TOOL_RESULT);
   return [
     ...(manifest.commands.length > 0
@@ -35,7 +38,7 @@ function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration
       "decider",
     ),
     ...each(transforms, "decider", MIDDLEWARE),
-    ...each(manifest.tools?.length ? CALLER_HOOKS : [], "caller_noter"),
+    ...each(manifest.tools?.length || readsCaller ? CALLER_HOOKS : [], "caller_noter"),
     ...each(stopSignals, "stop_signal", "agent_loop_stopped"),
     ...(manifest.prompt
       ? [{ hook: "pre_llm_call", callback: "prompter()", insteadOf: PROMPT_SECTIONS }]

@@ -6,6 +6,11 @@ export interface Origin {
   chat_type?: string | undefined;
   thread_id?: string | undefined;
   user_id?: string | undefined;
+  /** An embedded host may give these four for the hooks' `caller`. Hermes gives them there only. */
+  user_name?: string | undefined;
+  chat_name?: string | undefined;
+  job_id?: string | undefined;
+  job_name?: string | undefined;
   is_bot?: boolean | undefined;
   /** The user's message. In a follow-up turn Hermes still gives the earlier one. */
   message_id?: string | undefined;

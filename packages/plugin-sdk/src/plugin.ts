@@ -10,6 +10,7 @@ import type { HookName } from "./hooks/catalog.ts";
 import type { ReadField } from "./hooks/events.ts";
 import type { Gate } from "./hooks/gate.ts";
 import type { DecidingHook } from "./hooks/verdicts.ts";
+import type { Origin } from "./origin.ts";
 import type { Schedule } from "./schedule.ts";
 import type { Delivery } from "./services/send.ts";
 import type { ServiceName } from "./services/table.ts";
@@ -101,7 +102,7 @@ export interface Subscription<C> extends Filters {
   hook: HookName;
   fields: readonly ReadField[];
   /** Cuts a payload down to `fields`. */
-  pick(payload: unknown): Record<string, unknown>;
+  pick(payload: unknown, origin?: Origin): Record<string, unknown>;
   handle(event: Record<string, unknown>, ctx: C): unknown;
 }
 

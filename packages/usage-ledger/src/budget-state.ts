@@ -105,10 +105,15 @@ export async function recount(
   const totals: Totals = { basis, daily: nothingSpent(), monthly: nothingSpent(), calls: [] };
   const [, { name, from }] = periods;
   let newest = 0;
-  await rows.scan(ctx, { label: name, from }, (row) => {
-    count(totals, periods, row);
-    newest = Math.max(newest, row.ts);
-  });
+  await rows.scan(
+    ctx,
+    { label: name, from },
+    (row) => {
+      count(totals, periods, row);
+      newest = Math.max(newest, row.ts);
+    },
+    { everyone: true },
+  );
   return { totals, newest };
 }
 
@@ -139,7 +144,7 @@ const underWay = perLoad((): { totals?: Promise<Totals> | undefined } => ({}));
 
 /** The lines about budgets under a report. */
 export async function budgetLines(ctx: UsageContext, rows: LedgerData<Row>): Promise<string[]> {
-  if (!hasBudget(ctx.settings)) return [];
+  if (!hasBudget(ctx.settings) || !(await ctx.owners.includes())) return [];
   const periods = periodsNow(ctx);
   const shared = underWay(ctx);
   shared.totals ??= currentTotals(ctx, rows, periods).finally(() => {

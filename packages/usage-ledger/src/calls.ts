@@ -4,6 +4,9 @@ import { type RowInput, SeenIds } from "@hermes/plugin-sdk/ledger";
 import { RecentMap } from "@hermes/plugin-sdk/turns";
 import { billingOf } from "./billing.ts";
 import { MAIN_TASK, ROW } from "./row.ts";
+import type { Settings } from "./settings.ts";
+import { LoadedSkills } from "./skills.ts";
+import { whoseFields } from "./whose.ts";
 
 export const MAIN_READS = [
   "session_id",
@@ -18,6 +21,7 @@ export const MAIN_READS = [
   "model",
   "response_model",
   "usage",
+  "caller",
   "cost_usd",
   "undercount",
 ] as const;
@@ -57,7 +61,7 @@ function callOf(event: Event, task: string, server: Event = event): Call {
     ts: event.ended_at,
     call: identify(event, task),
     session: event.session_id,
-    platform: event.platform,
+    platform: event.platform || event.caller?.platform,
     task,
     provider: server.provider,
     model: server.model,
@@ -80,13 +84,19 @@ function callOf(event: Event, task: string, server: Event = event): Call {
  * as a side call and again as the main call of the provider `moa`; the one with the tokens is kept.
  */
 export class Calls {
+  readonly skills = new LoadedSkills();
+  readonly #keepsNames: boolean;
   readonly #seen = new SeenIds();
   readonly #aggregators = new RecentMap<string | undefined, Event>(MOST_TURNS);
+
+  constructor({ names }: Settings) {
+    this.#keepsNames = names;
+  }
 
   main(event: Event): Call | undefined {
     const aggregator = event.provider === "moa" ? this.#aggregators.get(event.turn_id) : undefined;
     if (aggregator && !aggregator.streaming) return undefined;
-    return this.#once(callOf(event, MAIN_TASK, aggregator));
+    return this.#once(callOf(event, MAIN_TASK, aggregator), event);
   }
 
   auxiliary(event: Event): Call | undefined {
@@ -94,10 +104,13 @@ export class Calls {
       this.#aggregators.set(event.turn_id, event);
       if (event.streaming) return undefined;
     }
-    return this.#once(callOf(event, event.aux_task || "auxiliary"));
+    return this.#once(callOf(event, event.aux_task || "auxiliary"), event);
   }
 
-  #once(call: Call): Call | undefined {
-    return this.#seen.add(ROW.call.write(call.call)) ? call : undefined;
+  #once(call: Call, { caller = {} }: Event): Call | undefined {
+    if (!this.#seen.add(ROW.call.write(call.call))) return undefined;
+    call.root = caller.root_session_id === call.session ? "" : caller.root_session_id;
+    call.skills = this.skills.of(caller);
+    return Object.assign(call, whoseFields(caller, this.#keepsNames));
   }
 }

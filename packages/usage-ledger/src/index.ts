@@ -9,7 +9,10 @@ import { IMPORT_FILES, importOnce, withoutReimport } from "./history/import.ts";
 import { ledger } from "./ledger.ts";
 import { settings } from "./settings.ts";
 
-const memoryOf = perLoad(() => ({ calls: new Calls(), budgets: new Budgets() }));
+const memoryOf = perLoad((ctx: UsageContext) => ({
+  calls: new Calls(ctx.settings),
+  budgets: new Budgets(),
+}));
 
 function record(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
   if (!call) return undefined;
@@ -27,7 +30,8 @@ export default withLedger(
     description: "Tokens and estimated cost of model calls, with budget warnings",
     privacy: {
       stores: [
-        "One row per model call: time, hashed ids, platform, task, provider, model and token counts. No prompt, response or address.",
+        "One row per model call: time, platform, task, provider, model, token counts and the turn's skills. No prompt, response or address.",
+        "In each row, whose call it was: hashed ids of the session, turn, person, chat and scheduled job, and the last three's names or plain ids, unless names is false. An owner sees everyone's spending, a guest only their own.",
         "On its first start it copies earlier usage from Hermes' state.db, which it only reads: one row per session, model and task.",
         "With a budget: the running sums, the warnings sent, and, where the host names no owners, the id of the last direct chat.",
       ],

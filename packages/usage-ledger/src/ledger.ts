@@ -11,16 +11,25 @@ import {
   type Preparation,
   type Role,
   sum,
+  type Window,
 } from "@hermes/plugin-sdk/ledger";
 import { budgetLines, type UsageContext } from "./budget-state.ts";
 import { Caveats } from "./caveats.ts";
 import { formatDollars, loadPricer, NANOS_PER_DOLLAR } from "./cost.ts";
-import { callsOf, isUnpriced, MAIN_TASK, nanosOf, ROW, type Row } from "./row.ts";
+import {
+  callsOf,
+  isUnpriced,
+  MAIN_TASK,
+  nanosOf,
+  ROW,
+  type Row,
+  sessionOf,
+  tokensOf,
+} from "./row.ts";
+import { skillsOfTurns } from "./skills.ts";
+import { forgetNames, WHOSE_GROUPS } from "./whose.ts";
 
 const usd: Format = { unit: "usd", text: formatDollars };
-
-const tokensOf = (row: Row): number =>
-  row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens;
 
 function tokens(role: Extract<Role, `${string}_tokens`>, meaning: string): MetricDeclaration<Row> {
   return { of: sum(role, formats.thousands), meaning, role };
@@ -63,7 +72,11 @@ function noteOf({ failed, cost, imported_calls, undercount }: Row): string {
   return notes.filter(Boolean).join(", ");
 }
 
-async function prepare(ctx: UsageContext): Promise<Preparation<Row>> {
+async function prepare(
+  ctx: UsageContext,
+  window: Window,
+  groups: readonly string[],
+): Promise<Preparation<Row>> {
   const price = await loadPricer(ctx);
   const caveats = new Caveats();
   return {
@@ -82,12 +95,14 @@ export const ledger: Ledger<typeof ROW> = createLedger({
   noun: "call",
   hooks: ["post_api_request", "post_auxiliary_call"],
   row: ROW,
-  session: "session",
+  session: sessionOf,
+  whose: "user",
   groups: {
     models: "model",
     providers: "provider",
     tasks: "task",
     platforms: "platform",
+    ...WHOSE_GROUPS,
     comparison: {
       by: "model",
       heading: "model",

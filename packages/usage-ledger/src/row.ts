@@ -1,6 +1,11 @@
-import { field, type RowInput, type RowOf } from "@hermes/plugin-sdk/ledger";
+import { type Field, field, type RowInput, type RowOf } from "@hermes/plugin-sdk/ledger";
 
 export const MAIN_TASK = "main";
+
+/** Left out of a line while it is empty. */
+const sparse = <In, Out>(declared: Field<In, Out>): Field<In, Out> => ({ ...declared, isSparse: true });
+
+const skills = field.labels(80, 20);
 
 export const ROW = {
   /** The same for a second delivery of a call, and different for a retry. */
@@ -30,6 +35,22 @@ export const ROW = {
   undercount: { ...field.label(120), isSparse: true },
   /** Above 0 in a row from the host's own books, which adds up that many calls of a session. */
   imported_calls: { ...field.count(), isSparse: true },
+  /** For a subagent: the session that started it. */
+  root: sparse(field.hash()),
+  /** For a subagent, this too is its starter's. */
+  turn: sparse(field.hash()),
+  user: field.user(),
+  user_name: sparse(field.label(80)),
+  chat: sparse(field.hash()),
+  chat_name: sparse(field.label(80)),
+  job: sparse(field.hash()),
+  job_name: sparse(field.label(80)),
+  plugin: sparse(field.label(80)),
+  /** Those that the turn had loaded by then. */
+  skills: sparse<readonly string[], readonly string[]>({
+    ...skills,
+    write: (names) => (names?.length ? skills.write(names) : skills.absent),
+  }),
   /** Worked out for each report, so that a corrected price corrects the past. */
   cost: field.computed<Cost>("unpriced"),
 };
@@ -40,6 +61,9 @@ export type Row = RowOf<typeof ROW>;
 
 export const isUnpriced = ({ cost }: Row): boolean => cost === "unpriced" || cost === "unreported";
 export const callsOf = (row: Row): number => row.imported_calls || 1;
+export const sessionOf = ({ root, session }: Row): string => root || session;
+export const tokensOf = (row: Row): number =>
+  row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens;
 export const nanosOf = ({ cost }: Row): number => (typeof cost === "number" ? cost : 0);
 
 /** The row that a report will read for `input`. */
@@ -66,6 +90,16 @@ export function asStored(input: RowInput<typeof ROW>, at: number): Row {
     host_usd: ROW.host_usd.write(input.host_usd),
     undercount: ROW.undercount.write(input.undercount),
     imported_calls: ROW.imported_calls.write(input.imported_calls),
+    root: ROW.root.write(input.root),
+    turn: ROW.turn.write(input.turn),
+    user: ROW.user.write(input.user),
+    user_name: ROW.user_name.write(input.user_name),
+    chat: ROW.chat.write(input.chat),
+    chat_name: ROW.chat_name.write(input.chat_name),
+    job: ROW.job.write(input.job),
+    job_name: ROW.job_name.write(input.job_name),
+    plugin: ROW.plugin.write(input.plugin),
+    skills: ROW.skills.write(input.skills),
     cost: ROW.cost.absent,
   };
 }

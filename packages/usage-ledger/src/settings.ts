@@ -26,6 +26,10 @@ export const settings = z.object({
     .describe("More providers that you pay by subscription, not by the token"),
   daily_budget: dollars.default(0).describe("US dollars a day to warn at; 0 is no budget"),
   monthly_budget: dollars.default(0).describe("US dollars a month to warn at; 0 is no budget"),
+  names: z
+    .boolean()
+    .default(true)
+    .describe("Store and show the names of people, chats and jobs; otherwise only hashes"),
   warn_to: z
     .strictObject({ platform: name, chat_id: id.optional(), thread_id: id.optional() })
     .optional()

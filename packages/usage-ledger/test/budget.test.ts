@@ -185,7 +185,7 @@ it.each(["clear", "CLEAR", " clear  clear", "7d clear", "--tz UTC clear", "help 
     const host = start(daily, { owners });
     await pay(host, 5, guest);
     await host.command(`/spend ${args}`, { origin: guest });
-    const { total, footer } = await spend(host);
+    const { total, footer } = await spend(host, "", { ...chat, user_id: "7" });
     expect([total.cost, footer.at(-1)]).toEqual([5, expect.stringContaining("$5.00 of $10.00")]);
   },
 );

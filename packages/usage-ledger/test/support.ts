@@ -36,6 +36,6 @@ export function call(fields: object = {}) {
 export const costing = (dollars: number, fields: object = {}) =>
   call({ provider: "custom", model: "own", usage: { input_tokens: dollars * 1e6 }, ...fields });
 
-export async function spend(host: FakeHost, args = "") {
-  return JSON.parse(await host.command(`/spend ${args}`, { format: "json" }));
+export async function spend(host: FakeHost, args = "", origin: object = chat) {
+  return JSON.parse(await host.command(`/spend ${args}`, { format: "json", origin }));
 }

@@ -7,11 +7,11 @@ from typing import Any
 from . import (
     admin_rules,
     call_reports,
+    callers,
     hermes,
     model_calls,
     origin,
     terminal,
-    tool_callers,
     tool_results,
     tools,
 )
@@ -99,8 +99,8 @@ class Attachment:
         return self._bridge.tool_results.around_tool
 
     def caller_noter(self, hook: str) -> Callback:
-        """Prepares for the tools that a turn may call. It sends nothing to Node."""
-        return tool_callers.note_subagent if hook == "subagent_start" else tool_callers.note_turn
+        """Prepares for a turn's model calls and tools. It sends nothing to Node."""
+        return callers.note_subagent if hook == "subagent_start" else callers.note_turn
 
     def tool(self, name: str) -> Json | None:
         """How to register it, or None if its name is taken."""

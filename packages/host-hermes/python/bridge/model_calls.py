@@ -4,14 +4,17 @@ import contextlib
 import time
 from typing import Any
 
-from . import model_replies, tools
+from . import callers, model_replies, tools
 from .call_reports import CallReports
 from .decisions import Decider
+from .declaration import Json
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
 from .observers import Callback, observer
 
 HOOK = "llm_execution"
+# Hermes delivers nothing for a cron job that answers so.
+_SILENCE = "[SILENT]"
 
 
 class CallAllowedError(Exception):
@@ -23,6 +26,15 @@ def model_call_middleware(
 ) -> Callback:
     watch = observer(bridge, plugin, HOOK, set())
     decide = Decider(bridge, plugin, HOOK).callback()
+    refusals: dict[object, str] = {}
+
+    def is_old_news(call: Json, verdict: Json) -> bool:
+        """A cron job posts its reply on every run, but one refusal is enough."""
+        if call.get("platform") != "cron":
+            return False
+        job = callers.of_payload(call.get).get("job_id")
+        earlier, refusals[job] = refusals.get(job), verdict["message"]
+        return bool(verdict.get("isRepeat", earlier == verdict["message"]))
 
     def around_model_call(*, next_call: Any, **call: Any) -> object:
         request_id, started_at = call.get("api_request_id"), time.time()
@@ -33,9 +45,10 @@ def model_call_middleware(
         verdict = decide(**call, started_at=started_at)
         if isinstance(verdict, dict):
             bridge.stand_ins.append(request_id)
-            return model_replies.stand_in(
-                verdict["message"], call.get("api_mode"), call.get("model")
-            )
+            text = _SILENCE if is_old_news(call, verdict) else verdict["message"]
+            return model_replies.stand_in(text, call.get("api_mode"), call.get("model"))
+        if refusals:
+            refusals.pop(callers.of_payload(call.get).get("job_id"), None)
         if not callable(next_call):
             raise CallAllowedError("the plugin allows this call; nothing is wrong")
         response = next_call(tools.offered_in(call, plugin))

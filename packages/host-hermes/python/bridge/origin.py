@@ -7,7 +7,6 @@ from typing import Any
 
 from . import internals
 from .declaration import Json
-from .payload import picker
 
 UNBOUND_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission", "gateway_platform_event")
 _CHAT_FACTS = ("platform", "chat_id", "chat_type", "thread_id", "user_id", "message_id")
@@ -15,7 +14,6 @@ _CHAT_FACTS = ("platform", "chat_id", "chat_type", "thread_id", "user_id", "mess
 _VARIABLES = {f"HERMES_SESSION_{fact.upper()}": fact for fact in _CHAT_FACTS} | {
     "HERMES_SESSION_KEY": "session_key"
 }
-_pick_source = picker([*_CHAT_FACTS, "is_bot"])
 
 # Older Hermes tells a command nothing of its chat, but dispatched its message in the same task.
 dispatched: ContextVar[tuple[Any, Any] | None] = ContextVar("bridge_dispatched", default=None)
@@ -25,6 +23,13 @@ has_seen_a_chat = threading.Event()
 _direct_chats: deque[Json] = deque(maxlen=256)
 # A profile can be reached through its own bot and through the default profile's.
 _sources: deque[Any] = deque(maxlen=256)
+
+
+def _pick_source(source: object) -> Json:
+    facts = (*_CHAT_FACTS, "is_bot")
+    if isinstance(source, dict):
+        return {fact: source.get(fact) for fact in facts}
+    return {fact: getattr(source, fact, None) for fact in facts}
 
 
 def _known(facts: Json) -> Json:

@@ -13,6 +13,7 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
+from . import callers
 from .declaration import Json
 
 Getter = Callable[[str], Any]
@@ -63,6 +64,8 @@ def _deriver(name: str) -> Callable[[Getter], object] | None:
         return partial(_length_of, name.removesuffix("_chars"))
     if name == "first_message_lines":
         return _first_message_lines
+    if name == "aux_task":
+        return lambda _: callers.calling_plugin()
     return {"file_bytes": _file_bytes, "command": _command, "interrupted": _interrupted}.get(name)
 
 
@@ -87,10 +90,12 @@ def picker(paths: Iterable[str]) -> Picker:
         picked = {name: get(name) for name in names}
         for name, pick_below in nested:
             value = get(name)
+            if value is None and name == "caller":
+                value = callers.of_payload(get)
             if value is not None and not isinstance(value, _SCALARS):
                 picked[name] = pick_below(value)
         for name, derive in derived:
-            if picked[name] is None:
+            if picked[name] is None or (name == "aux_task" and not picked[name]):
                 picked[name] = derive(get)
         return picked
 

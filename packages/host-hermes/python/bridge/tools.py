@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from contextvars import copy_context
 from typing import Any
 
-from . import hermes, tool_callers
+from . import callers, hermes
 from .declaration import Json, Tool
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -53,7 +53,7 @@ def registration(bridge: HomeBridge, plugin: HostedPlugin, tool: Tool) -> Json:
             "args": args,
             "at": time.time(),
             "monotonic": time.monotonic(),
-            "origin": tool_callers.caller(kwargs.get("session_id"), kwargs.get("task_id")),
+            "origin": callers.origin_of(kwargs.get("session_id"), kwargs.get("task_id")),
         }
         return _answer(bridge, Call(plugin, frame, copy_context()), tool)
 
@@ -74,7 +74,7 @@ def offered_in(call: Json, plugin: HostedPlugin) -> object:
     hidden = [tool["name"] for tool in plugin.offered_tools if not tool["webhooks"]]
     if not hidden or not isinstance(request.get("tools"), list):
         return request
-    caller = tool_callers.caller(call.get("session_id"), call.get("task_id"))
+    caller = callers.origin_of(call.get("session_id"), call.get("task_id"))
     if not caller.get("platform", "").endswith("webhook"):
         return request
     kept = [it for it in request["tools"] if it.get("function", it).get("name") not in hidden]

@@ -2,8 +2,23 @@ import type { Shape } from "./fields.ts";
 
 const turn = { session_id: "label", task_id: "label", turn_id: "label" } as const;
 
+const caller = {
+  platform: "label",
+  user_id: "label",
+  user_name: "text",
+  chat_id: "label",
+  chat_name: "text",
+  job_id: "label",
+  job_name: "text",
+  root_session_id: "label",
+  root_turn_id: "label",
+  skills: "labels",
+  plugin: "label",
+} as const;
+
 const request = {
   ...turn,
+  caller,
   api_request_id: "label",
   platform: "label",
   model: "label",
@@ -75,6 +90,7 @@ const userMessage = {
 
 const conversation = {
   ...turn,
+  caller,
   ...userMessage,
   conversation_history: "list",
   model: "label",
@@ -83,6 +99,7 @@ const conversation = {
 
 const toolCall = {
   ...turn,
+  caller,
   tool_name: "label",
   args: "object",
   tool_call_id: "label",
@@ -268,7 +285,7 @@ export const HOOKS = {
   },
   post_api_request: {
     about:
-      "A main-loop model call succeeded. `usage.input_tokens` leaves out cached tokens. `cost_usd` is what the provider or the host says that it cost. `undercount` names what the host is known to leave out of `usage`, such as `thinking tokens`.",
+      "A main-loop model call succeeded. `caller`, here and in other hooks, says for whom: the person and chat or the scheduled job, which a subagent takes from whoever started it, as it does `root_session_id` and `root_turn_id`; the `skills` that the host put in the turn's first message; and the `plugin` that made a side call. `usage.input_tokens` leaves out cached tokens. `cost_usd` is what the provider or the host says that it cost. `undercount` names what the host is known to leave out of `usage`, such as `thinking tokens`.",
     fields: {
       ...request,
       ...response,
@@ -358,6 +375,7 @@ export const HOOKS = {
     about: "A turn ended. Hermes may leave it out after a provider error.",
     fields: {
       ...turn,
+      caller,
       completed: "boolean",
       failed: "boolean",
       interrupted: "boolean",

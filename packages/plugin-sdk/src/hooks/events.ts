@@ -1,4 +1,6 @@
 import { statSync } from "node:fs";
+import type { Origin } from "../origin.ts";
+import { callerIn } from "./caller.ts";
 import { HOOKS, type HookName } from "./catalog.ts";
 import { type FieldKind, type Fields, isRecord, READERS, type Shape } from "./fields.ts";
 
@@ -105,12 +107,17 @@ function copyField(
 /** Builds the function that copies just `fields` out of a payload, each in its declared type. */
 export function createPicker(
   fields: readonly ReadField[],
-): (payload: unknown) => Record<string, unknown> {
+): (payload: unknown, origin?: Origin) => Record<string, unknown> {
   const plan = fields.map(({ path, kind }) => ({ steps: path.split("."), kind }));
-  return (payload) => {
+  const readsCaller = plan.some(({ steps }) => steps[0] === "caller");
+  return (payload, origin) => {
     const event: Record<string, unknown> = {};
-    if (isRecord(payload))
-      for (const { steps, kind } of plan) copyField(steps, kind, payload, event);
+    if (!isRecord(payload)) return event;
+    const derived =
+      readsCaller && origin && !payload.caller ? { caller: callerIn(origin, payload) } : payload;
+    for (const { steps, kind } of plan) {
+      copyField(steps, kind, steps[0] === "caller" ? derived : payload, event);
+    }
     return event;
   };
 }

@@ -15,8 +15,8 @@ export interface Verdicts {
     | { action: "approve"; message: string };
   /** Replaces what the model reads. Each plugin is given the text that the one before it left. */
   transform_tool_result: string;
-  /** The first block wins: no provider is called, and the message becomes the reply. */
-  llm_execution: { action: "block"; message: string };
+  /** The first block wins: no provider is called, and the message becomes the reply. With `isRepeat`, a host keeps it from a scheduled job's chat. */
+  llm_execution: { action: "block"; message: string; isRepeat?: boolean };
   /** The last plugin to set a field wins. */
   pre_transcription: { prompt?: string; language?: string; model?: string };
 }

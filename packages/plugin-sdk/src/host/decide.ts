@@ -115,7 +115,7 @@ export async function ask(
   call: DecisionCall,
 ): Promise<Answer> {
   const { hook, deadlineMs } = decision;
-  const event = decision.pick(payload);
+  const event = decision.pick(payload, call.origin ?? {});
   const deadline = new AbortController();
   const aftermath = new Aftermath(running);
   let stepAside = (): void => undefined;

@@ -140,7 +140,7 @@ export class Dispatcher {
         if (observer.hook !== hook) continue;
         if (!call.filtered && !running.filter.admits(observer, payload)) continue;
         try {
-          const event = observer.pick(payload);
+          const event = observer.pick(payload, call.origin ?? {});
           const ctx = running.context(call);
           running.enqueue(hook, () => observer.handle(event, ctx), sessionOf(call, payload));
         } catch (error) {

@@ -99,8 +99,12 @@ export interface Views<Row> extends TableOptions<Row> {
   };
   /** Rows that fail this stay out of summary tables. Footers still count them. */
   where?(row: Row): unknown;
-  /** Runs before each report: load data here, and annotate `ctx` with your plugin's own type. */
-  prepare?(ctx: BaseContext, window: Window): Awaitable<Preparation<Row> | undefined>;
+  /** Runs before each report: load data here, and annotate `ctx` with your plugin's own type. `groups` are the groupings asked for. */
+  prepare?(
+    ctx: BaseContext,
+    window: Window,
+    groups: readonly string[],
+  ): Awaitable<Preparation<Row> | undefined>;
 }
 
 export interface LedgerDeclaration<Shape extends RowShape> extends Views<NoInfer<RowOf<Shape>>> {

@@ -50,6 +50,7 @@ interface Request extends Reader {
   timeZone: string | undefined;
   /** True for summaries alone, so a footer may itself scan the ledger. */
   hasFooter?: boolean;
+  group?: string | undefined;
 }
 
 /** A ledger on its own, for a plugin that does more than record. Attach it with `withLedger`. */
@@ -89,7 +90,10 @@ export function createLedger<Shape extends RowShape>(
     const isVisible = whose && !options?.everyone ? await guestsRows(ctx, whose) : undefined;
     // Requests with the same window see the same rows, so they share one preparation.
     const windows = [...new Set(requests.map(({ window }) => window))];
-    const prepared = await Promise.all(windows.map((window) => views.prepare?.(ctx, window)));
+    const asked = requests.flatMap(({ group }) => group ?? []);
+    const prepared = await Promise.all(
+      windows.map((window) => views.prepare?.(ctx, window, asked)),
+    );
     const readers = windows.map((window, index): Reader => {
       const preparation = prepared[index];
       const own = requests.filter((request) => request.window === window);
