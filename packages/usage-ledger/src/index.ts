@@ -52,6 +52,13 @@ export default withLedger(
         reads: AUXILIARY_READS,
         handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
       },
+      post_tool_call: {
+        tools: ["skill_view"],
+        reads: ["args", "status", "caller.root_turn_id"],
+        handle({ args, status = "ok", caller }, ctx) {
+          if (status === "ok") memoryOf(ctx).calls.skills.add(caller, args?.name);
+        },
+      },
     },
     start(ctx) {
       // Elsewhere a call or /spend starts it, so that merely loading the plugin writes nothing.

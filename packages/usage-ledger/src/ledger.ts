@@ -78,11 +78,14 @@ async function prepare(
   groups: readonly string[],
 ): Promise<Preparation<Row>> {
   const price = await loadPricer(ctx);
+  const skills = groups.includes("skills") ? await skillsOfTurns(ctx, ledger, window) : undefined;
   const caveats = new Caveats();
   return {
     each(row) {
       row.cost = price(row);
       caveats.note(row);
+      if (skills) row.skills = skills.get(row.turn) ?? row.skills;
+      if (!ctx.settings.names) forgetNames(row);
     },
     footer: async () => [...caveats.lines(ctx.settings), ...(await budgetLines(ctx, ledger))],
   };

@@ -3,7 +3,10 @@ import { type Field, field, type RowInput, type RowOf } from "@hermes/plugin-sdk
 export const MAIN_TASK = "main";
 
 /** Left out of a line while it is empty. */
-const sparse = <In, Out>(declared: Field<In, Out>): Field<In, Out> => ({ ...declared, isSparse: true });
+const sparse = <In, Out>(declared: Field<In, Out>): Field<In, Out> => ({
+  ...declared,
+  isSparse: true,
+});
 
 const skills = field.labels(80, 20);
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable
 
-from . import access, configuration, hermes, internals, modules, sending
+from . import access, callers, configuration, hermes, internals, modules, sending
 from .declaration import Json
 from .errors import ServiceError
 from .hosted_plugin import HostedPlugin
@@ -75,7 +75,8 @@ def serve(plugin: HostedPlugin, request: Json) -> Json:
         if request["method"] not in (*_ALWAYS_ALLOWED, *plugin.manifest["needs"]):
             raise ServiceError("refused", f"add {request['method']} to the plugin's needs")
         hermes.forget_inherited_interrupt()
-        outcome = {"value": _SERVICES[request["method"]](plugin, request["params"])}
+        with callers.calling_for(plugin.name):
+            outcome = {"value": _SERVICES[request["method"]](plugin, request["params"])}
     except (Exception, SystemExit) as error:
         code = error.code if isinstance(error, ServiceError) else "failed"
         outcome = {"error": {"code": code, "message": str(error) or type(error).__name__}}
