@@ -4,7 +4,7 @@ import time
 from collections import deque
 from typing import Any
 
-from . import model_replies
+from . import call_costs, model_replies
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
 from .observers import Callback
@@ -24,10 +24,10 @@ class CallReports:
         self._latest: dict[object, tuple[Any, Json] | None] = {}
 
     def on_hook(self, **kwargs: Any) -> None:
-        was_reported = self._latest.pop(kwargs.get("turn_id"), ()) is None
+        latest = self._latest.pop(kwargs.get("turn_id"), (None, {}))
         is_stand_in = not kwargs.get("usage") and kwargs.get("api_request_id") in self._stand_ins
-        if not was_reported and not is_stand_in:
-            self._report(**kwargs)
+        if latest is not None and not is_stand_in:
+            self._report(**{"cost_usd": latest[1].get("cost_usd"), **kwargs})
 
     def before_call(self, call: Json) -> None:
         """Hermes also asks again, with no hook, after a reply that it finds empty or outdated."""
@@ -42,6 +42,7 @@ class CallReports:
         facts = {name: value for name, value in call.items() if isinstance(value, str | int)} | {
             "started_at": started_at,
             "ended_at": time.time(),
+            "cost_usd": call_costs.reported_usd(response),
             "message_count": len(request.get("messages") or request.get("input") or ()),
         }
         is_cut_short = model_replies.is_cut_short(response, call.get("api_mode"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import weakref
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -23,6 +24,7 @@ _SESSION_KEYS = "telling which conversation a message belongs to"
 _MID_TURN = "seeing messages sent during a turn"
 _MID_TURN_VOICE = "hearing voice notes sent during a turn"
 _PROFILE_SENDING = "sending messages from a named profile"
+_PRICES = "pricing calls by Hermes' own price lists"
 _PLATFORM_STATE = "showing whether a plugin's platform is connected"
 
 # A feature needs one of each group of names; Hermes' builds differ in which they have.
@@ -200,3 +202,55 @@ def ignores_modify() -> bool:
 def header_fault(content: str) -> object:
     """Why Hermes would not write this SKILL.md. Without the check, the write itself says so."""
     return modules.call("tools.skill_manager_tool", "_validate_frontmatter", content)
+
+
+def _cached_models(route: Any) -> list[Any]:
+    """The model lists that Hermes has fetched for that route. Its own look-up would fetch them."""
+    metadata: Any = modules.loaded("agent.model_metadata")
+    if route.provider == "openrouter":
+        return [metadata._model_metadata_cache]
+    return [
+        models
+        for key, models in list(metadata._endpoint_model_metadata_cache.items())
+        # Newer builds add the API key's fingerprint to the address.
+        if (key[0] if isinstance(key, tuple) else key) == route.base_url.rstrip("/")
+    ]
+
+
+def known_rates(model: str, provider: object, base_url: object) -> Any:
+    """Hermes' `PricingEntry` for a call, if it has one without asking anyone."""
+    pricing: Any = modules.loaded("agent.usage_pricing")
+    if not hasattr(pricing, "resolve_billing_route"):
+        return None
+    try:
+        route = pricing.resolve_billing_route(model, provider=provider, base_url=base_url)
+        entries = (
+            pricing._pricing_entry_from_metadata(
+                models, route.model, source_url="", pricing_version=""
+            )
+            for models in _cached_models(route)
+        )
+        return pricing._lookup_official_docs_pricing(route) or next(filter(None, entries), None)
+    except Exception:
+        _changed["_pricing_entry_from_metadata"] = _PRICES
+        return None
+
+
+def _local_of(function: str, name: str) -> Any:
+    """A variable of a function that is waiting for this hook, where hooks run on its thread."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != function:
+        frame = frame.f_back
+    return frame.f_locals.get(name) if frame else None
+
+
+def api_mode_of_turn() -> object:
+    """While pre_llm_call fires, whose payload lacks it."""
+    running = modules.imported("agent.subagent_lifecycle", "get_active_subagent_parent")
+    agent = running() if running else _local_of("build_turn_context", "agent")
+    return getattr(agent, "api_mode", None)
+
+
+def exit_reason_of_turn() -> object:
+    """While on_session_end fires, on a Hermes that leaves it out of the payload."""
+    return _local_of("finalize_turn", "_turn_exit_reason")
