@@ -1,5 +1,5 @@
 import { startTiming } from "@hermes/plugin-sdk/host";
-import { type Progress, stopOnAbort, type Turns } from "./progress.ts";
+import { describeStep, type Progress, stopOnAbort, type Turns } from "./progress.ts";
 import {
   type CallOptions,
   describeEnding,
@@ -8,7 +8,6 @@ import {
   type Generated,
   isTimeout,
   type Prompt,
-  providerName,
   type StreamPart,
   type WrappedModel,
 } from "./provider.ts";
@@ -36,17 +35,12 @@ export class Attempt {
   ) {
     const { model, options, streaming } = call;
     const { turn, retries } = progress;
-    const step = progress.steps + 1;
     this.#turns = turns;
     this.#progress = progress;
     this.#streaming = streaming;
     this.#signal = options.abortSignal;
     this.#fields = {
-      model: model.modelId,
-      provider: providerName(model),
-      api_request_id: `${turn.id}:api:${step}`,
-      api_call_count: step,
-      iteration: step,
+      ...describeStep(progress, model),
       retry_count: retries,
       started_at: this.#timing.started_at,
       message_count: options.prompt.length,

@@ -29,7 +29,7 @@ export interface AiSdkHostOptions extends EmbedOptions {
 export interface Wrappers {
   /** The same model, firing hooks, with the plugins' prompt sections and context added. */
   model(model: ProviderModel): WrappedModel;
-  /** The same tools between `pre_tool_call` and `post_tool_call`, and `skill_view`. */
+  /** The same tools between the tool hooks, with `skill_view` and the plugins' tools. */
   tools<Tools extends ToolSet = Record<never, never>>(tools?: Tools): ToolsWithSkills<Tools>;
 }
 
@@ -45,6 +45,8 @@ export interface AiSdkHost extends Session {
   readonly embedded: EmbeddedHost;
   /** A separate conversation. Plugins see `origin`; a `session_id` is made if it has none. */
   session(origin?: Origin): Session;
+  /** Await it before a function is frozen. `false` if the plugins were still busy at the deadline. */
+  flush(options?: { timeoutMs?: number }): Promise<boolean>;
   /** Needed only before `process.exit`. */
   close(): Promise<void>;
 }
@@ -67,7 +69,14 @@ export function createHost(options: AiSdkHostOptions): AiSdkHost {
     const { platform = "ai-sdk", session_key = `${platform}:${given.chat_id ?? session_id}` } =
       given;
     const origin = { ...given, platform, session_key, session_id };
-    const turns = new InferredTurns((model) => embedded.turn({ origin, model, approve }));
+    const turns = new InferredTurns(
+      origin,
+      (model) => embedded.turn({ origin, model, approve }),
+      // A server makes the session anew for each request, and an earlier one may have gone elsewhere.
+      async (userMessages) =>
+        given.session_id === undefined ||
+        (userMessages <= 1 && (await embedded.isNewSession(session_id))),
+    );
     return {
       model(model) {
         const wrapped = wrapModel(embedded, turns, checkModel(model));
@@ -81,7 +90,13 @@ export function createHost(options: AiSdkHostOptions): AiSdkHost {
     };
   }
 
-  return { ...session(), embedded, session, close: () => embedded.close() };
+  return {
+    ...session(),
+    embedded,
+    session,
+    flush: (limit) => embedded.flush(limit),
+    close: () => embedded.close(),
+  };
 }
 
 /** Wrappers for a turn that another host begins and ends. They fire the model and tool hooks. */

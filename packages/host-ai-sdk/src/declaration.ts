@@ -6,6 +6,7 @@ export const declaration: HostDeclaration = {
   hooks: [
     "on_session_start",
     "pre_llm_call",
+    "llm_execution",
     "pre_api_request",
     "on_stream_start",
     "on_stream_delta",
@@ -14,6 +15,7 @@ export const declaration: HostDeclaration = {
     "api_request_error",
     "pre_tool_call",
     "post_tool_call",
+    "transform_tool_result",
     "transform_llm_output",
     "post_llm_call",
     "on_session_end",
@@ -23,5 +25,6 @@ export const declaration: HostDeclaration = {
     "post_auxiliary_call",
   ],
   services: ["model", "skills"],
-  features: [],
+  features: ["tools", "schedules"],
+  platform: "ai-sdk",
 };

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Origin } from "@hermes/plugin-sdk";
 import type { Turn } from "@hermes/plugin-sdk/host";
 import type { Progress, Turns } from "./progress.ts";
 import { type Prompt, textOf } from "./provider.ts";
@@ -20,12 +21,20 @@ function fingerprint(prompt: Prompt): string {
  * failed is a retry. Any other begins a turn.
  */
 export class InferredTurns implements Turns {
+  readonly origin: Origin;
+  readonly #isNew: (userMessages: number) => Promise<boolean>;
   readonly #open: (model?: string) => Turn;
   readonly #byCall = new Map<string, Progress>();
   #retries: { prompt: string; progress: Progress; untilMs: number }[] = [];
   #isFirst = true;
 
-  constructor(open: (model?: string) => Turn) {
+  constructor(
+    origin: Origin,
+    open: (model?: string) => Turn,
+    isNew: (userMessages: number) => Promise<boolean>,
+  ) {
+    this.origin = origin;
+    this.#isNew = isNew;
     this.#open = open;
   }
 
@@ -71,9 +80,11 @@ export class InferredTurns implements Turns {
 
   async #begin(prompt: Prompt, model: string): Promise<Progress> {
     const turn = this.#open(model);
-    const isFirst = this.#isFirst;
+    const mayBeFirst = this.#isFirst;
     this.#isFirst = false;
-    const message = textOf(prompt.findLast(({ role }) => role === "user")?.content ?? "");
+    const asked = prompt.filter(({ role }) => role === "user");
+    const isFirst = mayBeFirst && (await this.#isNew(asked.length));
+    const message = textOf(asked.at(-1)?.content ?? "");
     const history = prompt
       .filter(({ role }) => role === "user" || role === "assistant")
       .map(({ role, content }) => ({ role, content: textOf(content) }));

@@ -1,5 +1,6 @@
+import type { Origin } from "@hermes/plugin-sdk";
 import type { Turn } from "@hermes/plugin-sdk/host";
-import { isTimeout, type Prompt } from "./provider.ts";
+import { describeModel, isTimeout, type Prompt, type WrappedModel } from "./provider.ts";
 
 /** A turn, and how far its model calls have got. */
 export interface Progress {
@@ -13,8 +14,19 @@ export interface Progress {
   retries: number;
 }
 
+/** The turn's next model call, in the fields of the request hooks. */
+export function describeStep(
+  { turn, steps }: Progress,
+  model: WrappedModel,
+): Record<string, unknown> {
+  const step = steps + 1;
+  const ids = { api_request_id: `${turn.id}:api:${step}`, api_call_count: step, iteration: step };
+  return { ...describeModel(model), ...ids };
+}
+
 /** Tells which turn a model call or a tool call belongs to. */
 export interface Turns {
+  readonly origin: Origin;
   forModelCall(prompt: Prompt, model: string): Promise<Progress>;
   forToolCall(callId: string): Turn;
   /** The model asked for a tool call, so the turn will go on. */
@@ -37,6 +49,7 @@ export function stopOnAbort(turn: Turn, signal: AbortSignal | undefined): () => 
 export function singleTurn(turn: Turn): Turns {
   const progress: Progress = { turn, owned: false, steps: 0, retries: 0 };
   return {
+    origin: turn.origin,
     forModelCall: async () => progress,
     forToolCall: () => turn,
     expect: () => undefined,

@@ -1,5 +1,5 @@
 import { isRecord, PluginError } from "@hermes/plugin-sdk";
-import { failureReason } from "@hermes/plugin-sdk/host";
+import { endpointOf, failureReason } from "@hermes/plugin-sdk/host";
 import { APICallError, wrapLanguageModel } from "ai";
 
 // Derived from `ai` itself, so that they fit whichever major version is installed.
@@ -28,9 +28,24 @@ export function checkModel(model: ProviderModel): WrappedModel {
   );
 }
 
-/** `openai.chat` is Hermes' `openai`. */
-export function providerName({ provider }: WrappedModel): string {
-  return provider.split(".", 1)[0] ?? provider;
+/** Where provider packages keep their address. No interface promises it. */
+interface Configured {
+  config?: { baseURL?: unknown; url?(request: { path: string; modelId: string }): unknown };
+}
+
+function baseUrlOf(model: WrappedModel): string | undefined {
+  const { config } = model as Configured;
+  try {
+    return endpointOf(config?.baseURL ?? config?.url?.({ path: "", modelId: model.modelId }));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A model in the fields of the request hooks. `openai.chat` is Hermes' `openai`. */
+export function describeModel(model: WrappedModel): Record<string, unknown> {
+  const [provider] = model.provider.split(".", 1);
+  return { model: model.modelId, provider, base_url: baseUrlOf(model) };
 }
 
 export function textOf(content: string | readonly { type: string }[]): string {

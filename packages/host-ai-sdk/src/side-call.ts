@@ -11,8 +11,8 @@ import {
   checkModel,
   describeEnding,
   describeFailure,
+  describeModel,
   type ProviderModel,
-  providerName,
   textOf,
 } from "./provider.ts";
 
@@ -47,8 +47,7 @@ export async function callModel(
     api_request_id: randomUUID(),
     session_id: origin.session_id,
     platform: origin.platform,
-    model: model.modelId,
-    provider: providerName(model),
+    ...describeModel(model),
     started_at: timing.started_at,
     retry_count: 0,
     streaming: false,

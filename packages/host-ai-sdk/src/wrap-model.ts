@@ -1,8 +1,9 @@
 import { type EmbeddedHost, SKILL_VIEW } from "@hermes/plugin-sdk/host";
 import { wrapLanguageModel } from "ai";
 import { Attempt } from "./attempt.ts";
-import type { Turns } from "./progress.ts";
+import { describeStep, type Progress, type Turns } from "./progress.ts";
 import type { CallOptions, Generated, Prompt, WrappedModel } from "./provider.ts";
+import { generatedReply, streamedReply } from "./stand-in.ts";
 import { watchStream } from "./watch-stream.ts";
 
 /** Some providers take only one system message, so the section joins the application's own. */
@@ -34,21 +35,30 @@ export function wrapModel(host: EmbeddedHost, turns: Turns, model: WrappedModel)
     decisions.some(({ hook }) => hook === "transform_llm_output"),
   );
 
-  async function send<Result>(
+  /** Readies a request, or returns the reply that a plugin gives in its place. */
+  async function prepare(
     given: CallOptions,
-    streaming: boolean,
-    request: (options: CallOptions) => PromiseLike<Result>,
-  ): Promise<{ result: Result; attempt: Attempt; owned: boolean }> {
+  ): Promise<string | { progress: Progress; options: CallOptions }> {
     const progress = await turns.forModelCall(given.prompt, model.modelId);
+    const { turn, owned, context } = progress;
     const skills = given.tools?.some(({ name }) => name === SKILL_VIEW.name) ?? false;
     const section = await host.systemPrompt({ skills });
-    const prompt = withContext(withSection(given.prompt, section), progress.context);
-    const options = { ...given, prompt };
-    const attempt = new Attempt(turns, progress, { model, options, streaming });
+    const prompt = withContext(withSection(given.prompt, section), context);
+    const request = { model: model.modelId, messages: prompt };
+    const reply = await turn.beforeModelCall({ ...describeStep(progress, model), request });
+    if (reply === undefined) return { progress, options: { ...given, prompt } };
+    return owned ? turn.finish(reply) : reply;
+  }
+
+  async function send<Result>(
+    attempt: Attempt,
+    prompt: Prompt,
+    request: () => PromiseLike<Result>,
+  ): Promise<Result> {
     try {
-      return { result: await request(options), attempt, owned: progress.owned };
+      return await request();
     } catch (error) {
-      attempt.failed(error, given.prompt);
+      attempt.failed(error, prompt);
       throw error;
     }
   }
@@ -58,7 +68,11 @@ export function wrapModel(host: EmbeddedHost, turns: Turns, model: WrappedModel)
     middleware: {
       specificationVersion: "v3",
       async wrapGenerate({ params }) {
-        const { result, attempt } = await send(params, false, (each) => model.doGenerate(each));
+        const prepared = await prepare(params);
+        if (typeof prepared === "string") return generatedReply(prepared);
+        const { progress, options } = prepared;
+        const attempt = new Attempt(turns, progress, { model, options, streaming: false });
+        const result = await send(attempt, params.prompt, () => model.doGenerate(options));
         attempt.see({ type: "response-metadata", modelId: result.response?.modelId });
         for (const part of result.content) attempt.see(part);
         const text = await attempt.succeeded(result);
@@ -66,8 +80,13 @@ export function wrapModel(host: EmbeddedHost, turns: Turns, model: WrappedModel)
         return { ...result, content: withText(result.content, text) };
       },
       async wrapStream({ params }) {
-        const { result, attempt, owned } = await send(params, true, (each) => model.doStream(each));
-        return { ...result, stream: watchStream(result.stream, attempt, owned && mayTransform) };
+        const prepared = await prepare(params);
+        if (typeof prepared === "string") return streamedReply(prepared);
+        const { progress, options } = prepared;
+        const attempt = new Attempt(turns, progress, { model, options, streaming: true });
+        const result = await send(attempt, params.prompt, () => model.doStream(options));
+        const hold = progress.owned && mayTransform;
+        return { ...result, stream: watchStream(result.stream, attempt, hold) };
       },
     },
   });

@@ -1,4 +1,10 @@
-import { checkPlugins, commandsOf, type EmbedOptions, SKILL_VIEW } from "@hermes/plugin-sdk/host";
+import {
+  checkPlugins,
+  commandsOf,
+  type EmbedOptions,
+  SKILL_VIEW,
+  toolsOf,
+} from "@hermes/plugin-sdk/host";
 import type { PiApi } from "./pi-api.ts";
 import { Session, show } from "./session.ts";
 
@@ -6,7 +12,8 @@ const NOT_RUNNING = "The plugins did not start; correct the error shown at start
 
 /** Returns a Pi extension that runs the plugins. They start and stop with each Pi session. */
 export function createExtension(options: EmbedOptions): (pi: PiApi) => void {
-  const commands = commandsOf(checkPlugins(options));
+  const plugins = checkPlugins(options);
+  const [commands, tools] = [commandsOf(plugins), toolsOf(plugins)];
   return (pi) => {
     let session: Session | undefined;
     async function close(): Promise<void> {
@@ -30,7 +37,10 @@ export function createExtension(options: EmbedOptions): (pi: PiApi) => void {
     pi.on("message_update", (event) => session?.update(event));
     pi.on("message_end", (event, ctx) => session?.message(event, ctx));
     pi.on("tool_call", (event) => session?.toolCall(event));
+    pi.on("tool_result", (event, ctx) => session?.toolResult(event, ctx));
     pi.on("tool_execution_end", (event, ctx) => session?.toolEnd(event, ctx));
+    // Pi would send the blocked request after all, to keep the provider's cache warm.
+    pi.on("cache_warming_decision", () => (session?.isBlocked ? { action: "stop" } : undefined));
     pi.on("session_before_switch", (event) => session?.switching(event));
     pi.on("agent_settled", (event) => session?.settled(event));
 
@@ -44,6 +54,16 @@ export function createExtension(options: EmbedOptions): (pi: PiApi) => void {
         return { content: [{ type: "text", text: JSON.stringify(result) }], details: {} };
       },
     });
+    for (const { name, description, parameters } of tools) {
+      pi.registerTool({
+        ...{ name, description, parameters, label: name },
+        async execute(_callId, args, signal) {
+          const result = await session?.pluginTool(name, args, signal);
+          if (result?.status !== "ok") throw new Error(result?.text ?? NOT_RUNNING);
+          return { content: [{ type: "text", text: result.text }], details: {} };
+        },
+      });
+    }
     for (const { name, description } of commands) {
       pi.registerCommand(name, {
         description,

@@ -1,5 +1,5 @@
-import type { ModelAnswer } from "@hermes/plugin-sdk/host";
-import type { Message, Part } from "./pi-api.ts";
+import { endpointOf, type ModelAnswer, type ModelCallFacts } from "@hermes/plugin-sdk/host";
+import type { Message, Part, PiModel } from "./pi-api.ts";
 
 const partsOf = ({ content = [] }: Pick<Message, "content">): Part[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
@@ -10,7 +10,10 @@ export function textOf(message: Pick<Message, "content">): string {
     .join("");
 }
 
-export function withText(message: Message, text: string): Message {
+export function withText<Whole extends Pick<Message, "content">>(
+  message: Whole,
+  text: string,
+): Whole {
   const others = partsOf(message).filter(({ type }) => type !== "text");
   return { ...message, content: [...others, { type: "text", text }] };
 }
@@ -21,6 +24,13 @@ export function withMoreText(message: Message, text: string): Message {
 
 export function callsTools(message: Message): boolean {
   return partsOf(message).some(({ type }) => type === "toolCall");
+}
+
+export function describeModel(
+  model: PiModel | undefined,
+): Omit<ModelCallFacts, "step" | "retry_count"> {
+  const base_url = endpointOf(model?.baseUrl);
+  return { model: model?.id, provider: model?.provider, api_mode: model?.api, base_url };
 }
 
 export function toAnswer(message: Message): ModelAnswer {

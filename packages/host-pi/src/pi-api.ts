@@ -19,6 +19,7 @@ export interface PiModel {
   id: string;
   provider: string;
   api: string;
+  baseUrl?: string;
 }
 
 export interface PiContext {
@@ -27,6 +28,7 @@ export interface PiContext {
   model: PiModel | undefined;
   signal: AbortSignal | undefined;
   isIdle(): boolean;
+  abort(): void;
   sessionManager: { getSessionId(): string };
   modelRegistry: { complete(model: PiModel, context: object, options: object): Promise<Message> };
   ui: {
@@ -47,12 +49,14 @@ export interface PiEvents {
   message_update: { assistantMessageEvent: { type: string; delta?: string } };
   message_end: { message: Message };
   tool_call: { toolName: string; toolCallId: string; input: Record<string, unknown> };
+  tool_result: { toolName: string; toolCallId: string; content: Part[]; isError: boolean };
   tool_execution_end: {
     toolName: string;
     toolCallId: string;
     result?: Pick<Message, "content">;
     isError: boolean;
   };
+  cache_warming_decision: object;
   agent_settled: { aborted: boolean };
 }
 
@@ -70,7 +74,11 @@ export interface PiApi {
     label: string;
     description: string;
     parameters: object;
-    execute(callId: string, args: unknown): Promise<{ content: Part[]; details: unknown }>;
+    execute(
+      callId: string,
+      args: unknown,
+      signal?: AbortSignal,
+    ): Promise<{ content: Part[]; details: unknown }>;
   }): void;
   getCommands(): { name: string; source: string; sourceInfo: { path: string; origin: string } }[];
 }

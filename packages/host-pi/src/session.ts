@@ -6,11 +6,12 @@ import {
   type HostModelRequest,
   ModelCall,
   makeSideCall,
-  type ToolCall,
+  type StartedToolCall,
+  type ToolResult,
   type Turn,
 } from "@hermes/plugin-sdk/host";
 import { declaration } from "./declaration.ts";
-import { callsTools, textOf, toAnswer, withMoreText, withText } from "./messages.ts";
+import { callsTools, describeModel, textOf, toAnswer, withMoreText, withText } from "./messages.ts";
 import type { Message, PiApi, PiContext, PiEvents } from "./pi-api.ts";
 import { invokedSkill, skillAt, skillsOf } from "./skills.ts";
 
@@ -24,7 +25,9 @@ interface Running {
   status?: number | undefined;
   step: number;
   retries: number;
-  tools: Map<string, ToolCall>;
+  tools: Map<string, StartedToolCall>;
+  /** The reply that a plugin gave in place of the model call that was aborted for it. */
+  standIn?: string | undefined;
   /** `/new` was asked for. */
   replaced?: boolean;
 }
@@ -39,6 +42,8 @@ export function show(ctx: PiContext, text: string, type: "info" | "warning" | "e
 export class Session {
   readonly host: EmbeddedHost;
   readonly origin: Origin & { session_id: string };
+  /** A plugin blocked the latest model call. */
+  isBlocked = false;
   readonly #pi: PiApi;
   readonly #ctx: PiContext;
   #running: Running | undefined;
@@ -59,7 +64,8 @@ export class Session {
     };
     this.host = new EmbeddedHost(
       declaration,
-      { log, ...options },
+      // Whoever sits at the terminal is an owner.
+      { log, ...options, owners: undefined },
       {
         model: (request, caller) => this.#sideCall(request, caller),
         locateSkill: async (wanted) => skillsOf(pi).find(({ name }) => name === wanted),
@@ -72,6 +78,16 @@ export class Session {
     if (ctx.isIdle()) return undefined;
     const running =
       this.#running?.turn.ended === false ? this.#running : await this.#begin(messages, ctx);
+    const { turn, step } = running;
+    running.standIn = await turn.beforeModelCall({
+      ...describeModel(ctx.model),
+      api_request_id: `${turn.id}:api:${step}`,
+      api_call_count: step,
+      request: { model: ctx.model?.id, messages },
+    });
+    this.isBlocked = running.standIn !== undefined;
+    // Pi has no way to refuse a call, but it sends none that is aborted.
+    if (this.isBlocked) return void ctx.abort();
     this.#startCall(running, ctx);
     const asked = messages.filter(({ role }) => role === "user")[running.position];
     const { context } = running;
@@ -99,8 +115,14 @@ export class Session {
 
   async message({ message }: PiEvents["message_end"], ctx: PiContext): Promise<object | undefined> {
     const running = this.#running;
-    const call = running?.call;
-    if (!running || !call || message.role !== "assistant") return undefined;
+    if (!running || message.role !== "assistant") return undefined;
+    const { call, standIn } = running;
+    if (standIn !== undefined) {
+      running.standIn = undefined;
+      const reply = withText(message, await running.turn.finish(standIn));
+      return { message: { ...reply, stopReason: "stop", errorMessage: undefined } };
+    }
+    if (!call) return undefined;
     running.call = undefined;
     const { stopReason, errorMessage: problem } = message;
     // A stop carries an error message too.
@@ -136,16 +158,33 @@ export class Session {
     }
   }
 
-  async toolEnd(event: PiEvents["tool_execution_end"], ctx: PiContext): Promise<void> {
+  pluginTool(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult> {
+    return this.host.dispatcher.tool(name, args, { origin: this.origin, signal });
+  }
+
+  /** Comes for every tool that ran, before its result is shown or stored. */
+  async toolResult(event: PiEvents["tool_result"], ctx: PiContext): Promise<object | undefined> {
+    const call = await this.toolEnd({ ...event, result: event }, ctx);
+    const text = await call?.transform(textOf(event));
+    return text === undefined ? undefined : { content: withText(event, text).content };
+  }
+
+  /** Returns the call, unless its end is known already. */
+  async toolEnd(
+    event: PiEvents["tool_execution_end"],
+    ctx: PiContext,
+  ): Promise<StartedToolCall | undefined> {
     const running = this.#running;
     const call = running?.tools.get(event.toolCallId);
-    if (!running || !call) return;
+    if (!running || !call) return undefined;
     running.tools.delete(event.toolCallId);
     const output = textOf(event.result ?? {});
-    if (event.isError) return call.failed(output);
-    call.succeeded({ output });
-    const skill = event.toolName === "read" && (await skillAt(this.#pi, ctx.cwd, call.args.path));
+    if (event.isError) call.failed(output);
+    else call.succeeded({ output });
+    const wasRead = event.toolName === "read" && !event.isError;
+    const skill = wasRead && (await skillAt(this.#pi, ctx.cwd, call.args.path));
     if (skill) running.turn.sawSkill(skill);
+    return call;
   }
 
   switching({ reason }: PiEvents["session_before_switch"]): void {
@@ -199,17 +238,15 @@ export class Session {
 
   #startCall(running: Running, { model }: PiContext): void {
     const { turn, step, retries: retry_count } = running;
-    const facts = { model: model?.id, provider: model?.provider, api_mode: model?.api };
     running.status = undefined;
-    running.call = new ModelCall(turn, { ...facts, step, retry_count });
+    running.call = new ModelCall(turn, { ...describeModel(model), step, retry_count });
   }
 
   async #sideCall(request: HostModelRequest, caller: Caller): Promise<string> {
     const { model, modelRegistry } = this.#ctx;
     if (!model) throw new PluginError("unavailable", "Pi has no model; choose one with /model");
     return makeSideCall(this.host.dispatcher, request, caller, {
-      model: model.id,
-      provider: model.provider,
+      ...describeModel(model),
       async complete({ system, signal }) {
         const messages = [{ role: "user", content: request.input, timestamp: Date.now() }];
         const limits = { signal, maxTokens: request.maxTokens, maxRetries: 0 };

@@ -19,6 +19,7 @@ import { Sender } from "./sender.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 const CLOSING_MS = 5000;
+const FLUSHING_MS = 60_000;
 const RESTARTED = "I was stopped before I could answer this. If you still need it, send it again.";
 
 function declarationFor({ transcribe, firesModelHooks }: TelegramOptions): HostDeclaration {
@@ -59,9 +60,6 @@ export class TelegramHost {
       declarationFor(options),
       {
         ...options,
-        owners: options.owners?.map((owner) =>
-          typeof owner === "object" ? owner : { platform: PLATFORM, user_id: owner },
-        ),
         log,
         onProblem: (problem) =>
           onProblem?.({ ...problem, message: connection.redact(problem.message) }),
@@ -110,6 +108,18 @@ export class TelegramHost {
     } finally {
       await this.close();
     }
+  }
+
+  /** For a webhook in a function: waits for the turns under way, then for the plugins' work. */
+  async flush({ timeoutMs = FLUSHING_MS }: { timeoutMs?: number } = {}): Promise<boolean> {
+    const deadline = performance.now() + timeoutMs;
+    const answered = Promise.resolve(this.#router?.idle()).then(() => this.#around.journal.saved);
+    const isAnswered = await withinTime(
+      answered.then(() => true),
+      timeoutMs,
+      () => false,
+    );
+    return isAnswered && this.embedded.flush({ timeoutMs: deadline - performance.now() });
   }
 
   /** Stops polling, ends the turns and lets the plugins write what they hold. */

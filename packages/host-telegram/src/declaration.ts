@@ -5,6 +5,7 @@ export const PLATFORM = "telegram";
 
 /** Only code that sees the model's requests can fire these. */
 export const MODEL_HOOKS: readonly HookName[] = [
+  "llm_execution",
   "pre_api_request",
   "on_stream_start",
   "on_stream_delta",
@@ -27,6 +28,7 @@ export const declaration: HostDeclaration = {
     "pre_llm_call",
     "pre_tool_call",
     "post_tool_call",
+    "transform_tool_result",
     "pre_approval_request",
     "post_approval_response",
     "on_human_input_request",
@@ -40,5 +42,6 @@ export const declaration: HostDeclaration = {
     ...MODEL_HOOKS,
   ],
   services: ["send", "model", "skills"],
-  features: ["resident", "message_ids", "reactors", "patient_dispatch"],
+  features: ["resident", "message_ids", "reactors", "patient_dispatch", "tools", "schedules"],
+  platform: PLATFORM,
 };

@@ -1,4 +1,11 @@
 export { attach, type TelegramHost } from "./attach.ts";
 export { declaration } from "./declaration.ts";
-export type { AgentRequest, AgentTool, HistoryEntry, Speech, TelegramOptions } from "./options.ts";
+export type {
+  AgentRequest,
+  AgentTool,
+  HistoryEntry,
+  PluginTool,
+  Speech,
+  TelegramOptions,
+} from "./options.ts";
 export { UPDATE_KINDS } from "./router.ts";

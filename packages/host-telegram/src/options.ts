@@ -18,12 +18,19 @@ export interface AgentTool extends ToolDescription {
   run(args: unknown, callId?: string): Promise<Record<string, unknown>>;
 }
 
+/** A plugin's tool. `run` fires the tool hooks, and resolves to the text for the model. */
+export interface PluginTool extends ToolDescription {
+  run(args: unknown, callId?: string): Promise<string>;
+}
+
 export interface AgentRequest {
   /** The user's message, followed by any context that plugins added. */
   text: string;
   /** The session's latest exchanges, oldest first. They are held in memory only. */
   history: readonly HistoryEntry[];
   tools: { skill_view: AgentTool; clarify: AgentTool };
+  /** The plugins' tools that this user may call. */
+  pluginTools: PluginTool[];
   /** Run your own tools through `turn.tool`, so that plugins see them. */
   turn: Turn;
   /** `host.systemPrompt({ skills: true })` gives the plugins' sections and the list of skills. */
@@ -53,7 +60,7 @@ export interface TelegramOptions extends EmbedOptions {
   model?(request: HostModelRequest, caller: Caller, host: EmbeddedHost): Promise<string>;
   /** Names for the plugins' records. */
   labels?: { model?: string; speechProvider?: string; speechModel?: string };
-  /** Declares that `agent` fires the stream and request hooks, as `withinTurn` does. */
+  /** Declares that `agent` fires `llm_execution` and the stream and request hooks, as `withinTurn` does. */
   firesModelHooks?: boolean;
   /** Menu entries for the commands that the bot handles itself. */
   commands?: readonly { command: string; description: string }[];

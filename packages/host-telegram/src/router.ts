@@ -71,6 +71,11 @@ export class Router {
   async close(): Promise<void> {
     this.#closed = true;
     this.#sessions.close();
+    await this.idle();
+  }
+
+  /** Resolves when the updates taken so far are dealt with. */
+  async idle(): Promise<void> {
     await Promise.all(this.#work);
   }
 

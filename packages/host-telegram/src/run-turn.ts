@@ -3,7 +3,7 @@ import { cutText, errorMessage, inlineText, isRecord } from "@hermes/plugin-sdk"
 import { SKILL_VIEW, type ToolDescription, type Turn } from "@hermes/plugin-sdk/host";
 import { type Ask, approveWith, CLARIFY, clarify } from "./clarify.ts";
 import type { Incoming } from "./incoming.ts";
-import type { AgentTool, HistoryEntry } from "./options.ts";
+import type { AgentTool, HistoryEntry, PluginTool } from "./options.ts";
 import type { Questions } from "./questions.ts";
 import { type Author, answer, type Surroundings } from "./surroundings.ts";
 
@@ -122,8 +122,9 @@ export class RunningTurn {
       skill_view: this.#tool(SKILL_VIEW, (args) => host.viewSkill(args)),
       clarify: this.#tool(CLARIFY, (args) => clarify(args, turn, this.#ask)),
     };
+    const pluginTools = host.toolsFor(turn.origin).map((each) => this.#pluginTool(each));
     const reply = await untilAborted(
-      options.agent({ text, history, tools, turn, host, signal }),
+      options.agent({ text, history, tools, pluginTools, turn, host, signal }),
       signal,
     );
     if (typeof reply !== "string") throw new Error("the agent function must return a string");
@@ -135,6 +136,22 @@ export class RunningTurn {
       ...description,
       run: (args, callId) =>
         this.turn.tool(description.name, isRecord(args) ? args : {}, run, callId),
+    };
+  }
+
+  #pluginTool({ name, description, parameters }: ToolDescription): PluginTool {
+    const { turn } = this;
+    async function run(args: unknown, callId?: string): Promise<string> {
+      const call = await turn.startTool(name, isRecord(args) ? args : {}, callId);
+      const { status, text } = await turn.pluginTool(name, call.args);
+      call.succeeded(status === "ok" ? text : JSON.parse(text));
+      return (await call.transform(text)) ?? text;
+    }
+    return {
+      name,
+      description,
+      parameters,
+      run: (args, callId) => run(args, callId).catch(errorMessage),
     };
   }
 

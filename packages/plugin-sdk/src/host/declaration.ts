@@ -11,4 +11,6 @@ export interface HostDeclaration {
   watchOnly?: readonly DecidingHook[];
   services: readonly ServiceName[];
   features: readonly HostFeature[];
+  /** The platform on which it sends, if it has only one. Owners given by id alone are told there. */
+  platform?: string;
 }

@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
 import { PluginError } from "../errors.ts";
 import type { Origin } from "../origin.ts";
-import { listedOwners, type Owner } from "../owners.ts";
+import { type HostOwners, listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Caller } from "../services/service.ts";
 import type { HostServices } from "../services/table.ts";
 import { parseSettings } from "../settings/read-settings.ts";
+import { fileStore } from "../storage/file-store.ts";
 import { asPlugin } from "./check-plugin.ts";
+import { withinTime } from "./clock.ts";
 import { type CommandCall, type CommandResult, parseCommandLine } from "./commands.ts";
 import type { HostDeclaration } from "./declaration.ts";
 import { defaultHome } from "./default-home.ts";
@@ -14,10 +16,13 @@ import { Dispatcher } from "./dispatcher.ts";
 import { type FolderSkills, folderSkills, type SkillLocation } from "./folder-skills.ts";
 import type { Host } from "./host.ts";
 import { listSkills, type SkillSummary, viewSkill } from "./skill-view.ts";
+import { StartedSessions } from "./started-sessions.ts";
+import { isWebhook, type ToolManifest, toolsOf } from "./tools.ts";
 import { Turn, type TurnOptions } from "./turn.ts";
 
 /** What the user of any embedded host chooses. */
-export interface EmbedOptions extends Pick<Host, "timeZone" | "clock" | "log" | "onProblem"> {
+export interface EmbedOptions
+  extends Pick<Host, "store" | "timeZone" | "clock" | "log" | "onProblem"> {
   plugins: readonly Plugin[];
   /** Default: `HERMES_HOME`, else `~/.hermes`. Data goes to `<home>/plugin-data/<plugin>/`. */
   home?: string;
@@ -48,6 +53,13 @@ export function commandsOf(plugins: readonly Plugin[]): CommandSummary[] {
       description,
       argumentHint,
     })),
+  );
+}
+
+function watchesSessionStart({ observers, decisions }: Plugin): boolean {
+  return [...observers, ...decisions].some(
+    ({ hook, fields }) =>
+      hook === "on_session_start" || fields.some(({ path }) => path === "is_first_turn"),
   );
 }
 
@@ -86,6 +98,10 @@ export class EmbeddedHost {
   readonly skills: FolderSkills;
   readonly #shipped: (SkillSummary & { content: string })[];
   readonly #skillsFor: (origin: Origin) => FolderSkills;
+  readonly #hooks: HostDeclaration["hooks"];
+  readonly #owners: HostOwners | undefined;
+  readonly #tools: ToolManifest[];
+  readonly #sessions: StartedSessions;
   #closing: Promise<void> | undefined;
 
   /** A host that declares `skills` and passes none lends the folder's. */
@@ -96,8 +112,19 @@ export class EmbeddedHost {
   ) {
     const plugins = checkPlugins(options);
     const { settings, secrets = process.env, timeZone, clock, log, onProblem } = options;
-    const { name, hooks, features } = declaration;
+    const { name, hooks, features, platform } = declaration;
     this.home = resolve(options.home || defaultHome());
+    const store = options.store ?? fileStore(this.home);
+    if (typeof store.forPlugin !== "function") {
+      throw new PluginError(
+        "usage",
+        "store must be a store object; make one, or leave it out for files",
+      );
+    }
+    this.#hooks = hooks;
+    this.#owners = options.owners && listedOwners(options.owners, platform);
+    this.#tools = toolsOf(plugins);
+    this.#sessions = new StartedSessions(plugins.some(watchesSessionStart) ? store : undefined);
     this.#shipped = plugins.flatMap((plugin) =>
       Object.entries(plugin.skills ?? {}).map(([skill, parts]) => ({
         ...parts,
@@ -114,9 +141,9 @@ export class EmbeddedHost {
       ? ({ origin }: Caller) => this.#skillsFor(origin)
       : undefined;
     this.dispatcher = new Dispatcher({
-      ...{ name, hooks, features, timeZone, clock, log, onProblem },
+      ...{ name, hooks, features, store, timeZone, clock, log, onProblem },
       home: this.home,
-      owners: options.owners && listedOwners(options.owners),
+      owners: this.#owners,
       services: { skills, ...services },
     });
     try {
@@ -163,7 +190,20 @@ export class EmbeddedHost {
 
   /** One request and its answer. Nothing fires until its `begin`. */
   turn(options: TurnOptions): Turn {
-    return new Turn(this.dispatcher, options);
+    return new Turn(this.dispatcher, options, this.#hooks);
+  }
+
+  /** `isFirst` for a host that cannot tell: whether no process on this store has seen the session. */
+  isNewSession(sessionId: string): Promise<boolean> {
+    return this.#sessions.isNew(sessionId);
+  }
+
+  /** The plugins' tools to offer the model for this caller. `turn.pluginTool` runs them. */
+  toolsFor(origin: Origin): ToolManifest[] {
+    const isOwner = !this.#owners || this.#owners.includes(origin) === true;
+    return this.#tools.filter(
+      ({ ownerOnly, webhooks }) => (isOwner || !ownerOnly) && (webhooks || !isWebhook(origin)),
+    );
   }
 
   async listSkills(): Promise<SkillSummary[]> {
@@ -187,6 +227,15 @@ export class EmbeddedHost {
       sections.push([lead, ...lines].join("\n"));
     }
     return sections.join("\n\n");
+  }
+
+  /**
+   * Waits until the plugins have handled their events and dealt with their rows, notices and
+   * messages, and leaves them running. Resolves to `false` if they were still busy at the deadline.
+   */
+  flush({ timeoutMs = 10_000 }: { timeoutMs?: number } = {}): Promise<boolean> {
+    const done = this.dispatcher.idle().then(() => true);
+    return withinTime(done, timeoutMs, () => false);
   }
 
   /** Stops the plugins once they have written what they hold. */

@@ -42,6 +42,7 @@ export {
   type SettingManifest,
 } from "./manifest.ts";
 export {
+  endpointOf,
   failureReason,
   type ModelAnswer,
   ModelCall,
@@ -59,5 +60,6 @@ export { readSchedules, type ScheduleRun, type ScheduleStatus } from "./schedule
 export { readSkillFile } from "./skill-files.ts";
 export { SKILL_VIEW, type SkillSummary, type ToolDescription } from "./skill-view.ts";
 export { stackOf } from "./stack.ts";
+export { errorForModel, resultForModel, type StartedToolCall, type ToolCall } from "./tool-call.ts";
 export { type PluginToolCall, type ToolManifest, type ToolResult, toolsOf } from "./tools.ts";
-export type { ApprovalRequest, ToolCall, Turn, TurnOptions } from "./turn.ts";
+export type { ApprovalRequest, Turn, TurnOptions } from "./turn.ts";

@@ -38,6 +38,13 @@ export function failureReason(status: number | undefined, message = ""): string 
   return REASONS[status] ?? (status >= 500 ? "server_error" : "unknown");
 }
 
+/** A provider's URL as `base_url`, without the credentials and the query, which can hold a key. */
+export function endpointOf(given: unknown): string | undefined {
+  if (typeof given !== "string" || !URL.canParse(given)) return undefined;
+  const { protocol, host, pathname } = new URL(given);
+  return `${protocol}//${host}${pathname.replace(/\/$/, "")}`;
+}
+
 /** `input` leaves out cached tokens. */
 export type TokenCounts = {
   [Kind in "input" | "output" | "cacheRead" | "cacheWrite" | "reasoning"]?: number | undefined;
@@ -79,6 +86,7 @@ export interface ModelCallFacts {
   model: string | undefined;
   provider: string | undefined;
   api_mode?: string | undefined;
+  base_url?: string | undefined;
   /** Counts the turn's model calls from 1. A retry keeps the number. */
   step: number;
   retry_count: number;
@@ -149,10 +157,11 @@ export interface SideCall {
   /** Leave these out if the host chooses them, and give them with the answer. */
   model?: string | undefined;
   provider?: string | undefined;
+  base_url?: string | undefined;
   complete(prompt: {
     system: string;
     signal: AbortSignal;
-  }): Promise<ModelAnswer & { model?: string; provider?: string }>;
+  }): Promise<ModelAnswer & { model?: string; provider?: string; base_url?: string }>;
 }
 
 /** The `model` service on a host's plain completion, reported through the auxiliary hooks. */
@@ -174,8 +183,8 @@ export async function makeSideCall(
   const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   try {
     const answer = await complete({ system, signal });
-    const { model = named.model, provider = named.provider } = answer;
-    ended({ ...describeAnswer(answer), model, provider });
+    const { model = named.model, provider = named.provider, base_url = named.base_url } = answer;
+    ended({ ...describeAnswer(answer), model, provider, base_url });
     return answer.text;
   } catch (cause) {
     const error = errorMessage(cause);

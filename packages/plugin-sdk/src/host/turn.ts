@@ -5,6 +5,8 @@ import { isRecord } from "../hooks/fields.ts";
 import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
 import type { Origin } from "../origin.ts";
 import type { Dispatcher, Payload } from "./dispatcher.ts";
+import { asJson, errorForModel, resultForModel, type StartedToolCall } from "./tool-call.ts";
+import type { ToolResult } from "./tools.ts";
 
 export interface ApprovalRequest {
   tool: string;
@@ -24,24 +26,6 @@ export interface TurnOptions {
   approvalSurface?: "gateway" | "cli";
 }
 
-/** A tool call that the plugins let through. Report its end once. */
-export interface ToolCall {
-  /** With the plugins' changes. */
-  args: Record<string, unknown>;
-  succeeded(result: unknown): void;
-  failed(error: unknown): void;
-  /** It waited for a person for an unknown time, so no duration is reported. */
-  waited(): void;
-}
-
-function asJson(result: unknown): string | undefined {
-  try {
-    return typeof result === "string" ? result : JSON.stringify(result);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Fires one turn's hooks in Hermes' order, with the same ids and origin on each. */
 export class Turn {
   readonly id: string = randomUUID();
@@ -49,6 +33,8 @@ export class Turn {
   readonly #dispatcher: Dispatcher;
   readonly #approve: TurnOptions["approve"];
   readonly #approvalSurface: string;
+  readonly #hooks: readonly HookName[];
+  readonly #ending = new AbortController();
   readonly #common: Record<string, unknown>;
   #message: string | undefined;
   #outcome: "completed" | "interrupted" | "failed" | undefined;
@@ -56,10 +42,12 @@ export class Turn {
   constructor(
     dispatcher: Dispatcher,
     { origin, model, approve, approvalSurface = "gateway" }: TurnOptions,
+    hooks: readonly HookName[],
   ) {
     const { session_id, session_key, platform } = origin;
     this.origin = origin;
     this.#dispatcher = dispatcher;
+    this.#hooks = hooks;
     this.#approve = approve;
     this.#approvalSurface = approvalSurface;
     const ids = { session_id, task_id: session_id, turn_id: this.id, session_key };
@@ -91,7 +79,22 @@ export class Turn {
     return verdict?.context;
   }
 
-  /** Runs a tool between its two hooks. A blocked call rejects with `refused` and the reason. */
+  /** Fires `llm_execution`. Returns the reply to give in place of the call, if a plugin blocks it. */
+  async beforeModelCall(call: Payload<"llm_execution"> = {}): Promise<string | undefined> {
+    return (await this.#decideIfDeclared("llm_execution", call))?.message;
+  }
+
+  /** Runs a plugin's tool for this turn's user, until a stop. It fires no hook and never rejects. */
+  pluginTool(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult> {
+    const signals = [this.#ending.signal, ...(signal ? [signal] : [])];
+    const call = { origin: this.origin, signal: AbortSignal.any(signals) };
+    return this.#dispatcher.tool(name, args, call);
+  }
+
+  /**
+   * Runs a tool between its hooks, and returns what the model may read: text, if a plugin put that
+   * in place of the result. A blocked call rejects with `refused` and the reason.
+   */
   async tool<Result>(
     name: string,
     args: Record<string, unknown>,
@@ -100,12 +103,9 @@ export class Turn {
   ): Promise<Result> {
     const call = await this.startTool(name, args, callId);
     try {
-      const result = await run(call.args);
-      call.succeeded(result);
-      return result;
+      return (await resultForModel(call, await run(call.args))) as Result;
     } catch (error) {
-      call.failed(error);
-      throw error;
+      throw await errorForModel(call, error);
     }
   }
 
@@ -114,7 +114,7 @@ export class Turn {
     tool_name: string,
     asked: Record<string, unknown>,
     tool_call_id: string = randomUUID(),
-  ): Promise<ToolCall> {
+  ): Promise<StartedToolCall> {
     const verdict = await this.#decide("pre_tool_call", { tool_name, tool_call_id, args: asked });
     const args = verdict?.action === "modify" ? { ...asked, ...verdict.args } : asked;
     let refusal = verdict?.action === "block" ? verdict.message : undefined;
@@ -123,13 +123,13 @@ export class Turn {
     }
     if (this.#outcome === "interrupted") refusal ??= "The turn was stopped.";
     let startedMs: number | undefined = performance.now();
-    const report = (status: string, result: unknown, details: object = {}): void =>
-      this.emit("post_tool_call", {
-        ...{ tool_name, tool_call_id, args, status, ...details },
-        result: asJson(result),
-        duration_ms:
-          startedMs === undefined ? undefined : Math.round(performance.now() - startedMs),
-      });
+    let facts: object = { tool_name, tool_call_id, args };
+    const report = (status: string, result: unknown, details: object = {}): void => {
+      const duration_ms =
+        startedMs === undefined ? undefined : Math.round(performance.now() - startedMs);
+      facts = { ...facts, status, duration_ms };
+      this.emit("post_tool_call", { ...facts, ...details, result: asJson(result) });
+    };
     const fail = (status: string, error_message: string, error_type?: string): void => {
       const stopped = this.#outcome === "interrupted";
       const details = { error_message, error_type };
@@ -141,6 +141,10 @@ export class Turn {
     }
     return {
       args,
+      transform: async (result) => {
+        const text = await this.#decideIfDeclared("transform_tool_result", { ...facts, result });
+        return text === result ? undefined : text;
+      },
       waited() {
         startedMs = undefined;
       },
@@ -189,8 +193,16 @@ export class Turn {
 
   #end(outcome: "completed" | "interrupted" | "failed", turn_exit_reason: string): void {
     this.#outcome = outcome;
+    this.#ending.abort();
     const flags = { completed: false, interrupted: false, failed: false, [outcome]: true };
     this.emit("on_session_end", { ...flags, turn_exit_reason });
+  }
+
+  async #decideIfDeclared<H extends DecidingHook>(
+    hook: H,
+    payload: Payload<H>,
+  ): Promise<Verdicts[H] | undefined> {
+    return this.#hooks.includes(hook) ? this.#decide(hook, payload) : undefined;
   }
 
   #decide<H extends DecidingHook>(hook: H, payload: Payload<H>): Promise<Verdicts[H] | undefined> {

@@ -1,0 +1,44 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Plugin } from "@hermes/plugin-sdk";
+import { toolsOf } from "@hermes/plugin-sdk/host";
+import type { OpenClawApi } from "./openclaw-api.ts";
+
+export const RUNTIME = "openclaw";
+
+/** Both act on a tool's result: to change it, or to end the run before the next model call. */
+export function needsMiddleware(plugins: readonly Plugin[]): boolean {
+  return plugins
+    .flatMap(({ observers, decisions }) => [...observers, ...decisions])
+    .some(({ hook }) => hook === "transform_tool_result" || hook === "llm_execution");
+}
+
+export interface ManifestFault {
+  advice: string;
+  /** A plugin must see every tool's result, and OpenClaw will show it none. */
+  holdsTools: boolean;
+}
+
+/** OpenClaw drops what `contracts` does not name, and runs the rest as if nothing were missing. */
+export function manifestFault({ rootDir }: OpenClawApi, plugins: readonly Plugin[]): ManifestFault | undefined {
+  let contracts: Record<string, string[] | undefined>;
+  try {
+    contracts = JSON.parse(readFileSync(join(rootDir as string, "openclaw.plugin.json"), "utf8")).contracts ?? {};
+  } catch {
+    // OpenClaw has read it, and takes more than plain JSON.
+    return undefined;
+  }
+  const lacksMiddleware = needsMiddleware(plugins) && !contracts.agentToolResultMiddleware?.includes(RUNTIME);
+  const missing = toolsOf(plugins)
+    .filter(({ name }) => !contracts.tools?.includes(name))
+    .map(({ name }) => `"${name}" to contracts.tools`);
+  if (lacksMiddleware) missing.push(`"${RUNTIME}" to contracts.agentToolResultMiddleware`);
+  if (missing.length === 0) return undefined;
+  const isGated = plugins.some(({ decisions }) =>
+    decisions.some(({ hook, gate }) => hook === "transform_tool_result" && gate),
+  );
+  return {
+    advice: `In openclaw.plugin.json, add ${missing.join(" and ")}, then restart the gateway.`,
+    holdsTools: lacksMiddleware && isGated,
+  };
+}
