@@ -19,7 +19,7 @@ const declaration: HostDeclaration = {
   name: "the fake host",
   hooks: PLAYED_HOOKS,
   services: ["send", "model", "skills"],
-  features: ["resident"],
+  features: ["resident", "tools"],
 };
 
 function start(setup: HostSetup, distort = (fire: Fire) => fire): HostDriver {
@@ -33,7 +33,8 @@ function start(setup: HostSetup, distort = (fire: Fire) => fire): HostDriver {
   );
   return {
     home,
-    turn: (script) => playTurn(fire, script),
+    turn: (script) => playTurn(fire, script, (name, args) => host.tool(name, args)),
+    passTime: (seconds) => host.advance(seconds),
     command: (line) => playCommand(fire, line).then(() => host.command(line)),
     react: async (emoji) => void (await playReaction(fire, emoji)),
     received: () => host.sent.map(({ text }) => text),
@@ -42,7 +43,7 @@ function start(setup: HostSetup, distort = (fire: Fire) => fire): HostDriver {
   };
 }
 
-describe("the fake host", () => itConforms({ declaration, start }));
+describe("the fake host", () => itConforms({ declaration, start, actions: true }));
 
 describe("a faulty host", () => {
   async function failures(distort: (fire: Fire) => Fire, changes: Partial<HostDeclaration> = {}) {
@@ -50,6 +51,7 @@ describe("a faulty host", () => {
       declaration: { ...declaration, ...changes },
       start: (setup) => start(setup, distort),
       patienceMs: 0,
+      actions: true,
     });
     const failed: string[] = [];
     for (const { name, run } of suite.checks) await run().catch(() => failed.push(name));
@@ -77,6 +79,25 @@ describe("a faulty host", () => {
       return fire(hook, payload);
     });
     expect(failed).toEqual(["a stop is one stop and no error"]);
+  });
+
+  it.each([
+    ["transform_tool_result", /^transform_tool_result changes/],
+    ["llm_execution", /^llm_execution can block/],
+  ])("fails for ignoring the verdict of %s", async (ignored, check) => {
+    const failed = await failures((fire) => async (hook, payload) => {
+      const verdict = await fire(hook, payload);
+      return hook === ignored ? undefined : verdict;
+    });
+    expect(failed).toEqual([expect.stringMatching(check)]);
+  });
+
+  it("is asked nothing new of a driver that does not offer actions", () => {
+    const { notApplicable } = conformanceSuite({ declaration, start });
+    const added = notApplicable.filter((name) =>
+      /plugin's tool|schedule|_result|llm_exec/.test(name),
+    );
+    expect(added).toHaveLength(5);
   });
 
   it("fails for times in milliseconds", async () => {

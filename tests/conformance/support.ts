@@ -34,6 +34,8 @@ export const PLAYED_HOOKS = [
   "pre_llm_call",
   "pre_tool_call",
   "post_tool_call",
+  "transform_tool_result",
+  "llm_execution",
   "pre_api_request",
   "on_stream_start",
   "on_stream_delta",
@@ -49,12 +51,23 @@ export const PLAYED_HOOKS = [
 
 /** Fires a hook, and returns the verdict if there is one. */
 export type Fire = (hook: string, payload: Record<string, unknown>) => Promise<unknown>;
-type Verdict = { action?: string; text?: string; context?: string; prompt?: string; args?: object };
+type Verdict = {
+  action?: string;
+  message?: string;
+  text?: string;
+  context?: string;
+  prompt?: string;
+  args?: object;
+};
 
 let turns = 0;
 
 /** Stands in for Hermes' agent loop, for hosts that only carry its hooks to plugins. */
-export async function playTurn(fire: Fire, script: TurnScript): Promise<TurnOutcome> {
+export async function playTurn(
+  fire: Fire,
+  script: TurnScript,
+  runTool?: (name: string, args: object) => Promise<string>,
+): Promise<TurnOutcome> {
   const { session_id, session_key, platform } = origin;
   const ids = { session_id, turn_id: `turn-${++turns}`, model: "mock-model", platform };
   const ask = async (hook: string, payload = {}) =>
@@ -72,6 +85,8 @@ export async function playTurn(fire: Fire, script: TurnScript): Promise<TurnOutc
   }
   await ask("on_session_start");
   const { context = "" } = await ask("pre_llm_call", { user_message });
+  const gate = await ask("llm_execution");
+  if (gate.action === "block") return { reply: gate.message };
   outcome.modelInput = `${user_message}\n\n${context}`;
 
   if (script.toolInput !== undefined) {
@@ -80,7 +95,12 @@ export async function playTurn(fire: Fire, script: TurnScript): Promise<TurnOutc
     const args = { text: script.toolInput, ...verdict.args };
     if (verdict.action !== "block") outcome.toolInput = args.text;
     const status = verdict.action === "block" ? "blocked" : "ok";
-    await ask("post_tool_call", { ...call, args, status, result: JSON.stringify(args) });
+    const result = script.pluginTool
+      ? await runTool?.(script.pluginTool, args)
+      : JSON.stringify(args);
+    await ask("post_tool_call", { ...call, args, status, result });
+    const shown = await fire("transform_tool_result", { ...ids, ...call, args, status, result });
+    outcome.toolResult = typeof shown === "string" ? shown : result;
   }
 
   await ask("pre_api_request");
@@ -119,14 +139,16 @@ export function playCommand(fire: Fire, line: string): Promise<unknown> {
 /** Makes the model mock follow a script. Returns a way to read what the model was then sent. */
 export function scriptModel(
   mock: ModelMock,
-  { toolInput, reply, usage, ending }: TurnScript,
+  { toolInput, pluginTool, reply, usage, ending }: TurnScript,
   toolFor: (input: string) => [name: string, args: unknown],
 ): () => string | undefined {
   let modelInput: string | undefined;
   mock.on("turn", (request) => {
     modelInput = request.userText;
     if (toolInput !== undefined && request.toolResults.length === 0) {
-      return callTool(...toolFor(toolInput));
+      return pluginTool
+        ? callTool(pluginTool, { text: toolInput })
+        : callTool(...toolFor(toolInput));
     }
     if (ending === "error") return { error: { status: 400 } };
     return {
@@ -136,4 +158,10 @@ export function scriptModel(
     };
   });
   return () => modelInput;
+}
+
+/** The last tool's result that the model mock was sent. */
+export function lastToolResult({ requests }: ModelMock): string | undefined {
+  const turn = requests.findLast(({ tools }) => tools.length > 0);
+  return turn?.messages.findLast(({ role }) => role === "tool")?.text;
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { declaration } from "@hermes/host-hermes";
 import { describe } from "vitest";
-import { itConforms, scriptModel } from "../conformance/support.ts";
+import { itConforms, lastToolResult, scriptModel } from "../conformance/support.ts";
 import { Hermes } from "./support/hermes.ts";
 import { addPlugins } from "./support/home.ts";
 import { builds, waitFor } from "./support/index.ts";
@@ -25,6 +25,7 @@ describe.skipIf(current.length === 0)("conformance", () => {
   describe.each(current)("Hermes $version", (build) =>
     itConforms({
       declaration,
+      actions: true,
       async start({ plugin, settings, secrets, sideAnswer }) {
         const hermes = await new Hermes(build).open({
           files: PROBE_PACKAGE,
@@ -72,6 +73,7 @@ describe.skipIf(current.length === 0)("conformance", () => {
             return {
               modelInput: modelInput(),
               toolInput: home.read(file).trim() || undefined,
+              toolResult: lastToolResult(model),
               reply: text,
               speechPrompt: model.transcriptions.at(-1)?.prompt,
             };

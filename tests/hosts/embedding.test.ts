@@ -92,7 +92,7 @@ describe.each([
     const config = "tests/hosts/support/ai-version.config.ts";
     const args = ["node_modules/vitest/vitest.mjs", "run", "--config", config];
     const options = { cwd: repository, env: { ...env, AI_PROJECT: project, NO_COLOR: "1" } };
-    expect(succeeded(await run(node, args, options), "vitest").stdout).toMatch(/Files +3 passed/);
+    expect(succeeded(await run(node, args, options), "vitest").stdout).toMatch(/Files +5 passed/);
   });
 });
 

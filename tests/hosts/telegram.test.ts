@@ -65,6 +65,12 @@ afterEach(async () => {
   }
 });
 
+it("takes the first --allow for the owner", async () => {
+  await serve("stop-ledger");
+  expect((await telegram.dm(users.friend).ask("/stop_log clear")).text).toContain("Only an owner");
+  expect((await telegram.dm().ask("/stop_log clear")).text).not.toContain("Only an owner");
+});
+
 describe("the thumbs-fix demo", () => {
   const skill = () => home.read("skills/weekly-report/SKILL.md");
 

@@ -1,5 +1,6 @@
 import type { Plugin } from "@hermes/plugin-sdk";
 import type { HostDeclaration } from "@hermes/plugin-sdk/host";
+import { SERVICES } from "../../packages/plugin-sdk/src/services/table.ts";
 import { code, paragraphs, table } from "./markdown.ts";
 import type { LoadedPackage } from "./packages.ts";
 
@@ -48,6 +49,17 @@ export const RUNS: Record<string, Record<string, string[]>> = {
   "host-openclaw": { "support/agent-suite.ts": IN_AGENTS },
 };
 
+const CAPABILITIES = ["tools", "schedules", "transform_tool_result", "llm_execution", "ledgers"];
+
+/** The SDK itself lends some services, and runs the schedules of every resident host. */
+function supplies({ hooks, services, features }: HostDeclaration, ability: string): boolean {
+  const builtIn = Object.entries(SERVICES).flatMap(([name, { isBuiltIn }]) =>
+    isBuiltIn ? name : [],
+  );
+  const implied = features.includes("resident") ? ["schedules"] : [];
+  return [...hooks, ...services, ...features, ...builtIn, ...implied].includes(ability);
+}
+
 /** What the plugin declares and the host does not, and whether any of its hooks is left. */
 export function compare(
   plugin: Plugin,
@@ -55,9 +67,12 @@ export function compare(
 ): { lacks: string[]; fit: "all" | "part" | "none" } {
   const hooks = new Set([...plugin.observers, ...plugin.decisions].map(({ hook }) => hook));
   const unfired = [...hooks].filter((hook) => !host.hooks.includes(hook));
+  const acts = (["tools", "schedules"] as const).filter(
+    (key) => Object.keys(plugin[key] ?? {}).length > 0,
+  );
   const lacks: string[] = [
     ...unfired,
-    ...plugin.needs.filter((service) => !host.services.includes(service)),
+    ...[...plugin.needs, ...acts].filter((ability) => !supplies(host, ability)),
   ];
   if (lacks.length === 0) return { lacks, fit: "all" };
   return { lacks, fit: unfired.length === hooks.size ? "none" : "part" };
@@ -89,8 +104,14 @@ export function withHostTable(page: string, packages: LoadedPackage[]): string {
     }
     return [...byLack].map(([lack, names]) => [plugin.name, names.join(", "), lack]);
   });
+  const abilities = CAPABILITIES.map((ability) => [
+    code(ability),
+    ...hosts.map(({ host }) => (supplies(host, ability) ? "yes" : "no")),
+  ]);
   const tables = [
     table(["Plugin", ...hosts.map(({ host }) => host.name)], rows),
+    "## What a plugin can do where",
+    table(["Capability", ...hosts.map(({ host }) => host.name)], abilities),
     "## What is missing where",
     table(["Plugin", "Host", "Not supplied"], gaps),
   ];

@@ -70,11 +70,26 @@ function toUsage({ inputTokens, outputTokens }: Generated["usage"]): object | un
   };
 }
 
-export type Ending = Pick<Generated, "usage" | "finishReason">;
+export type Ending = Pick<Generated, "usage" | "finishReason" | "providerMetadata">;
+
+/** OpenRouter and Vercel's gateway say what a call cost. */
+function costOf({
+  usage,
+  providerMetadata: { gateway, openrouter } = {},
+}: Ending): number | undefined {
+  const billed = openrouter?.usage ?? usage.raw;
+  const cost = Number(gateway?.cost ?? (isRecord(billed) ? billed.cost : undefined));
+  return cost > 0 ? cost : undefined;
+}
 
 /** How a call ended, in the fields of `post_api_request`. */
-export function describeEnding({ usage, finishReason }: Ending): Record<string, unknown> {
-  return { usage: toUsage(usage), finish_reason: finishReason.unified.replaceAll("-", "_") };
+export function describeEnding(ending: Ending): Record<string, unknown> {
+  const { usage, finishReason } = ending;
+  return {
+    usage: toUsage(usage),
+    cost_usd: costOf(ending),
+    finish_reason: finishReason.unified.replaceAll("-", "_"),
+  };
 }
 
 export function isTimeout(error: unknown): boolean {

@@ -2,12 +2,13 @@ import { createHost, declaration } from "@hermes/host-ai-sdk";
 import { stepCountIs, streamText, tool } from "ai";
 import { describe } from "vitest";
 import * as z from "zod";
-import { itConforms, scriptModel } from "../../../tests/conformance/support.ts";
+import { itConforms, lastToolResult, scriptModel } from "../../../tests/conformance/support.ts";
 import { startWorld } from "./support.ts";
 
 describe("the AI SDK host", () =>
   itConforms({
     declaration,
+    actions: true,
     async start({ plugin, settings, secrets, sideAnswer }) {
       const { mock, home, model, dispose } = await startWorld();
       const options = { plugins: [plugin], settings: { [plugin.name]: settings }, secrets };
@@ -38,7 +39,7 @@ describe("the AI SDK host", () =>
             void mock.waitForRequest(script.message).then(() => stopper.abort());
           let reply = "";
           for await (const text of result.textStream) reply += text;
-          return { modelInput: modelInput(), toolInput, reply };
+          return { modelInput: modelInput(), toolInput, toolResult: lastToolResult(mock), reply };
         },
       };
     },

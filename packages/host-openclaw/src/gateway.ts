@@ -3,12 +3,15 @@ import {
   type Caller,
   EmbeddedHost,
   type EmbedOptions,
+  endpointOf,
   type HostModelRequest,
   makeSideCall,
   parseCommandLine,
+  type ToolResult,
 } from "@hermes/plugin-sdk/host";
 import { RecentMap } from "@hermes/plugin-sdk/turns";
 import { declaration } from "./declaration.ts";
+import { type ManifestFault, manifestFault } from "./manifest.ts";
 import type {
   AgentEvent,
   CommandContext,
@@ -16,17 +19,21 @@ import type {
   Hooks,
   OpenClawApi,
   RunContext,
+  ToolContext,
+  ToolResultEvent,
 } from "./openclaw-api.ts";
 import { Run, textOf } from "./run.ts";
 import { locateSkill, skillAt } from "./skills.ts";
 
 const MOST_REMEMBERED = 500;
+const WEBHOOK_SESSION = /^(agent:[^:]+:)?hook:/;
 const SLASH_COMMAND = /^\/[a-z][\w-]{0,63}(@\w+)?(\s|$)/i;
 
 function originOf(ctx: RunContext): Origin {
   const scheduled = ctx.trigger === "cron" || ctx.trigger === "heartbeat";
+  const platform = scheduled ? "cron" : (ctx.channel ?? "openclaw");
   return {
-    platform: scheduled ? "cron" : (ctx.channel ?? "openclaw"),
+    platform: WEBHOOK_SESSION.test(ctx.sessionKey ?? "") ? "webhook" : platform,
     chat_id: ctx.chatId,
     user_id: ctx.senderId,
     session_key: ctx.sessionKey,
@@ -41,6 +48,7 @@ const speakerOf = ({ sessionKey, channel, senderId }: RunContext): string =>
 export class Gateway {
   readonly host: EmbeddedHost;
   readonly #api: OpenClawApi;
+  readonly #fault: ManifestFault | undefined;
   readonly #runs = new RecentMap<string, Run>(MOST_REMEMBERED);
   readonly #latestBySession = new RecentMap<string | undefined, Run>(MOST_REMEMBERED);
   /** Commands spell a chat's id differently from runs, and plugins must see one chat. */
@@ -58,6 +66,8 @@ export class Gateway {
         locateSkill: (name, origin) => locateSkill(api, name, origin),
       },
     );
+    this.#fault = manifestFault(api, this.host.dispatcher.plugins);
+    if (this.#fault) api.logger.error?.(this.#fault.advice);
   }
 
   /** The run that a hook belongs to, which begins with the first hook to name it. */
@@ -88,6 +98,29 @@ export class Gateway {
     return { appendContext: await run?.context, appendSystemContext: section || undefined };
   }
 
+  /** Comes once, before the prompt is built. Only here can a reply stand in for the first call. */
+  async reply(
+    { cleanedBody }: Hooks["before_agent_reply"],
+    ctx: RunContext,
+  ): Promise<object | undefined> {
+    const run = this.run(ctx);
+    const text = await run?.gate(this.#route(ctx.modelProviderId, ctx.modelId));
+    if (!run || text === undefined) return undefined;
+    await run.turn.begin(cleanedBody);
+    run.turn.complete(text);
+    return { handled: true, reply: { text } };
+  }
+
+  /** The reply of a run that a plugin has ended. */
+  standIn({ runId = "" }: RunContext): string | undefined {
+    return this.#runs.get(runId)?.standIn;
+  }
+
+  callStarted(event: Hooks["model_call_started"], ctx: RunContext): void {
+    const route = { ...this.#route(event.provider, event.model), api_mode: event.api };
+    this.run({ ...ctx, ...event })?.callStarted(route);
+  }
+
   callEnded(event: Hooks["model_call_ended"]): void {
     this.#runs.get(event.runId)?.callEnded(event);
   }
@@ -98,6 +131,40 @@ export class Gateway {
 
   event(event: AgentEvent): void {
     this.#runs.get(event.runId)?.event(event);
+  }
+
+  offers(name: string, ctx: ToolContext): boolean {
+    const origin = originOf({
+      ...ctx,
+      channel: ctx.messageChannel,
+      senderId: ctx.requesterSenderId,
+    });
+    return this.host.toolsFor(origin).some((tool) => tool.name === name);
+  }
+
+  pluginTool(
+    name: string,
+    args: unknown,
+    { sessionKey }: ToolContext,
+    signal?: AbortSignal,
+  ): Promise<ToolResult> | undefined {
+    return this.#latestBySession.get(sessionKey)?.turn.pluginTool(name, args, signal);
+  }
+
+  async toolCall(event: Hooks["before_tool_call"], ctx: RunContext): Promise<object | undefined> {
+    if (!this.#fault?.holdsTools) return this.run(ctx)?.toolCall(event);
+    return {
+      block: true,
+      blockReason: `A plugin must check every tool's result, and cannot. ${this.#fault.advice}`,
+    };
+  }
+
+  async toolResult(
+    event: ToolResultEvent,
+    { runId = "" }: RunContext,
+  ): Promise<object | undefined> {
+    const run = this.#runs.get(runId);
+    return run && { result: await run.toolResult(event) };
   }
 
   async toolEnd(event: Hooks["after_tool_call"], { runId = "" }: RunContext): Promise<void> {
@@ -127,11 +194,25 @@ export class Gateway {
     return result?.parts.join("\n\n") || "Done.";
   }
 
+  #route(
+    provider = "",
+    model?: string,
+  ): { provider: string | undefined; model: string | undefined; base_url: string | undefined } {
+    const { models } = (this.#api.config ?? {}) as {
+      models?: { providers?: Record<string, { baseUrl?: unknown }> };
+    };
+    return {
+      provider: provider || undefined,
+      model,
+      base_url: endpointOf(models?.providers?.[provider]?.baseUrl),
+    };
+  }
+
   #sideCall(request: HostModelRequest, caller: Caller): Promise<string> {
     // A command lends the model of the agent that it was sent to.
     const llm = (caller.scope as Completer | undefined) ?? this.#api.runtime.llm;
     return makeSideCall(this.host.dispatcher, request, caller, {
-      async complete({ system: systemPrompt, signal }) {
+      complete: async ({ system: systemPrompt, signal }) => {
         const { input: content, maxTokens, purpose } = request;
         const messages = [{ role: "user" as const, content }];
         const { usage, stopReason, ...answer } = await llm.complete({
@@ -150,7 +231,8 @@ export class Gateway {
           cacheRead: usage.cacheReadTokens,
           cacheWrite: usage.cacheWriteTokens,
         };
-        return { ...answer, tokens, finish_reason: stopReason };
+        const { base_url } = this.#route(answer.provider);
+        return { ...answer, tokens, base_url, cost_usd: usage.costUsd, finish_reason: stopReason };
       },
     });
   }

@@ -20,15 +20,21 @@ export interface ManifestFault {
 }
 
 /** OpenClaw drops what `contracts` does not name, and runs the rest as if nothing were missing. */
-export function manifestFault({ rootDir }: OpenClawApi, plugins: readonly Plugin[]): ManifestFault | undefined {
+export function manifestFault(
+  { rootDir }: OpenClawApi,
+  plugins: readonly Plugin[],
+): ManifestFault | undefined {
   let contracts: Record<string, string[] | undefined>;
   try {
-    contracts = JSON.parse(readFileSync(join(rootDir as string, "openclaw.plugin.json"), "utf8")).contracts ?? {};
+    contracts =
+      JSON.parse(readFileSync(join(rootDir as string, "openclaw.plugin.json"), "utf8")).contracts ??
+      {};
   } catch {
     // OpenClaw has read it, and takes more than plain JSON.
     return undefined;
   }
-  const lacksMiddleware = needsMiddleware(plugins) && !contracts.agentToolResultMiddleware?.includes(RUNTIME);
+  const lacksMiddleware =
+    needsMiddleware(plugins) && !contracts.agentToolResultMiddleware?.includes(RUNTIME);
   const missing = toolsOf(plugins)
     .filter(({ name }) => !contracts.tools?.includes(name))
     .map(({ name }) => `"${name}" to contracts.tools`);

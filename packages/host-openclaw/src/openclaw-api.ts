@@ -7,6 +7,7 @@ export interface RunContext {
   sessionKey?: string;
   sessionId?: string;
   modelId?: string;
+  modelProviderId?: string;
   trigger?: string;
   channel?: string;
   chatId?: string;
@@ -18,7 +19,7 @@ export interface StoredMessage {
   content?: string | { type: string; text?: string }[];
   provider?: string;
   responseModel?: string;
-  usage?: TokenCounts & { reasoningTokens?: number };
+  usage?: TokenCounts & { reasoningTokens?: number; cost?: { total?: number } };
   stopReason?: string;
   errorMessage?: string;
   errorCode?: string | number;
@@ -31,7 +32,29 @@ interface ToolEvent {
   toolCallId?: string;
 }
 
+export interface ToolOutput {
+  content: { type: string; text?: string }[];
+  details?: { status?: unknown };
+  /** Ends the run, if every result of the step says so. */
+  terminate?: boolean;
+}
+
+export interface ToolResultEvent {
+  toolName: string;
+  toolCallId: string;
+  isError?: boolean;
+  result: ToolOutput;
+}
+
+export interface ToolContext extends RunContext {
+  messageChannel?: string;
+  requesterSenderId?: string;
+}
+
 export interface Hooks {
+  before_agent_reply: { cleanedBody: string };
+  before_agent_run: object;
+  reply_payload_sending: { payload: object; runId?: string; sessionKey?: string };
   message_received: { content: string; senderId?: string };
   before_prompt_build: { prompt: string; currentUserMessage?: string; messages: StoredMessage[] };
   model_call_started: RunContext & { provider: string; model: string; api?: string };
@@ -67,7 +90,9 @@ export interface Completer {
     provider: string;
     model: string;
     stopReason?: string;
-    usage: Partial<Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number>>;
+    usage: Partial<
+      Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens` | "costUsd", number>
+    >;
   }>;
 }
 
@@ -79,6 +104,7 @@ export interface CommandContext extends RunContext {
 
 export interface OpenClawApi {
   config: unknown;
+  rootDir?: string;
   logger: Partial<Record<"debug" | "info" | "warn" | "error", (message: string) => void>>;
   runtime: {
     llm: Completer;
@@ -106,5 +132,9 @@ export interface OpenClawApi {
     requireAuth: boolean;
     handler(ctx: CommandContext): Promise<{ text: string }>;
   }): void;
-  registerTool(factory: (ctx: RunContext) => object, options: { name: string }): void;
+  registerTool(factory: (ctx: ToolContext) => object | null, options: { name: string }): void;
+  registerAgentToolResultMiddleware?(
+    handler: (event: ToolResultEvent, ctx: RunContext) => unknown,
+    options: { runtimes: string[] },
+  ): void;
 }

@@ -2,16 +2,25 @@ import { errorMessage } from "@hermes/plugin-sdk";
 import {
   failureReason,
   ModelCall,
+  type ModelCallFacts,
   type ModelFailure,
-  type ToolCall,
+  type StartedToolCall,
   type Turn,
 } from "@hermes/plugin-sdk/host";
-import type { AgentEvent, Hooks, StoredMessage } from "./openclaw-api.ts";
+import type {
+  AgentEvent,
+  Hooks,
+  StoredMessage,
+  ToolOutput,
+  ToolResultEvent,
+} from "./openclaw-api.ts";
 
-export function textOf({ content = "" }: StoredMessage): string {
+export function textOf({ content = "" }: Pick<StoredMessage, "content">): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" && part.text) || []).join("");
 }
+
+type Route = Omit<ModelCallFacts, "step" | "retry_count">;
 
 /** One OpenClaw run, retries and fallbacks included, as one turn. */
 export class Run {
@@ -20,9 +29,16 @@ export class Run {
   context: Promise<string | undefined> | undefined;
   /** The last slash command in its session, which is all that tells why it was stopped. */
   lastCommand: string | undefined;
-  readonly #tools = new Map<string, ToolCall>();
+  /** What a plugin answered in place of a model call. The run makes no more. */
+  standIn: string | undefined;
+  readonly #tools = new Map<string, StartedToolCall>();
   /** A call is reported when its message is stored, for only that has the usage and the status. */
-  #open: { call: ModelCall; provider: string; ending?: Hooks["model_call_ended"] } | undefined;
+  #open:
+    | { call: ModelCall; provider: string | undefined; ending?: Hooks["model_call_ended"] }
+    | undefined;
+  #route: Route = { model: undefined, provider: undefined };
+  /** The step that the plugins were last asked about. */
+  #asked: { step: number; answered: Promise<void> } | undefined;
   #step = 1;
   #retries = 0;
   #reply: string | undefined;
@@ -31,12 +47,27 @@ export class Run {
     this.turn = turn;
   }
 
-  callStarted({ model, provider, api: api_mode }: Hooks["model_call_started"]): void {
+  /** Asks the plugins, once, about the coming model call. Returns the reply if they block it. */
+  async gate(route = this.#route): Promise<string | undefined> {
+    const step = this.#step;
+    if (this.#asked?.step !== step) {
+      const ids = { api_request_id: `${this.turn.id}:api:${step}`, api_call_count: step };
+      const answered = this.turn.beforeModelCall({ ...route, ...ids }).then((reply) => {
+        this.standIn ??= reply;
+      });
+      this.#asked = { step, answered };
+    }
+    await this.#asked.answered;
+    return this.standIn;
+  }
+
+  callStarted(route: Route): void {
     this.#closeCall();
+    this.#route = route;
     const count = { step: this.#step, retry_count: this.#retries };
     this.#open = {
-      call: new ModelCall(this.turn, { model, provider, api_mode, ...count }),
-      provider,
+      call: new ModelCall(this.turn, { ...route, ...count }),
+      provider: route.provider,
     };
   }
 
@@ -62,6 +93,7 @@ export class Run {
         tokens: usage && { reasoning: usage.reasoningTokens, ...usage },
         finish_reason: stopReason === "toolUse" ? "tool_calls" : stopReason,
         response_model: message.responseModel,
+        cost_usd: usage?.cost?.total,
       }),
     );
   }
@@ -94,6 +126,32 @@ export class Run {
     else call?.succeeded(result);
   }
 
+  /** Comes before the model reads a result, which is also the last chance to stop its next call. */
+  async toolResult({
+    toolName,
+    toolCallId,
+    isError,
+    result,
+  }: ToolResultEvent): Promise<ToolOutput> {
+    const call = this.#tools.get(toolCallId);
+    const given = textOf(result);
+    const hasFailed = isError || /^(error|failed|timeout)$/.test(String(result.details?.status));
+    this.toolEnd({
+      toolName,
+      toolCallId,
+      params: {},
+      result,
+      error: hasFailed ? given || "failed" : undefined,
+    });
+    const text = await call?.transform(given);
+    const others = result.content.filter(({ type }) => type !== "text");
+    return {
+      ...result,
+      ...(text !== undefined && { content: [{ type: "text", text }, ...others] }),
+      ...((await this.gate()) !== undefined && { terminate: true }),
+    };
+  }
+
   #approval(
     hook: "pre_approval_request" | "post_approval_response",
     { toolCallId }: AgentEvent["data"],
@@ -115,7 +173,8 @@ export class Run {
     else if (timedOut) this.#open?.call.failed({ reason: "timeout" });
     else this.#closeCall(errorObservation?.failoverReason);
     const command = this.lastCommand;
-    if (stopped && command === "stop") this.turn.stop();
+    if (!stopped && this.standIn !== undefined) this.turn.complete(this.standIn);
+    else if (stopped && command === "stop") this.turn.stop();
     else if (stopped && (command === "new" || command === "reset"))
       this.turn.stop("Session reset", "new_command");
     else if (stopped) this.turn.stop("Aborted", "session_interrupt");

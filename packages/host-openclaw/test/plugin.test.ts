@@ -1,9 +1,12 @@
 // A stand-in plays OpenClaw's events, so that its traps are checked where OpenClaw is not installed.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { definePlugin } from "@hermes/plugin-sdk";
 import probe from "@hermes/plugin-sdk/conformance";
+import * as z from "@hermes/plugin-sdk/zod";
 import { expect, it, onTestFinished } from "vitest";
+import actor from "../../../docs/examples/actor/src/index.ts";
 import { createPlugin } from "../src/index.ts";
 
 const run = {
@@ -15,16 +18,19 @@ const run = {
   senderId: "1",
 };
 
-function register(home: string) {
-  const got = { hooks: {} };
+function register(home: string, options = {}) {
+  const got = { hooks: {}, tools: {}, errors: [] };
   const keep = (name: string) => (value: object) => Object.assign(got, { [name]: value });
-  createPlugin({ plugins: [probe], home }).register({
-    logger: {},
+  createPlugin({ plugins: [probe], home, ...options }).register({
+    rootDir: home,
+    config: { models: { providers: { p: { baseUrl: "http://127.0.0.1:1/v1" } } } },
+    logger: { error: (message) => got.errors.push(message) },
     on: (name, handler) => Object.assign(got.hooks, { [name]: handler }),
     agent: { events: { registerAgentEventSubscription: keep("events") } },
     registerService: keep("service"),
     registerCommand: keep("command"),
-    registerTool() {},
+    registerTool: (factory, { name }) => Object.assign(got.tools, { [name]: factory }),
+    registerAgentToolResultMiddleware: keep("middleware"),
   });
   return got;
 }
@@ -36,9 +42,9 @@ function scratch(): string {
 }
 
 /** As in OpenClaw, the agent's hooks go to a second registration. A model call is under way. */
-async function start() {
+async function start(options = {}) {
   const home = scratch();
-  const [full, discovery] = [register(home), register(home)];
+  const [full, discovery] = [register(home, options), register(home, options)];
   await full.service.start();
   const fire = (name: string, event: object) => discovery.hooks[name](event, run);
   await fire("before_prompt_build", { prompt: "hi", messages: [] });
@@ -138,4 +144,53 @@ it("announces each command once, and ours in the chat of the sender's turn", asy
     { command: "status" },
     { command: "conformance", origin: { chat_id: "1" } },
   ]);
+});
+
+it("passes on a call's address and cost", async () => {
+  const claw = await start();
+  claw.store({ stopReason: "length", usage: { input: 1, output: 9, cost: { total: 0.25 } } });
+  expect(await claw.seen("post_api_request")).toMatchObject([
+    { finish_reason: "length", cost_usd: 0.25, base_url: "http://127.0.0.1:1/v1" },
+  ]);
+});
+
+it("offers an owner's tool to an owner alone, and none to a webhook", async () => {
+  const mine = {
+    description: "Mine",
+    input: z.object({}),
+    ownerOnly: true,
+    run: (_, { origin }) => origin.user_id,
+  };
+  const plugin = definePlugin({ name: "subject", description: "Under test", tools: { mine } });
+  const { full } = await start({ plugins: [actor, plugin], owners: [1] });
+  const turn = { sessionKey: run.sessionKey, messageChannel: "telegram", requesterSenderId: "1" };
+  expect(await full.tools.mine(turn).execute("c", {})).toMatchObject({ content: [{ text: "1" }] });
+  expect(full.tools.mine({ ...turn, requesterSenderId: "2" })).toBeNull();
+  expect(full.tools.add_up({ sessionKey: "agent:main:hook:mail" })).toBeNull();
+  await full.service.stop();
+});
+
+it("redacts a result, and ends the run when the next call is blocked", async () => {
+  const claw = await start({ plugins: [actor, probe], settings: { actor: { most_calls: 1 } } });
+  const call = { toolName: "read", toolCallId: "c", params: {} };
+  claw.store({ stopReason: "toolUse" });
+  await claw.fire("before_tool_call", call);
+  const result = { content: [{ type: "text", text: "vault-1" }] };
+  expect(await claw.full.middleware({ ...call, result }, run)).toEqual({
+    result: { content: [{ type: "text", text: "[hidden]" }], terminate: true },
+  });
+  expect(claw.fire("before_agent_run", {})).toMatchObject({ outcome: "block" });
+  await claw.full.service.stop();
+});
+
+it("names what the manifest lacks, and runs no tool that a gate could not check", async () => {
+  const home = scratch();
+  writeFileSync(join(home, "openclaw.plugin.json"), '{ "contracts": { "tools": ["skill_view"] } }');
+  const { service, hooks, errors } = register(home, { plugins: [actor] });
+  await service.start();
+  expect(errors).toEqual([expect.stringMatching(/"add_up" to contracts.tools and "openclaw" to/)]);
+  expect(await hooks.before_tool_call({ toolName: "read", params: {} }, run)).toMatchObject({
+    block: true,
+  });
+  await service.stop();
 });

@@ -36,5 +36,11 @@ export function describeModel(
 export function toAnswer(message: Message): ModelAnswer {
   const { usage, stopReason, responseModel } = message;
   const finish_reason = stopReason === "toolUse" ? "tool_calls" : stopReason;
-  return { text: textOf(message), tokens: usage, finish_reason, response_model: responseModel };
+  return {
+    text: textOf(message),
+    tokens: usage,
+    cost_usd: usage?.cost?.total,
+    finish_reason,
+    response_model: responseModel,
+  };
 }

@@ -10,7 +10,7 @@ export interface Message {
   role: string;
   content?: string | Part[];
   responseModel?: string;
-  usage?: TokenCounts;
+  usage?: TokenCounts & { cost?: { total?: number } };
   stopReason?: string;
   errorMessage?: string;
 }

@@ -4,30 +4,32 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { definePlugin } from "@hermes/plugin-sdk";
 import probe from "@hermes/plugin-sdk/conformance";
+import * as z from "@hermes/plugin-sdk/zod";
 import { expect, it, onTestFinished } from "vitest";
 import { createExtension } from "../src/index.ts";
 
-async function start({ plugins = [], hasUI = true, confirmed = true } = {}) {
+async function start({ plugins = [], owners = undefined, hasUI = true, confirmed = true } = {}) {
   const home = mkdtempSync(join(tmpdir(), "host-pi-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
-  const handlers = {};
+  const [handlers, tools] = [{}, {}];
   const ctx = {
     hasUI,
     isIdle: () => false,
-    model: { id: "m", provider: "p", api: "a" },
+    model: { id: "m", provider: "p", api: "a", baseUrl: "http://me:key@127.0.0.1:1/v1?key=1" },
     sessionManager: { getSessionId: () => "s" },
     ui: { notify() {}, confirm: async () => confirmed },
   };
-  createExtension({ plugins: [probe, ...plugins], home, log() {} })({
+  createExtension({ plugins: [probe, ...plugins], home, owners, log() {} })({
     on: (name, handler) => Object.assign(handlers, { [name]: handler }),
     registerCommand() {},
-    registerTool() {},
+    registerTool: (tool) => Object.assign(tools, { [tool.name]: tool }),
     getCommands: () => [],
   });
   const fire = (name: string, event = {}) => handlers[name](event, ctx);
   await fire("session_start");
   return {
     fire,
+    tools,
     ask: (content = "hi") => fire("context", { messages: [{ role: "user", content }] }),
     answer: (fields = {}) =>
       fire("message_end", {
@@ -83,6 +85,26 @@ it("gives a queued message its own turn, and reports the skill that it invokes",
   expect(await pi.seen("post_tool_call")).toMatchObject([
     { turn_id, tool_name: "skill_view", args: { name: "minutes" } },
   ]);
+});
+
+it("reports Pi's cost of a call, and none for a model without rates", async () => {
+  const pi = await start();
+  for (const total of [0.25, 0]) {
+    await pi.ask();
+    await pi.answer({ usage: { input: 5, output: 5, cost: { total } } });
+  }
+  const calls = await pi.seen("post_api_request");
+  expect(calls.map(({ cost_usd }) => cost_usd)).toEqual([0.25, undefined]);
+  expect(calls[0].base_url).toBe("http://127.0.0.1:1/v1");
+});
+
+it("takes whoever sits at the terminal for an owner, whatever the owners option says", async () => {
+  const mine = { description: "Mine", input: z.object({}), ownerOnly: true, run: () => "done" };
+  const plugin = definePlugin({ name: "subject", description: "Under test", tools: { mine } });
+  const pi = await start({ plugins: [plugin], owners: ["alice"] });
+  expect(await pi.tools.mine.execute("1", {})).toMatchObject({ content: [{ text: "done" }] });
+  await expect(pi.tools.mine.execute("2", {}, AbortSignal.abort())).rejects.toThrow(/stopped/);
+  await pi.fire("session_shutdown");
 });
 
 it("tells a stop by /new from any other", async () => {

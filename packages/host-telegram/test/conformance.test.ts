@@ -1,12 +1,13 @@
 import { declaration } from "@hermes/host-telegram";
 import { describe } from "vitest";
 import * as z from "zod";
-import { itConforms, scriptModel } from "../../../tests/conformance/support.ts";
+import { itConforms, lastToolResult, scriptModel } from "../../../tests/conformance/support.ts";
 import { startWorld } from "./support.ts";
 
 describe("the Telegram assistant", () =>
   itConforms({
     declaration,
+    actions: true,
     async start({ plugin, settings, secrets, sideAnswer }) {
       const world = await startWorld();
       const { model, telegram } = world;
@@ -51,6 +52,7 @@ describe("the Telegram assistant", () =>
           return {
             modelInput: modelInput(),
             toolInput,
+            toolResult: lastToolResult(model),
             reply: text,
             replyId: String(id),
             speechPrompt,

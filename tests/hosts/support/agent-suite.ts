@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import type { HostDeclaration } from "@hermes/plugin-sdk/host";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { itConforms } from "../../conformance/support.ts";
+import { itConforms, lastToolResult } from "../../conformance/support.ts";
 import { callTool, type ModelMock, type Reply, waitFor } from "../../mocks/index.ts";
 import { repository, run, succeeded } from "./process.ts";
 import { createProject } from "./project.ts";
@@ -66,6 +66,8 @@ interface Subject {
 const IN_EXAMPLE = ["stop-ledger", "error-ledger", "stream-speed", "thumbs-fix"];
 const MORE = ["usage-ledger", "aux-ledger", "command-ledger", "approval-ledger"];
 
+const ACTOR = { most_calls: 2, digest_at: "*/2 * * * * *" };
+
 export function describeAgent({ host, create, declaration, start }: Subject): void {
   let project: string;
   const example = join(repository, "packages", `host-${host}`, "example");
@@ -73,6 +75,13 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
   beforeAll(async () => {
     project = await createProject([`host-${host}`, ...IN_EXAMPLE, ...MORE], []);
     cpSync(example, project, { recursive: true });
+    cpSync(
+      join(repository, "docs", "examples", "actor", "src", "index.ts"),
+      join(project, "actor.ts"),
+    );
+    const manifest = join(project, "openclaw.plugin.json");
+    const tools = '"skill_view", "add_up", "conformance_echo"';
+    if (host === "openclaw") writeFileSync(manifest, read(manifest).replace('"skill_view"', tools));
     const fields = ["name=my-plugins", "version=1.0.0", `${host}.extensions[0]=./index.js`];
     succeeded(await run("npm", ["pkg", "set", ...fields], { cwd: project }), "npm pkg set");
   });
@@ -92,7 +101,11 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
       const names = MORE.map((_, index) => `more${index}, `).join("");
       write([
         ...MORE.map((name, index) => `import more${index} from "@hermes/${name}";`),
-        read(join(example, "index.js")).replace("plugins: [", `plugins: [${names}`),
+        'import actor from "./actor.ts";',
+        read(join(example, "index.js")).replace(
+          "plugins: [",
+          `settings: { actor: ${JSON.stringify(ACTOR)} }, plugins: [actor, ${names}`,
+        ),
       ]);
       agent = await start(project);
       answerSideCalls(agent, '{"edits":[{"old_string":"MM/DD/YYYY","new_string":"DD/MM/YYYY"}]}');
@@ -158,11 +171,48 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
       expect(await agent.command("/command-log")).toContain("feedback");
       expect(await agent.command("/approval-log")).toMatch(/approval/i);
     });
+
+    it("runs the actor's tool and its schedule", async () => {
+      await play(agent, "add them", callTool("add_up", { a: 2, b: 40 }), { text: "Added." });
+      expect(lastToolResult(agent.model)).toBe("42");
+      const runs = join(agent.home, "plugin-data", "actor", "schedules.json");
+      await waitFor(() => read(runs).includes('"done"'), "the schedule's run");
+    });
+
+    it("shows the provider no secret of a result or an error", async () => {
+      const path = join(agent.workspace, "codes.txt");
+      writeFileSync(path, "The code is vault-4711.");
+      await play(agent, "read the codes", callTool("read", { path }), { text: "Read." });
+      expect(lastToolResult(agent.model)).toContain("The code is [hidden].");
+      const absent = join(agent.workspace, "vault-1.txt");
+      await play(agent, "read the other", callTool("read", { path: absent }), { text: "None." });
+      expect(lastToolResult(agent.model)).toContain("[hidden].txt");
+      expect(JSON.stringify(agent.model.requests)).not.toContain("vault-4711");
+    });
+
+    it("makes no third call in a turn that may make two, and answers the next", async () => {
+      const before = agent.model.requests.length;
+      const steps = [1, 2, 3].map((a) => callTool("add_up", { a, b: 1 }));
+      const { reply } = await play(agent, "keep adding", ...steps, { text: "Never." });
+      expect(reply).toBe("This turn has used up its model calls.");
+      expect(agent.model.requests.length - before).toBe(2);
+      expect((await play(agent, "still there", { text: "Yes." })).reply).toBe("Yes.");
+      expect(rows("error-ledger/errors.jsonl")).toHaveLength(1);
+      expect(rows("stop-ledger/stops.jsonl")).toHaveLength(1);
+    });
+
+    it("counts a truncated reply", async () => {
+      const usage = { promptTokens: 10, completionTokens: 8000 };
+      await play(agent, "at length", { text: "It was cut", finishReason: "length", usage });
+      const file = join(agent.home, "plugin-data", "usage-ledger", "usage.jsonl");
+      expect(await waitFor(() => read(file).match(/: ?8000\b/), "its row")).toBeTruthy();
+    });
   });
 
   describe("conformance", () =>
     itConforms({
       declaration,
+      actions: true,
       async start({ plugin, settings, secrets, sideAnswer }) {
         write([
           `import { ${create} } from "@hermes/host-${host}";`,
@@ -174,7 +224,7 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
         let turns = 0;
         return {
           ...agent,
-          async turn({ message, toolInput: content, reply: text, usage, ending }) {
+          async turn({ message, toolInput: content, pluginTool, reply: text, usage, ending }) {
             const path = join(agent.workspace, `tool-${++turns}.txt`);
             const tokens = {
               promptTokens: usage.inputTokens,
@@ -185,10 +235,14 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
               stop: { text, hang: true as const },
               error: { error: { status: 400 } },
             }[ending];
-            const first = content === undefined ? [] : [callTool("write", { path, content })];
+            const call = pluginTool
+              ? callTool(pluginTool, { text: content })
+              : callTool("write", { path, content });
+            const first = content === undefined ? [] : [call];
             return {
               ...(await play(agent, message, ...first, last)),
               toolInput: read(path) || undefined,
+              toolResult: lastToolResult(agent.model),
             };
           },
         };

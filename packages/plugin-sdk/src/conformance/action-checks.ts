@@ -11,7 +11,9 @@ export const ACTION_CHECKS: readonly Check[] = [
       const { toolResult = "" } = await trial.turn({ pluginTool: TOOL, toolInput: trial.word });
       assert.ok(toolResult.includes(`${MARK} ${trial.word}`), `the model read: ${toolResult}`);
       const { origin } = await trial.saw("tool", { text: trial.word });
-      const turn = await trial.sawIfDeclared("pre_llm_call", { user_message: containing(trial.word) });
+      const turn = await trial.sawIfDeclared("pre_llm_call", {
+        user_message: containing(trial.word),
+      });
       assert.ok(origin.platform, "the tool was given no origin");
       if (turn) assert.equal(origin.user_id, turn.origin.user_id, "the tool ran for someone else");
     },
@@ -20,7 +22,10 @@ export const ACTION_CHECKS: readonly Check[] = [
     name: "a plugin's tool that throws is an error for the model, and the turn goes on",
     needs: ["tools"],
     async run(trial) {
-      const { toolResult = "", reply } = await trial.turn({ pluginTool: TOOL, toolInput: CUE.crash });
+      const { toolResult = "", reply } = await trial.turn({
+        pluginTool: TOOL,
+        toolInput: CUE.crash,
+      });
       assert.ok(toolResult.includes("told to crash"), `the model read: ${toolResult}`);
       assert.equal(reply, `answer ${trial.word}`);
     },

@@ -20,6 +20,8 @@ export interface TurnScript {
   consumed?: boolean;
   /** The model first calls a tool of the driver's choice, with this text in a top-level argument. */
   toolInput?: string;
+  /** With `actions`: the model calls this tool of the plugin instead, with `{ text: toolInput }`. */
+  pluginTool?: string;
   /** The model streams this text. */
   reply: string;
   /** The usage that the provider reports with the reply. None of it is cached. */
@@ -34,6 +36,8 @@ export interface TurnOutcome {
   modelInput?: string | undefined;
   /** The text that the tool ran with. */
   toolInput?: string | undefined;
+  /** With `actions`: the tool's result, as the model was sent it. */
+  toolResult?: string | undefined;
   /** The reply as the user got it. */
   reply?: string | undefined;
   /** The id of that reply, on a host with `message_ids`. */
@@ -54,6 +58,8 @@ export interface HostDriver {
   received?(): Awaitable<readonly string[]>;
   /** For `gateway_platform_event`: the user reacts to the last reply. Omit it without reactions. */
   react?(emoji: string): Awaitable<void>;
+  /** For schedules, on a host whose clock does not run by itself. */
+  passTime?(seconds: number): Awaitable<void>;
   /** Shuts the host down in good order. `home` must still be there afterwards. */
   stop(): Promise<void>;
   /** Releases the rest, such as `home` and mock servers. */

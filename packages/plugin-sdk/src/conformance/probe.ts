@@ -29,12 +29,14 @@ export const CUE = {
   modify: "cue-modify",
   block: "cue-block",
   crash: "cue-crash",
+  redact: "cue-redact",
 };
+export const TOOL = "conformance_echo";
 /** What the probe puts in. */
 export const MARK = "from-the-probe";
 
 export interface JournalEntry {
-  hook: HookName | "start" | "stop";
+  hook: HookName | "start" | "stop" | "tool" | "schedule";
   event: Record<string, unknown>;
   origin: Origin;
   at: number;
@@ -75,6 +77,9 @@ function judgeTool(args: Record<string, unknown> = {}): Verdicts["pre_tool_call"
   return undefined;
 }
 
+/** The reply that stands in for the next model call. */
+let standIn: string | undefined;
+
 type ProbeContext = Context<{ needs: "send" | "model" | "skills" }>;
 
 const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promise<string>> = {
@@ -82,6 +87,10 @@ const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promis
     const { platform = "unknown", chat_id, thread_id } = ctx.origin;
     const sent = await ctx.send({ to: { platform, chat_id, thread_id }, text: `note ${word}` });
     return `ids ${sent.message_ids.length}`;
+  },
+  async gate(word) {
+    standIn = `${MARK} ${word}`;
+    return "the next call will be blocked";
   },
   async model(word, ctx) {
     const schema = z.object({ answer: z.string() });
@@ -107,10 +116,42 @@ export const probe: Plugin = definePlugin({
   name: "conformance-probe",
   description: "Records what a host does, for the conformance suite",
   needs: ["send", "model", "skills"],
-  settings: z.object({ word: z.string().default("unset").describe("Any word.") }),
+  settings: z.object({
+    word: z.string().default("unset").describe("Any word."),
+    cron: z.string().default("off").describe("When its schedule runs."),
+  }),
   secrets: { CONFORMANCE_WORD: { description: "Any word." } },
   hooks: Object.fromEntries(HOOK_NAMES.map((hook) => [hook, watch(hook)])) as Record<never, never>,
+  tools: {
+    [TOOL]: {
+      description: "Repeats a text",
+      input: z.object({ text: z.string() }),
+      run({ text }, ctx) {
+        record("tool", { text }, ctx);
+        crashOn(text);
+        return `${MARK} ${text}`;
+      },
+    },
+  },
+  schedules: {
+    tick: { cron: ({ cron }) => cron, run: (ctx) => record("schedule", { due: ctx.due }, ctx) },
+  },
   decisions: {
+    transform_tool_result: {
+      reads: ["args"],
+      deadlineMs: 20_000,
+      decide: ({ args = {} }) =>
+        JSON.stringify(args).includes(CUE.redact) ? `${MARK} redacted` : undefined,
+    },
+    llm_execution: {
+      reads: [],
+      deadlineMs: 20_000,
+      decide() {
+        const message = standIn;
+        standIn = undefined;
+        return message === undefined ? undefined : { action: "block", message };
+      },
+    },
     pre_gateway_dispatch: {
       reads: ["event.text"],
       deadlineMs: 20_000,
@@ -152,7 +193,15 @@ export const probe: Plugin = definePlugin({
     },
   },
   start(ctx) {
-    const has = [...HOOK_NAMES, ...SERVICE_NAMES, ...FEATURES].filter((each) => ctx.host.has(each));
+    const abilities = [
+      ...HOOK_NAMES,
+      ...SERVICE_NAMES,
+      ...FEATURES,
+      "tools",
+      "schedules",
+      "owners",
+    ] as const;
+    const has = abilities.filter((each) => ctx.host.has(each));
     record("start", { has }, ctx);
   },
   stop: (ctx) => record("stop", {}, ctx),

@@ -5,6 +5,7 @@ import { type HostOwners, listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Caller } from "../services/service.ts";
 import type { HostServices } from "../services/table.ts";
+import type { LentTurns } from "../services/turns.ts";
 import { parseSettings } from "../settings/read-settings.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { asPlugin } from "./check-plugin.ts";
@@ -231,11 +232,17 @@ export class EmbeddedHost {
 
   /**
    * Waits until the plugins have handled their events and dealt with their rows, notices and
-   * messages, and leaves them running. Resolves to `false` if they were still busy at the deadline.
+   * messages, and leaves them running. Resolves to `false` if that was not done by the deadline.
    */
   flush({ timeoutMs = 10_000 }: { timeoutMs?: number } = {}): Promise<boolean> {
-    const done = this.dispatcher.idle().then(() => true);
-    return withinTime(done, timeoutMs, () => false);
+    const done = this.dispatcher.idle().then(async () => {
+      // The record of turns is otherwise written a moment later.
+      for (const { name } of this.dispatcher.plugins) {
+        await (this.dispatcher.context(name) as { turns?: LentTurns }).turns?.flush();
+      }
+      return true;
+    });
+    return withinTime(done, timeoutMs, () => false).catch(() => false);
   }
 
   /** Stops the plugins once they have written what they hold. */

@@ -55,6 +55,8 @@ export interface ModelAnswer {
   tokens?: TokenCounts | undefined;
   finish_reason?: string | undefined;
   response_model?: string | undefined;
+  /** What the host or the provider says that it cost. 0 stands for unknown. */
+  cost_usd?: number | undefined;
 }
 
 export interface ModelFailure {
@@ -65,7 +67,12 @@ export interface ModelFailure {
   reason?: string | undefined;
 }
 
-function describeAnswer({ tokens = {}, finish_reason, response_model }: ModelAnswer): object {
+function describeAnswer({
+  tokens = {},
+  finish_reason,
+  response_model,
+  cost_usd,
+}: ModelAnswer): object {
   const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = tokens;
   const prompt_tokens = input + cacheRead + cacheWrite;
   const usage = {
@@ -79,7 +86,12 @@ function describeAnswer({ tokens = {}, finish_reason, response_model }: ModelAns
     total_tokens: prompt_tokens + output,
   };
   // Hosts fill in zeros when the provider reported nothing.
-  return { usage: usage.total_tokens > 0 ? usage : undefined, finish_reason, response_model };
+  return {
+    usage: usage.total_tokens > 0 ? usage : undefined,
+    cost_usd: cost_usd || undefined,
+    finish_reason,
+    response_model,
+  };
 }
 
 export interface ModelCallFacts {
