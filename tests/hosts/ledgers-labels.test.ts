@@ -19,7 +19,7 @@ describe.each(builds)("Hermes $version", (build) => {
       (await newChat().ask(command, pattern)).text.replaceAll("\u200b", "");
 
     // Hermes takes out of the text whatever it attaches.
-    const table = await shown("/errors", /Provider errors/);
+    const table = await shown("/errors wide", /Provider errors/);
     for (const label of labels) expect(table).toContain(`\n${label}  `);
     expect(await shown(`/errors --tz MEDIA:${file}`, /Unknown time zone/)).toContain("MEDIA:/");
     expect(hermes.telegram.calls.filter(({ method }) => method === "sendDocument")).toEqual([]);

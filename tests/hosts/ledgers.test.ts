@@ -43,7 +43,7 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
   const row = (ledger: Ledger, fields: Record<string, unknown>) =>
     waitForRow(hermes.home, ledger, fields);
   const report = async (ledger: Ledger, words = "") =>
-    (await hermes.telegram.dm().ask(`${LEDGERS[ledger].command} ${words}`.trim())).text;
+    (await hermes.telegram.dm().ask(`${LEDGERS[ledger].command} ${words} wide`)).text;
 
   it("tells an empty ledger from one that this Hermes never feeds", async () => {
     expect(await report("error-ledger")).toMatch(/^Provider errors.*none recorded\.$/);
@@ -137,6 +137,20 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
     expect(await report("voice-ledger")).toMatch(/^openai +1 +2\.0 KB/m);
   });
 
+  it("gives each chat its own session, in a table that fits a phone", async () => {
+    hermes.model.when("Fail here", { error: { status: 400 } });
+    const [failing, other] = [freshChat(), freshChat()];
+    const before = hermes.home.rows(ledgerFile("error-ledger")).length;
+    await failing.ask("Fail here");
+    await waitFor(() => hermes.home.rows(ledgerFile("error-ledger")).length > before, "its row");
+    const { text } = await failing.ask("/errors session", /Provider errors/);
+    expect(text).toMatch(/this session:\n+model +errors .*\nmock-model +1 /);
+    expect(/^mock-model.*/m.exec(text)?.[0].length).toBeLessThanOrEqual(40);
+    await other.ask("/errors session", /this session: none recorded/);
+    await failing.ask("/new");
+    await failing.ask("/errors session", /this session: none recorded/);
+  });
+
   it("answers to the spelling in Telegram's menu", async () => {
     expect(hermes.telegram.commands.map(({ command }) => command)).toContain("stop_log");
     expect((await hermes.telegram.dm().ask("/stop_log")).text).toContain("Stopped turns");
@@ -149,7 +163,7 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
     );
     hermes.home.write(ledgerFile("voice-ledger"), `${rows.join("\n")}\n`);
     const chat = hermes.telegram.dm();
-    await chat.ask("/voice-log recent 100", "speech-0-");
+    await chat.ask("/voice-log recent 100 wide", "speech-0-");
     const code = chat.replies.flatMap(({ text, entities }) =>
       entities
         .filter(({ type }) => type === "pre")

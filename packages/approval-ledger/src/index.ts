@@ -107,6 +107,7 @@ export default defineLedger({
         ? `Automatic verdicts (${automatic}) count as approved or denied, but not in the median wait.`
         : "Unanswered means that the prompt timed out, was cancelled or never arrived.",
   },
+  recentHeadline: ["pattern", "answer", "wait"],
   recent: {
     pattern: "pattern",
     surface: "surface",

@@ -88,6 +88,7 @@ export default defineLedger({
         ? `${counted(calls, "call")} came without token counts, as streamed and failed calls do.`
         : undefined,
   },
+  recentHeadline: ["task", "time", "result"],
   recent: {
     task: "aux_task",
     model: "model",

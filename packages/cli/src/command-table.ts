@@ -147,6 +147,13 @@ export const COMMANDS: Record<string, BuiltIn> = {
     },
     load: () => import("./commands/telegram.ts"),
   },
+  mcp: {
+    operands: "",
+    count: [0, 0],
+    summary: "Serve the plugins' tools and ledgers to an MCP client, over stdio",
+    options: { plugin },
+    load: () => import("./commands/mcp.ts"),
+  },
   new: {
     operands: "<name>",
     count: [1, 1],

@@ -6,8 +6,10 @@ import {
   terminalSkills,
 } from "@hermes/host-hermes";
 import { readGatewayState } from "@hermes/host-hermes/gateway-state";
-import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
+import { errorMessage, type MissingLedger, type Plugin } from "@hermes/plugin-sdk";
 import { Dispatcher, describePlugin, type Host, readSettings } from "@hermes/plugin-sdk/host";
+import { ledgerOf } from "@hermes/plugin-sdk/ledger";
+import type { Choice } from "./choose-plugins.ts";
 import { sentence } from "./doctor/findings.ts";
 import { readHomeConfig } from "./home-config.ts";
 import { readSecrets } from "./secrets.ts";
@@ -16,6 +18,8 @@ import { tell } from "./terminal.ts";
 export interface TerminalHostOptions {
   home: string;
   plugins: readonly Plugin[];
+  /** Everything installed, of which the ledgers are loaded once a plugin reads them. */
+  installed?: readonly Choice[];
   /** Laid over what a terminal offers. */
   host?: Partial<Host>;
   /** The home whose config.yaml holds the settings, if it is another. */
@@ -34,7 +38,14 @@ function warnOnce(warning: string): undefined {
 
 /** Runs `use` with the plugins loaded outside Hermes, with the home's settings and secrets. */
 export async function withTerminalHost<T>(
-  { home, plugins, host = {}, settingsHome = home, toleratesConfig }: TerminalHostOptions,
+  {
+    home,
+    plugins,
+    installed = [],
+    host = {},
+    settingsHome = home,
+    toleratesConfig,
+  }: TerminalHostOptions,
   use: (dispatcher: Dispatcher) => Promise<T>,
 ): Promise<T> {
   const config = await readHomeConfig(settingsHome).catch((error) => {
@@ -42,10 +53,8 @@ export async function withTerminalHost<T>(
     return warnOnce(`Using default settings: ${errorMessage(error)}`);
   });
   for (const mistake of config?.problems ?? []) warnOnce(sentence(mistake));
-  const secrets = plugins.some((each) => Object.keys(each.secrets).length > 0)
-    ? readSecrets(home)
-    : {};
-  let isLoading = true;
+  let isLoading = false;
+  let loadingLedgers: Promise<MissingLedger[]> | undefined;
   const dispatcher = new Dispatcher({
     name: "hermes",
     home,
@@ -58,6 +67,10 @@ export async function withTerminalHost<T>(
       if (level === "error" || (level === "warn" && !isLoading)) tell(`${plugin}: ${message}`);
       if (stack && process.env.HERMES_PLUGINS_DEBUG) tell(stack);
     },
+    loadLedgers() {
+      loadingLedgers ??= loadLedgers();
+      return loadingLedgers;
+    },
     ...host,
     timeZone: host.timeZone ?? config?.timeZone,
     services: {
@@ -67,16 +80,39 @@ export async function withTerminalHost<T>(
       ...host.services,
     },
   });
-  try {
-    for (const plugin of plugins) {
-      const { settings = {}, problems = [] } = config?.settingsOf(describePlugin(plugin)) ?? {};
-      for (const mistake of problems) warnOnce(sentence(mistake));
-      for (const { message } of readSettings(plugin, settings).problems) {
-        warnOnce(`${plugin.name}: ${message}`);
-      }
-      dispatcher.load(plugin, { settings, secrets, tolerant: true });
+
+  function load(plugin: Plugin): void {
+    const { settings = {}, problems = [] } = config?.settingsOf(describePlugin(plugin)) ?? {};
+    for (const mistake of problems) warnOnce(sentence(mistake));
+    for (const { message } of readSettings(plugin, settings).problems) {
+      warnOnce(`${plugin.name}: ${message}`);
     }
-    isLoading = false;
+    const secrets = Object.keys(plugin.secrets).length > 0 ? readSecrets(home) : {};
+    isLoading = true;
+    try {
+      dispatcher.load(plugin, { settings, secrets, tolerant: true });
+    } finally {
+      isLoading = false;
+    }
+  }
+
+  async function loadLedgers(): Promise<MissingLedger[]> {
+    const failures: MissingLedger[] = [];
+    for (const choice of installed) {
+      const { name } = choice.manifest;
+      if (dispatcher.plugins.some((each) => each.name === name)) continue;
+      try {
+        const plugin = await choice.load();
+        if (ledgerOf(plugin)) load(plugin);
+      } catch (error) {
+        failures.push({ ledger: name, message: errorMessage(error) });
+      }
+    }
+    return failures;
+  }
+
+  try {
+    for (const plugin of plugins) load(plugin);
     return await use(dispatcher);
   } finally {
     await dispatcher.close();

@@ -82,6 +82,7 @@ export default defineLedger({
   headline: ["errors"],
   perModel: ["errors"],
   footer: "Each error is one failed attempt; a retry may have saved the turn.",
+  recentHeadline: ["model", "reason", "status"],
   recent: {
     model: "model",
     provider: "provider",

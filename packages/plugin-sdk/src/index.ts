@@ -53,6 +53,13 @@ export type {
 } from "./plugin.ts";
 export type { Schedule, ScheduleExtras } from "./schedule.ts";
 export type { ConfigChange, HostConfig } from "./services/config.ts";
+export type {
+  LedgerAnswer,
+  LedgerSummary,
+  Ledgers,
+  MissingLedger,
+  OpenLedgers,
+} from "./services/ledgers.ts";
 export type { Model, ModelRequest } from "./services/model.ts";
 export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
 export type { Skill, Skills, SkillWrite } from "./services/skills.ts";

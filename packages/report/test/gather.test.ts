@@ -1,3 +1,4 @@
+import { definePlugin } from "@hermes/plugin-sdk";
 import {
   combine,
   count,
@@ -120,4 +121,18 @@ it("keeps the error rate and the partial cost of ledgers written for SDK 0.1", a
     { model: "a", calls: 4, cost: 10, errors: 1, "error rate": 25 },
   ]);
   expect(json.ledgers[0].metrics.filter(({ partial }) => partial)).toMatchObject([{ key: "cost" }]);
+});
+
+it("gathers the ledgers that a plugin is lent", async () => {
+  const reader = definePlugin({ name: "reader", description: "Reads", needs: ["ledgers"] });
+  const jobs = ledger("jobs", "on_session_start", {
+    record: { on_session_start: { reads: [], row: () => ({ engine: "a", size: 7 }) } },
+    metrics: { size: { of: sum("size"), meaning: "Size" } },
+  });
+  const host = hostFor(jobs, { now: NOW, plugins: [jobs, reader] });
+  await host.emit("on_session_start", {}, { at: NOW - 60 });
+  const lent = await host.dispatcher.context("reader").ledgers.open();
+  const [overview] = await gather({ ...lent, spans: [askedSpan(["7d"], clock)], clock });
+  expect(overview.warnings).toEqual([]);
+  expect(overview.ledgers[0].summary.total.map(({ value }) => value)).toEqual(["total", 7]);
 });

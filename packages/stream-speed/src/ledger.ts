@@ -91,6 +91,7 @@ export const streams = createLedger({
     },
   ],
   empty: "no streams recorded",
+  recentHeadline: ["model", "first text", "result"],
   recent: {
     model: "model",
     provider: "provider",

@@ -104,7 +104,7 @@ describe("/spend", () => {
     expect([...rows, total].map((row) => [row.day, row.calls, row.input, row.cost])).toEqual(
       expected,
     );
-    expect(figures(await host.command(`/spend ${args}`, { format: "chat" }), / +/)).toEqual(
+    expect(figures(await host.command(`/spend ${args} wide`, { format: "chat" }), / +/)).toEqual(
       expected,
     );
     expect(figures(await host.command(`/spend ${args}`, { format: "csv" }), /,/)).toEqual(expected);

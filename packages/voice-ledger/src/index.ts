@@ -47,6 +47,7 @@ export default defineLedger({
   // Its models transcribe, and do not compare with those that chat.
   perModel: [],
   footer: "Recordings are counted before they are transcribed, so failed ones are included.",
+  recentHeadline: ["provider", "audio"],
   recent: {
     source: "source",
     provider: "provider",

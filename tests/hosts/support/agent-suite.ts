@@ -123,8 +123,8 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
       expect(await rowsOf("stream-speed/streams.jsonl")).toMatchObject([
         { model: "mock-model", chars: 20 },
       ]);
-      expect(await agent.command("/speed")).toMatch(/mock-model +1 +0 /);
-      expect(await agent.command("/spend")).toMatch(/mock-model +1 +400 +7 +100 /);
+      expect(await agent.command("/speed wide")).toMatch(/mock-model +1 +0 /);
+      expect(await agent.command("/spend wide")).toMatch(/mock-model +1 +400 +7 +100 /);
     });
 
     it("records a provider's error, and answers /errors", async () => {
@@ -138,7 +138,7 @@ export function describeAgent({ host, create, declaration, start }: Subject): vo
     it("records a stop, which is no error, and answers /stop-log", async () => {
       await play(agent, "go on and on", { text: "Once upon", hang: true });
       expect(await rowsOf("stop-ledger/stops.jsonl")).toMatchObject([{ cause: "stop" }]);
-      expect(await agent.command("/stop-log")).toMatch(/(pi|telegram) +1 +1 +0 /);
+      expect(await agent.command("/stop-log wide")).toMatch(/(pi|telegram) +1 +1 +0 /);
       expect(await agent.command("/errors")).toMatch(/mock-model +1 /);
     });
 

@@ -62,7 +62,13 @@ export async function run(invocation: Invocation): Promise<number> {
   };
   const columns = process.stdout.columns || Number(process.env.COLUMNS) || undefined;
   const result = await withTerminalHost(
-    { home, plugins: [await owner.load()], host, toleratesConfig: invocation.has("plugin") },
+    {
+      home,
+      plugins: [await owner.load()],
+      installed: choices,
+      host,
+      toleratesConfig: invocation.has("plugin"),
+    },
     (dispatcher) => dispatcher.command(line, { format, columns, origin: { platform: "cli" } }),
   );
   if (result?.status === "usage") refuseQuotedOption(line);

@@ -13,7 +13,8 @@ export async function runSubcommand(
   name: string,
   argv: string[],
 ): Promise<number> {
-  const choice = (await choosePlugins(invocation)).find(({ manifest }) => manifest.name === name);
+  const installed = await choosePlugins(invocation);
+  const choice = installed.find(({ manifest }) => manifest.name === name);
   if (!choice) {
     throw new PluginError(
       "usage",
@@ -30,7 +31,7 @@ export async function runSubcommand(
   }
   const { home } = invocation;
   const host = { services: { model: terminalModel(home) } };
-  const options = { home, host, plugins: [await choice.load()] };
+  const options = { home, host, plugins: [await choice.load()], installed };
   return withTerminalHost(options, (dispatcher) =>
     dispatcher.cli(
       name,

@@ -44,7 +44,7 @@ def command_handler(
             return f"/{name} belongs to another profile. To use it here, {ADVICE}."
         if dispatched and (refusal := admin_rules.refusal(name, *dispatched)):
             return refusal
-        source = origin.of_message(*dispatched) if dispatched else origin.of_context(context)
+        source = origin.of_command(*dispatched) if dispatched else origin.of_context(context)
         if internals.gateway():
             in_chat = "chat_id" in source
             # In a gateway, a caller with no platform would count as unknown.

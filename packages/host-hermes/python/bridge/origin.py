@@ -1,5 +1,6 @@
 """Works out which chat, user and session an event belongs to."""
 
+import contextlib
 import threading
 from collections import deque
 from contextvars import Context, ContextVar
@@ -61,6 +62,15 @@ def of_message(event: Any, gateway: Any) -> Json:
         "session_key": internals.session_key(gateway, source),
     }
     return of_source(source) | _known(given)
+
+
+def of_command(event: Any, gateway: Any) -> Json:
+    """A command runs outside any session, so its conversation's current one is looked up."""
+    origin = of_message(event, gateway)
+    with contextlib.suppress(Exception):
+        session_id = gateway.session_store.peek_session_id(origin["session_key"])
+        origin |= _known({"session_id": session_id})
+    return origin
 
 
 def is_direct(origin: Json) -> bool:

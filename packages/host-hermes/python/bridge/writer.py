@@ -96,9 +96,11 @@ class Writer:
                 return False
             own: list[Item] = []
             others: list[Item] = []
+            # A plugin that reads the ledgers must find the rows of earlier events.
+            may_overtake = "ledgers" not in call.plugin.manifest["needs"]
             for item in self.queue.copy():
                 is_others = isinstance(item, tuple) and item[0] is not call.plugin
-                (others if is_others else own).append(item)
+                (others if is_others and may_overtake else own).append(item)
             # Another call would leave its own plugin's events behind.
             is_alone = all(isinstance(item, tuple | list) or item is call for item in own)
             if not is_alone or len(own) > _FEW_ITEMS:

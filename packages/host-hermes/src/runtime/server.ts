@@ -1,11 +1,18 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { errorMessage, isPluginError, PluginError, type SentMessage } from "@hermes/plugin-sdk";
+import {
+  errorMessage,
+  isPluginError,
+  type MissingLedger,
+  PluginError,
+  type SentMessage,
+} from "@hermes/plugin-sdk";
 import {
   type Call,
   Dispatcher,
   type HostServices,
   servicesOverWire,
   stackOf,
+  withinTime,
 } from "@hermes/plugin-sdk/host";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
@@ -23,6 +30,7 @@ import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
 import { bridgedUsage } from "./usage.ts";
 
+const CATCHING_UP_MS = 3000;
 const CLOSING_PATIENCE_MS = 5000;
 
 interface Slot {
@@ -70,6 +78,7 @@ export class Server {
       ),
       log,
       enter: runAs,
+      loadLedgers: (reader) => this.#loadOthers(reader),
       onProblem: (problem) => pipe.send({ t: "problem", ...problem }),
       onDrop: (plugin) => pipe.send({ t: "dropped", plugin }),
     });
@@ -152,6 +161,22 @@ export class Server {
       );
     slot.loading ??= this.#load(slot);
     return slot.loading;
+  }
+
+  /** Only its code tells whether a plugin has a ledger, so this loads them all. */
+  async #loadOthers(reader: string): Promise<MissingLedger[]> {
+    const failures: MissingLedger[] = [];
+    const catchUp = async (ledger: string): Promise<void> => {
+      try {
+        await this.#loaded(ledger);
+        const handed = this.#scheduler.call(ledger, async () => undefined);
+        await withinTime(handed, CATCHING_UP_MS, () => undefined);
+      } catch (error) {
+        failures.push({ ledger, message: errorMessage(error) });
+      }
+    };
+    await Promise.all([...this.#slots.keys()].filter((name) => name !== reader).map(catchUp));
+    return failures;
   }
 
   async #load(slot: Slot): Promise<void> {

@@ -85,7 +85,12 @@ export class Dispatcher {
       log: host.log ?? logToStderr,
       announce: this.#announce.bind(this),
     };
-    this.#around = { ...shared, info: describeHost(host), notices: new Notices(shared) };
+    this.#around = {
+      ...shared,
+      info: describeHost(host),
+      notices: new Notices(shared),
+      loaded: this.#loaded,
+    };
   }
 
   get plugins(): Plugin[] {

@@ -2,6 +2,7 @@ import type { HostFeature, HostInfo, LogLevel } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import type { Origin } from "../origin.ts";
 import type { HostOwners } from "../owners.ts";
+import type { MissingLedger } from "../services/ledgers.ts";
 import type { OutgoingMessage, SentMessage } from "../services/send.ts";
 import type { HostServices } from "../services/table.ts";
 import type { Store } from "../storage/store.ts";
@@ -39,6 +40,11 @@ export interface Host {
   onProblem?(problem: Problem): void;
   /** Told when a plugin's queue is full and an event is dropped. */
   onDrop?(plugin: string): void;
+  /**
+   * For a host that loads plugins on first use: `reader` is about to read the installed ledgers.
+   * Load them, hand over their waiting events, and resolve to those that did not load.
+   */
+  loadLedgers?(reader: string): Promise<MissingLedger[]>;
   /** Wraps each entry into a plugin's code, for a host that tracks who is running. */
   enter?<T>(plugin: string, work: () => T): T;
 }

@@ -40,6 +40,7 @@ export interface LoadOptions {
 export interface Surroundings extends Facilities {
   info: HostInfo;
   notices: Notices;
+  loaded: ReadonlyMap<string, RunningPlugin>;
   /** Set during `inBulk`: the deferred work that waits for its end. */
   held?: (() => void)[] | undefined;
 }
@@ -125,7 +126,7 @@ export class RunningPlugin {
     for (const need of plugin.needs) {
       const supplied = around.host.services?.[need] as never;
       const lacking = (): PluginError => this.lacks(need);
-      const loan = { supplied, caller, lacking, ctx, sender: this, around };
+      const loan = { supplied, caller, lacking, ctx, call, sender: this, around };
       Object.assign(ctx, SERVICES[need].lend(loan));
     }
     return ctx;

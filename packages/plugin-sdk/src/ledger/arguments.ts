@@ -1,5 +1,6 @@
 import { PluginError } from "../errors.ts";
 import { Calendar } from "./calendar.ts";
+import type { LedgerData } from "./ledger-data.ts";
 import type { Query } from "./report/report.ts";
 import { ALL_TIME, isDate, parseWindow, type Window } from "./window.ts";
 
@@ -18,11 +19,19 @@ export interface Vocabulary {
   hasSessions: boolean;
 }
 
+export function vocabularyOf({ command, listedGroups, hasSessions }: LedgerData): Vocabulary {
+  return {
+    command,
+    groups: [...listedGroups, "days", "weeks", "months"],
+    hasSessions: !!hasSessions,
+  };
+}
+
 export type Request =
   | { action: "help" }
   | { action: "clear" }
   | { action: "unknown"; word: string }
-  | { action: "report"; query: Query };
+  | { action: "report"; query: Query; isWide?: boolean };
 
 function takeZone(typed: readonly string[]): { words: string[]; zone: string | undefined } {
   const words: string[] = [];
@@ -71,7 +80,7 @@ export function parseArguments(
   const words = joinDates(taken.words);
   const timeZone = taken.zone ?? clock.timeZone;
   const isRecent = words.includes("recent");
-  const plain = ["day", "recent", "clear", ...(hasSessions ? ["session"] : [])];
+  const plain = ["day", "recent", "clear", "wide", ...(hasSessions ? ["session"] : [])];
   let window: Window | undefined;
   let recent: number | undefined;
   let group: string | undefined;
@@ -93,9 +102,9 @@ export function parseArguments(
   }
   if (words.includes("session")) window = { label: "latest session", session: true };
   else if (words.includes("all")) window = ALL_TIME;
-  if (isRecent)
-    return { action: "report", query: { window, timeZone, recent: recent ?? DEFAULT_RECENT } };
+  const report = { action: "report", ...(words.includes("wide") && { isWide: true }) } as const;
+  if (isRecent) return { ...report, query: { window, timeZone, recent: recent ?? DEFAULT_RECENT } };
   // A table of weeks or months says nothing about 24 hours.
   if (group === "weeks" || group === "months") window ??= ALL_TIME;
-  return { action: "report", query: { window, timeZone, group } };
+  return { ...report, query: { window, timeZone, group } };
 }

@@ -43,6 +43,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   leftAligned: 0,
   periods: 0,
   recent: 0,
+  recentHeadline: 0,
   recentTitle: 0,
   recentLeftAligned: 0,
   footer: 0,
@@ -161,6 +162,8 @@ export function checkDeclaration(declaration: Declaration): void {
     check.that(name !== "when", "recent starts with when already; take it out");
     checkPicker(`recent.${name}`, typeof column === "object" ? column.value : column);
   }
+  const recentHeadings = recentColumns(recent).map(([name]) => name);
+  check.names("recentHeadline", declaration.recentHeadline ?? [], recentHeadings);
   if (session !== undefined) checkPicker("session", session);
   if (declaration.whose !== undefined) checkPicker("whose", declaration.whose);
 }

@@ -1,36 +1,15 @@
 import type { BaseContext, CommandExtras } from "../context.ts";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import type { Command, Reply } from "../plugin.ts";
-import { chatSentence, fencedBlocks } from "../text/chat.ts";
+import { chatSentence } from "../text/chat.ts";
 import { cutText, printableText } from "../text/plain.ts";
-import { parseArguments, type Request, type Vocabulary } from "./arguments.ts";
+import { parseArguments, type Request, vocabularyOf } from "./arguments.ts";
+import { helpText } from "./help.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import { JSON_VERSION, jsonText } from "./render/exports.ts";
 import { renderReport } from "./render/render.ts";
-import { singular } from "./words.ts";
 
 type CommandContext = BaseContext & CommandExtras;
-
-function helpText(ledger: LedgerData, words: Vocabulary, isChat: boolean): string {
-  const byDefault = singular(ledger.groups[0] ?? "");
-  const forms: [string, string][] = [
-    ["", `the last 24 hours, by ${byDefault}`],
-    ["7d", "the last 7 days; also 12h"],
-    ["today", "a calendar day; also yesterday"],
-    ["2026-06-01", "a date; also 2026-06 or 2026-06-01..2026-06-07"],
-    ["all", "everything kept"],
-    ...(words.hasSessions ? [["session", "the latest session"] as [string, string]] : []),
-    ...words.groups.map((word): [string, string] => [word, `by ${singular(word)}`]),
-    ["recent 25", "the newest rows: 10, or up to 100"],
-    ["--tz UTC", "dates in that time zone"],
-    ["clear", "delete every row, history included; owners only"],
-  ];
-  const width = Math.max(...forms.map(([form]) => form.length));
-  const lines = forms.map(([form, about]) => `/${ledger.command} ${form.padEnd(width)}  ${about}`);
-  const headline = `${ledger.title}. Words can be combined, such as /${ledger.command} 7d days.`;
-  const body = lines.join("\n");
-  return `${headline}\n\n${isChat ? fencedBlocks(body).join("\n") : body}`;
-}
 
 async function clear(ledger: LedgerData, ctx: CommandContext): Promise<string> {
   // A plugin that wraps this command may have left `ownerOnly` behind.
@@ -42,18 +21,16 @@ async function clear(ledger: LedgerData, ctx: CommandContext): Promise<string> {
 }
 
 /** The slash command that every ledger has. */
-export function ledgerCommand(
-  ledger: LedgerData,
-  words: Vocabulary,
-  description: string,
-): Command<BaseContext> {
+export function ledgerCommand(ledger: LedgerData, description: string): Command<BaseContext> {
+  const words = vocabularyOf(ledger);
+
   async function answer(request: Request, ctx: CommandContext): Promise<Reply> {
     if (request.action === "clear") return clear(ledger, ctx);
-    if (request.action !== "report") return helpText(ledger, words, ctx.format === "chat");
+    if (request.action !== "report") return helpText(ledger, ctx.format);
     const report = await ledger.query(ctx, request.query);
     // CSV has no place for them.
     if (ctx.format === "csv") for (const { message } of report.warnings) ctx.log.warn(message);
-    return renderReport(report, ctx);
+    return renderReport(report, { ...ctx, isWide: request.isWide });
   }
 
   return {
@@ -74,10 +51,7 @@ export function ledgerCommand(
         throw new PluginError(error.code, literal(errorMessage(error)), { cause: error });
       }
       const word = literal(cutText(request.word, 80, "…"));
-      throw new PluginError(
-        "usage",
-        `Unknown option: ${word}\n\n${helpText(ledger, words, isChat)}`,
-      );
+      throw new PluginError("usage", `Unknown option: ${word}\n\n${helpText(ledger, ctx.format)}`);
     },
   };
 }

@@ -76,7 +76,7 @@ export interface Views<Row> extends TableOptions<Row> {
   groups: Readonly<Record<string, GroupBy<Row> | Grouping<Row>>>;
   /** Its figures, by a snake_case key that programs rely on. */
   metrics?: Readonly<Record<string, MetricDeclaration<Row>>>;
-  /** The metrics that an overview shows, the most important first. Default: all. */
+  /** The metrics that an overview shows and a phone puts first, the most important first. Default: all. */
   headline?: readonly string[];
   /** The metrics that join other ledgers' in a table of models. Default: every quantity. */
   perModel?: readonly string[];
@@ -84,6 +84,8 @@ export interface Views<Row> extends TableOptions<Row> {
   periods?: Omit<TableOptions<Row>, "order">;
   /** The columns of `recent`, after `when`: by heading, or a list in which a field heads itself. */
   recent: RecentColumns<Row> | readonly (KeysOf<Row, Value | undefined> | RecentColumns<Row>)[];
+  /** The headings of `recent` that a phone puts first. Default: the first, then money. */
+  recentHeadline?: readonly string[];
   /** For a `recent` list that has rows. */
   recentTitle?: string;
   recentLeftAligned?: number;

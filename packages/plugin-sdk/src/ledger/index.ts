@@ -49,6 +49,7 @@ export {
   type Summary,
 } from "./metrics.ts";
 export { compareCodePoints } from "./numbers.ts";
+export { queryLedgerTool } from "./query-tool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { SeenIds } from "./seen-ids.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";

@@ -24,6 +24,8 @@ export interface LedgerData<Row = StoredRow> extends Partial<Description> {
   readonly listedGroups: readonly string[];
   /** Those that only an owner may use. */
   readonly ownerGroups?: readonly string[];
+  /** Whether it takes the window `session`. */
+  readonly hasSessions?: boolean;
   readonly hooks: readonly HookName[];
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
   /** Answers several queries in one pass over the files. */

@@ -10,7 +10,7 @@ import { dimensionOf, isGrouping, type LedgerDeclaration, type Views } from "./d
 import type { RowInput, RowOf, RowShape } from "./fields.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import { picker } from "./measures.ts";
-import { describeMetrics } from "./metrics.ts";
+import { describeMetrics, summaryColumns } from "./metrics.ts";
 import {
   type Outcome,
   type PooledQuery,
@@ -75,6 +75,8 @@ export function createLedger<Shape extends RowShape>(
   const ownerGroups = Object.entries(views.groups)
     .filter(([, group]) => isGrouping(group) && group.ownerOnly)
     .map(([word]) => word);
+  const headlineHeadings =
+    views.headline && summaryColumns(views.headline, views.metrics).map(({ name }) => name);
   const writerOf = perLoad((ctx) => new Writer(ctx.store.rows(file.replace(/\.jsonl$/, ""))));
 
   async function read(
@@ -195,6 +197,7 @@ export function createLedger<Shape extends RowShape>(
         group,
         window: isOwnSession ? { ...window, label: "this session" } : window,
         ...(isOwnOnly && { isOwnOnly }),
+        leading: isList ? views.recentHeadline : headlineHeadings,
         now,
         timeZone,
         footer: isList ? [] : [...table.footer, ...footer],
@@ -218,6 +221,7 @@ export function createLedger<Shape extends RowShape>(
     groups,
     listedGroups,
     ownerGroups,
+    hasSessions: sessionOf !== undefined,
     hooks,
     metrics: views.metrics && describeMetrics(views.summary, views.metrics),
     dimensions: Object.fromEntries(
@@ -253,9 +257,7 @@ export function createLedger<Shape extends RowShape>(
       return deleted;
     },
     slashCommand(description = `${title}, from the local ledger`) {
-      const words = [...listedGroups, "days", "weeks", "months"];
-      const vocabulary = { command, groups: words, hasSessions: sessionOf !== undefined };
-      return ledgerCommand(ledger as unknown as LedgerData, vocabulary, description);
+      return ledgerCommand(ledger as unknown as LedgerData, description);
     },
   };
   return ledger;

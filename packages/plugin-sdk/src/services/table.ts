@@ -1,4 +1,5 @@
 import { configService } from "./config.ts";
+import { ledgersService } from "./ledgers.ts";
 import { modelService } from "./model.ts";
 import { sendService } from "./send.ts";
 import type { WireRequest } from "./service.ts";
@@ -14,6 +15,7 @@ export const SERVICES = {
   config: configService,
   turns: turnsService,
   usage: usageService,
+  ledgers: ledgersService,
 };
 
 export type ServiceName = keyof typeof SERVICES;

@@ -67,7 +67,7 @@ describe("chat", () => {
 
   it("splits a long table into messages that fit, each with the headings", async () => {
     const labels = upTo(450).map((index) => `\`\`\`\\ MEDIA:/tmp/${index}.png`);
-    const { parts } = await setUp(rowsOf(labels)).host.dispatcher.command("/calls", {
+    const { parts } = await setUp(rowsOf(labels)).host.dispatcher.command("/calls wide", {
       format: "chat",
     });
     for (const part of parts) {

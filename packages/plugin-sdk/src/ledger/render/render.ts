@@ -4,6 +4,7 @@ import { printableText } from "../../text/plain.ts";
 import { withSeparators } from "../numbers.ts";
 import type { Report } from "../report/report.ts";
 import { csvLines, jsonText, reportJson } from "./exports.ts";
+import { phoneFooter, phoneTable } from "./phone.ts";
 import { fittedTable, tableLines } from "./table.ts";
 
 /** More would flood a chat. */
@@ -34,13 +35,17 @@ async function renderText(report: Report, columns: number | undefined): Promise<
     .join("\n\n");
 }
 
-async function renderChat(report: Report): Promise<string[]> {
-  const notes = notesOf(report);
+async function renderChat(report: Report, isWide: boolean): Promise<string[]> {
+  const body = bodyOf(report, MOST_CHAT_ROWS);
   let blocks: string[] = [];
+  let isCut = false;
   if (report.rows.length > 0) {
-    const [header, ...lines] = await tableLines(report.columns, bodyOf(report, MOST_CHAT_ROWS));
+    const phone = isWide ? undefined : await phoneTable(report, body);
+    const [header, ...lines] = phone?.lines ?? (await tableLines(report.columns, body));
     blocks = fencedBlocks(lines.join("\n"), { header, limit: MESSAGE_LIMIT - TITLE_ROOM });
+    isCut = !!phone?.isCut;
   }
+  const notes = notesOf(isWide ? report : { ...report, footer: phoneFooter(report.footer, isCut) });
   if (report.rows.length > MOST_CHAT_ROWS) {
     const extent = `${MOST_CHAT_ROWS} of ${withSeparators(report.rows.length)}`;
     notes.unshift(`These are the first ${extent} lines; hermes-plugins run prints them all.`);
@@ -48,12 +53,22 @@ async function renderChat(report: Report): Promise<string[]> {
   return packMessages([chatSentence(headline(report)), ...blocks, ...notes.map(chatSentence)]);
 }
 
-/** A report as messages. Only `chat` can give more than one. `columns` is the terminal's width. */
+export interface RenderOptions {
+  format: OutputFormat;
+  /** The terminal's width. */
+  columns?: number | undefined;
+  /** In chat: every column and note, instead of what fits a phone. */
+  isWide?: boolean | undefined;
+}
+
+/** A report as messages. Only `chat` can give more than one. */
 export async function renderReport(
   report: Report,
-  { format, columns }: { format: OutputFormat; columns?: number | undefined },
+  { format, columns, isWide = false }: RenderOptions,
 ): Promise<string[]> {
   if (format === "json") return [jsonText(reportJson(report))];
   if (format === "csv") return [csvLines(report).join("\n")];
-  return format === "chat" ? renderChat(report) : [await renderText(report, columns || undefined)];
+  return format === "chat"
+    ? renderChat(report, isWide)
+    : [await renderText(report, columns || undefined)];
 }

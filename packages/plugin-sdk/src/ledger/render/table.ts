@@ -49,7 +49,7 @@ function shorten(name: string, room: number, width: Width): string {
   }
 }
 
-function lineWidth(widths: readonly number[]): number {
+export function lineWidth(widths: readonly number[]): number {
   return widths.reduce((a, b) => a + b + GAP.length, -GAP.length);
 }
 
@@ -83,6 +83,15 @@ async function measure(columns: readonly Column[], rows: readonly (readonly Cell
       }, 0),
     );
   return { pieces, width, sizes, widthsWith };
+}
+
+/** Each column's width when names are cut to `nameRoom`. */
+export async function columnWidths(
+  columns: readonly Column[],
+  rows: readonly (readonly Cell[])[],
+  nameRoom: number,
+): Promise<number[]> {
+  return (await measure(columns, rows)).widthsWith(nameRoom);
 }
 
 function layOut(

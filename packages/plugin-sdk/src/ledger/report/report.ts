@@ -72,6 +72,8 @@ export interface Report extends Table {
   skipped: number;
   /** The caller is no owner, so it counts only their own rows. */
   isOwnOnly?: boolean;
+  /** The headings of the columns that matter most, in order, if the ledger says. */
+  leading?: readonly string[] | undefined;
   warnings: Warning[];
 }
 

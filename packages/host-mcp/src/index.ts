@@ -1,0 +1,3 @@
+export { declaration } from "./declaration.ts";
+export { type McpOptions, serveMcp } from "./serve.ts";
+export { reserveStdout } from "./stdout.ts";
