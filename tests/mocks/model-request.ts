@@ -10,6 +10,8 @@ export interface Usage {
   completionTokens: number;
   cachedTokens: number;
   reasoningTokens: number;
+  /** In dollars, as OpenRouter reports it. */
+  cost?: number;
 }
 
 export interface ModelRequest {

@@ -29,6 +29,8 @@ export class ModelMock {
   /** The base URL, ending in `/v1`. */
   url = "";
   port = 0;
+  /** Dollars a token, as `/models` lists them. */
+  pricing?: { prompt: string; completion: string };
 
   #listener?: Listener;
   #scripts: { kind: RequestKind; script: Script }[] = [];
@@ -92,7 +94,8 @@ export class ModelMock {
       return this.#hear(fields as unknown as TranscriptionRequest, response);
     }
     if (path !== "/v1/models") return sendError(response, { status: 404, message: "Not found" });
-    const data = [{ id: this.name, object: "model", owned_by: "mock", context_length: 128_000 }];
+    const { name: id, pricing } = this;
+    const data = [{ id, object: "model", owned_by: "mock", context_length: 128_000, pricing }];
     sendJson(response, 200, { object: "list", data });
   }
 

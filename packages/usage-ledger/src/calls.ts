@@ -23,6 +23,7 @@ export const MAIN_READS = [
   "usage",
   "caller",
   "cost_usd",
+  "estimated_usd",
   "undercount",
 ] as const;
 export const AUXILIARY_READS = [
@@ -33,6 +34,16 @@ export const AUXILIARY_READS = [
   "error_type",
 ] as const;
 
+export const TURN_READS = [
+  "session_id",
+  "turn_id",
+  "platform",
+  "model",
+  "caller",
+  "uncounted_calls",
+] as const;
+
+type TurnEvent = EventWith<"on_session_end", (typeof TURN_READS)[number]>;
 type Event = EventWith<"post_auxiliary_call", (typeof AUXILIARY_READS)[number]>;
 export type Call = RowInput<typeof ROW> & { call: string };
 
@@ -75,6 +86,7 @@ function callOf(event: Event, task: string, server: Event = event): Call {
     cache_write_tokens: usage?.cache_write_tokens,
     reasoning_tokens: usage?.reasoning_tokens,
     reported_usd: dollars(event.cost_usd),
+    host_usd: dollars(event.estimated_usd),
     undercount: event.undercount,
   };
 }
@@ -105,6 +117,13 @@ export class Calls {
       if (event.streaming) return undefined;
     }
     return this.#once(callOf(event, event.aux_task || "auxiliary"), event);
+  }
+
+  /** One row without counts stands for the calls of a turn that the host does not report. */
+  uncounted({ uncounted_calls: undercount, ...turn }: TurnEvent): Call | undefined {
+    if (!undercount) return undefined;
+    const event = { ...turn, undercount, api_request_id: turn.turn_id };
+    return this.#once(callOf(event, "uncounted"), event);
   }
 
   #once(call: Call, { caller = {} }: Event): Call | undefined {

@@ -3,7 +3,7 @@ import { withLedger } from "@hermes/plugin-sdk/ledger";
 import { Budgets } from "./budget.ts";
 import { hasBudget, state, type UsageContext } from "./budget-state.ts";
 import { noteDelivery } from "./budget-warnings.ts";
-import { AUXILIARY_READS, type Call, Calls, MAIN_READS } from "./calls.ts";
+import { AUXILIARY_READS, type Call, Calls, MAIN_READS, TURN_READS } from "./calls.ts";
 import { runCli } from "./history/cli.ts";
 import { IMPORT_FILES, importOnce, withoutReimport } from "./history/import.ts";
 import { ledger } from "./ledger.ts";
@@ -51,6 +51,14 @@ export default withLedger(
       post_auxiliary_call: {
         reads: AUXILIARY_READS,
         handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
+      },
+      pre_llm_call: {
+        reads: TURN_READS,
+        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.uncounted(event)),
+      },
+      on_session_end: {
+        reads: TURN_READS,
+        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.uncounted(event)),
       },
       post_tool_call: {
         tools: ["skill_view"],

@@ -36,25 +36,46 @@ function scene(books: PastUsage[], settings: object = {}) {
   const open = (options: Partial<FakeHostOptions> = {}): FakeHost =>
     start(settings, { home, services: { usage: { history: async () => books } }, ...options });
   /** Calls that were recorded before there was an import. */
-  const recordEarlier = async (hook: "post_api_request" | "post_auxiliary_call", fields: object) => {
+  const recordEarlier = async (
+    hook: "post_api_request" | "post_auxiliary_call",
+    fields: object,
+  ) => {
     const host = open({ services: {} });
     await host.emit(hook, call({ ended_at: LAST_WEEK + 3600, ...fields }));
     await host.close();
   };
-  return { open, recordEarlier, file: (name: string) => join(home, "plugin-data/usage-ledger", name) };
+  return {
+    open,
+    recordEarlier,
+    file: (name: string) => join(home, "plugin-data/usage-ledger", name),
+  };
 }
 
 const totalOf = async (host: FakeHost, window = "all") => (await spend(host, window)).total;
-const importIn = (host: FakeHost) => host.cli("usage-ledger", ["import"]);
+
+async function importIn(host: FakeHost, argv = ["import"]): Promise<string> {
+  const lines: string[] = [];
+  const print = (line: string) => void lines.push(line);
+  const { signal } = new AbortController();
+  const code = await host.dispatcher.cli("usage-ledger", argv, {
+    print,
+    printError: print,
+    signal,
+  });
+  return `${lines.join("\n")} (${code})`;
+}
+
 const WHOLE = { calls: 3, input: 3000, output: 300, cost: 0.0105 };
 
 it("imports on the first start, and adds nothing on a restart or a second import", async () => {
   const { open } = scene([past()]);
   expect(await totalOf(open())).toMatchObject(WHOLE);
   const later = open();
-  expect((await importIn(later)).stdout).toContain("Nothing to import");
+  expect(await importIn(later)).toContain("Nothing to import");
   expect(await totalOf(later)).toMatchObject(WHOLE);
-  expect(await later.command("/spend all days")).toContain("Imported rows (3 calls) are per session");
+  expect(await later.command("/spend all days")).toContain(
+    "Imported rows (3 calls) are per session",
+  );
 });
 
 it("imports only the rest of a session that was recorded in part", async () => {
@@ -64,13 +85,24 @@ it("imports only the rest of a session that was recorded in part", async () => {
 });
 
 it.each([
-  ["a side call that the host books to another session", { aux_task: "vision", session_id: "" }, { task: "vision", is_main_loop: false }],
-  ["a side call that the host names by its response", { aux_task: "vision", model: "alias" }, { task: "vision", is_main_loop: false }],
+  [
+    "a side call that the host books to another session",
+    { aux_task: "vision", session_id: "" },
+    { task: "vision", is_main_loop: false },
+  ],
+  [
+    "a side call that the host names by its response",
+    { aux_task: "vision", model: "alias" },
+    { task: "vision", is_main_loop: false },
+  ],
   ["an adviser that the host folds into the main loop", { aux_task: "moa_reference" }, {}],
   ["a background review", {}, { task: "background_review" }],
 ])("counts %s once", async (_, recorded, booked) => {
   const { open, recordEarlier } = scene([past(booked)]);
-  await recordEarlier("aux_task" in recorded ? "post_auxiliary_call" : "post_api_request", recorded);
+  await recordEarlier(
+    "aux_task" in recorded ? "post_auxiliary_call" : "post_api_request",
+    recorded,
+  );
   expect(await totalOf(open())).toMatchObject({ calls: 3, input: 3000, output: 300 });
 });
 
@@ -91,7 +123,7 @@ const many = Array.from({ length: 200 }, (_, index) => past({ session_id: `s${in
 it("imports once when several hosts start together", async () => {
   const { open } = scene(many);
   const hosts = [open(), open(), open({ features: [] })];
-  await Promise.all(hosts.map(importIn));
+  await Promise.all(hosts.map((host) => importIn(host)));
   for (const host of hosts) expect((await totalOf(host)).calls).toBe(600);
 });
 
@@ -110,7 +142,7 @@ it("leaves cleared rows deleted until an import is asked for", async () => {
   await open().command("/spend clear");
   const later = open();
   expect((await spend(later, "all")).rows).toEqual([]);
-  expect((await importIn(later)).stdout).toContain("Imported 3 calls from 1 session");
+  expect(await importIn(later)).toContain("Imported 3 calls from 1 session");
 });
 
 it("keeps an old session that is still in use out of today's sums", async () => {
@@ -121,7 +153,13 @@ it("keeps an old session that is still in use out of today's sums", async () => 
 
 it("prices a session by its average prompt, and by the host's estimate where no list has it", async () => {
   const { open } = scene([
-    past({ provider: "gemini", model: "gemini-2.5-pro", calls: 10, input_tokens: 1e6, output_tokens: 0 }),
+    past({
+      provider: "gemini",
+      model: "gemini-2.5-pro",
+      calls: 10,
+      input_tokens: 1e6,
+      output_tokens: 0,
+    }),
     past({ session_id: "s2", provider: "custom", model: "rare", estimated_usd: 2 }),
   ]);
   expect(await totalOf(open())).toMatchObject({ cost: 3.25, unpriced: 0 });
@@ -130,13 +168,26 @@ it("prices a session by its average prompt, and by the host's estimate where no 
 it("tells the owner when the books cannot be read, and tries again at the next start", async () => {
   const { open } = scene([past()]);
   const history = () => Promise.reject(new Error("the database is locked"));
-  const host = open({ services: { usage: { history } }, owners: ["7"] });
+  const host = open({
+    services: { usage: { history } },
+    owners: ["7"],
+    origin: { platform: "cli" },
+  });
   await totalOf(host);
-  await host.settle();
+  await host.advance(60);
   expect(host.sent.map(({ text }) => text).join()).toMatch(/Earlier usage is missing.*locked/);
   expect(await totalOf(open())).toMatchObject(WHOLE);
 });
 
 it("refuses an unknown command", async () => {
-  await expect(scene([]).open().cli("usage-ledger", ["imprt"])).rejects.toThrow(/only command is import/);
+  expect(await importIn(scene([]).open(), ["imprt"])).toMatch(/only command is import.*\(2\)$/s);
+});
+
+it.each([
+  [true, "Digest"],
+  [false, /^(?!Digest|unknown)/],
+])("gives imported rows to their job, with names: %s", async (names, label) => {
+  const starter = { platform: "cron", job_id: "a1", job_name: "Digest" };
+  const { rows } = await spend(scene([past({ starter })], { names }).open(), "all jobs");
+  expect(rows[0].job).toMatch(label);
 });

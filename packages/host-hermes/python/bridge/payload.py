@@ -13,7 +13,7 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
-from . import callers
+from . import call_costs, callers, undercounts
 from .declaration import Json
 
 Getter = Callable[[str], Any]
@@ -66,7 +66,15 @@ def _deriver(name: str) -> Callable[[Getter], object] | None:
         return _first_message_lines
     if name == "aux_task":
         return lambda _: callers.calling_plugin()
-    return {"file_bytes": _file_bytes, "command": _command, "interrupted": _interrupted}.get(name)
+    derivers: dict[str, Callable[[Getter], object]] = {
+        "file_bytes": _file_bytes,
+        "command": _command,
+        "interrupted": _interrupted,
+        "estimated_usd": call_costs.estimated_usd,
+        "undercount": undercounts.of_call,
+        "uncounted_calls": undercounts.of_turn,
+    }
+    return derivers.get(name)
 
 
 def picker(paths: Iterable[str]) -> Picker:

@@ -48,6 +48,7 @@ const response = {
   response_model: "label",
   response: "object",
   cost_usd: "number",
+  estimated_usd: "number",
   undercount: "label",
   usage: {
     input_tokens: "number",
@@ -219,6 +220,7 @@ export const HOOKS = {
       is_first_turn: "boolean",
       parent_session_id: "label",
       sender_id: "label",
+      uncounted_calls: "label",
     },
   },
   post_llm_call: {
@@ -285,7 +287,7 @@ export const HOOKS = {
   },
   post_api_request: {
     about:
-      "A main-loop model call succeeded. `caller`, here and in other hooks, says for whom: the person and chat or the scheduled job, which a subagent takes from whoever started it, as it does `root_session_id` and `root_turn_id`; the `skills` that the host put in the turn's first message; and the `plugin` that made a side call. `usage.input_tokens` leaves out cached tokens. `cost_usd` is what the provider or the host says that it cost. `undercount` names what the host is known to leave out of `usage`, such as `thinking tokens`.",
+      "A main-loop model call succeeded. `caller`, here and in other hooks, says for whom: the person and chat or the scheduled job, which a subagent takes from whoever started it, as it does `root_session_id` and `root_turn_id`; the `skills` that the host put in the turn's first message; and the `plugin` that made a side call. `usage.input_tokens` leaves out cached tokens. `cost_usd` is what the provider or the host says that it cost, and `estimated_usd` what a host that only has price lists makes of them. `undercount` names what the host is known to leave out of `usage`, such as `thinking tokens`.",
     fields: {
       ...request,
       ...response,
@@ -372,7 +374,7 @@ export const HOOKS = {
     fields: { ...session, model: "label" },
   },
   on_session_end: {
-    about: "A turn ended. Hermes may leave it out after a provider error.",
+    about: "A turn ended. Hermes may leave it out after a provider error. `uncounted_calls`, here or on `pre_llm_call`, names model calls of this turn for which the host fires no hook.",
     fields: {
       ...turn,
       caller,
@@ -380,6 +382,7 @@ export const HOOKS = {
       failed: "boolean",
       interrupted: "boolean",
       turn_exit_reason: "label",
+      uncounted_calls: "label",
       model: "label",
       platform: "label",
     },

@@ -5,6 +5,7 @@ import { billingOf } from "../billing.ts";
 import type { UsageContext } from "../budget-state.ts";
 import type { Call } from "../calls.ts";
 import { ledger } from "../ledger.ts";
+import { whoseFields } from "../whose.ts";
 import { taskOf, Unrecorded } from "./unrecorded.ts";
 
 /** The host books a call before any plugin hears of it. Its row has this long to arrive. */
@@ -35,9 +36,10 @@ export async function takeSnapshot(ctx: UsageContext): Promise<Snapshot | undefi
   return entries && { entries, at: ctx.now() };
 }
 
-function callOf(entry: PastUsage): Call {
+function callOf(entry: PastUsage, keepsNames: boolean): Call {
   const { session_id, platform, provider, model, base_url } = entry;
   return {
+    ...whoseFields(entry.starter, keepsNames),
     // Dated at its end, months of one chat would use up today's budget or cap.
     ts: entry.first_at,
     call: randomUUID(),
@@ -93,7 +95,7 @@ export async function importSnapshot(
     const lastAt = Math.min(entry.last_at, at);
     const isSettled = lastAt < since || lastAt <= settledUntil;
     imported[isSettled ? "added" : "unsettled"].push(entry);
-    if (isSettled) await ledger.append(ctx, callOf(entry));
+    if (isSettled) await ledger.append(ctx, callOf(entry, ctx.settings.names));
   }
   await ledger.flush(ctx);
   if (imported.added.length > 0) await forgetSums(ctx);
