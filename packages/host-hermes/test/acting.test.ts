@@ -77,6 +77,24 @@ describe.concurrent("a gate on model calls", () => {
   );
 });
 
+it.for(["/nowhere/node", "/usr/bin/false"])(
+  "tells the owner without Node what stands still, if Node is %s",
+  PATIENT,
+  async (node, { hermes }) => {
+    await hermes.add(
+      "cap",
+      `schedules: { daily: { cron: "0 8 * * *", run() {} } },
+      decisions: { llm_execution: { reads: [], decide: () => (${BLOCK}) } }`,
+    );
+    hermes.start({ env: { HERMES_PLUGINS_NODE: node } });
+    expect(await hermes.fire("llm_execution", CALL, { times: 3 })).toEqual([]);
+    const text = expect.stringMatching(/schedules do not run.*calls go on unchecked/s);
+    await eventually(async () =>
+      expect((await hermes.do("inspect")).sent).toEqual([{ chat_id: "7", text }]),
+    );
+  },
+);
+
 it("starts no Node for a turn that no plugin asked to see", PATIENT, async ({ hermes }) => {
   await hermes.add("plain", `${PID}, lazyStart: true, start: () => record("started")`);
   await hermes.add(

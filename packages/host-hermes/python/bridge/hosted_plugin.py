@@ -71,8 +71,11 @@ class HostedPlugin:
         value = self.settings().get(setting, default)
         return value.strip().lower() not in _OFF if isinstance(value, str) else bool(value)
 
+    def has_schedules(self) -> bool:
+        return bool(self.manifest.get("schedules"))
+
     def starts_with_gateway(self) -> bool:
-        return bool(self.manifest.get("schedules") or self.manifest.get("startsWithHost"))
+        return self.has_schedules() or self.manifest.get("startsWithHost", False)
 
     def source(self) -> Json:
         """What Node needs in order to load the plugin."""

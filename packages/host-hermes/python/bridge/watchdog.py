@@ -6,6 +6,7 @@ from . import internals
 from .access_record import AccessRecord
 from .feature_check import FeatureCheck
 from .node_session import Session
+from .outage_notice import OutageNotice
 from .owner_notices import OwnerNotices
 from .status import StatusFile
 from .supervisor import SILENCE_SECONDS, Supervisor
@@ -20,6 +21,7 @@ class Watchdog:
         self._features = FeatureCheck(writer)
         self._notices = OwnerNotices(writer)
         self._access = AccessRecord()
+        self._outage = OutageNotice()
 
     def watch(self) -> None:
         time.sleep(1)
@@ -29,10 +31,15 @@ class Watchdog:
         session = self._supervisor.session
         if session:
             self._end_if_hung(session)
-        if internals.gateway_loop(internals.gateway()) and not self._supervisor.is_backing_off():
+        is_gateway = internals.gateway_loop(internals.gateway()) is not None
+        plugins = list(self._supervisor.plugins.values())
+        if session:
+            self._outage.note_running(session.process.started_at)
+        elif is_gateway and self._supervisor.trouble:
+            self._outage.note_down(plugins)
+        if is_gateway and not self._supervisor.is_backing_off():
             self._start_unprompted_work(session)
             self._features.tell(session, list(self._supervisor.plugins))
-            plugins = list(self._supervisor.plugins.values())
             self._notices.tell(session, plugins, self._supervisor.config_version)
             if plugins:
                 self._access.refresh(plugins[0], self._supervisor.config_version)
