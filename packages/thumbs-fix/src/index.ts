@@ -8,6 +8,7 @@ import { beginTurn, noteReply } from "./chat/agent-turns.ts";
 import { noteReaction } from "./chat/reactions.ts";
 import { noteDelivery } from "./chat/receipts.ts";
 import { feedbackCommand } from "./commands/feedback.ts";
+import { runInTerminal } from "./commands/terminal.ts";
 import { importPythonData } from "./repair/python-import.ts";
 import { readRepairs } from "./repair/store.ts";
 import { settings } from "./settings.ts";
@@ -25,13 +26,16 @@ export default definePlugin({
   privacy: {
     stores: [
       "Your answer to its question, the edit, and copies of the skill before and after: for open repairs, the last 200 applied and the last 100 others.",
+      "Your standing preferences, up to 10 of 200 characters for each user, until you undo them. An owner can see them.",
+      "With /feedback keep only: that request and a check, as a test case, until you delete it. An owner can see it.",
       "Its own messages to you, until they are delivered.",
-      "In memory only: the last 100 requests and those behind the last 100 repairs, for /feedback try. With share_exchange, their replies too.",
+      "In memory only: the last 100 requests and those behind the last 100 repairs, for /feedback try and keep. With share_exchange, their replies too.",
     ],
     sends: [
-      "The skill and your answer, to your own model, once for each draft. With share_exchange, also the request and the bad reply.",
+      "The skill, its files that the turn opened and your answer, to your own model, for each draft. With share_exchange, also the request and the bad reply.",
       "A guest's answer and the diff, to an owner, once the guest approves it.",
-      "The edited skill and the request, to your own model, on /feedback try only.",
+      "The skill, a request, the model's answer and a check, to your own model: on /feedback try and check, and for a skill's kept cases when it gets a new draft.",
+      "Your standing preferences, to the agent, with each of your own messages, in groups too.",
     ],
   },
   hooks: {
@@ -78,11 +82,16 @@ export default definePlugin({
   commands: {
     feedback: {
       description: "Repair the skill behind a bad reply, or review and undo repairs",
-      argumentHint: "[bad|list|show|try|approve|reject|retry|undo|history|demo]",
+      argumentHint:
+        "[bad|list|show|try|approve|reject|retry|undo|history|prefer|keep|check|cases|demo]",
       run: (args, ctx) => feedbackCommand(args, ctx),
     },
   },
   lazyStart: true,
+  cli: {
+    description: "Check, list, delete and export the kept test cases",
+    run: (argv, ctx) => runInTerminal(argv, ctx),
+  },
   async start(ctx) {
     await importPythonData(ctx);
     if (ctx.host.has("resident") && (await readRepairs(ctx)).length > 0)

@@ -13,11 +13,15 @@ export const settings = z.object({
     .positive()
     .max(600)
     .default(30)
-    .describe("How long the model may take to draft an edit, or to answer /feedback try."),
+    .describe("How long the model may take to draft an edit, or for one answer or grade."),
   approvers: z
     .array(z.union([z.string(), z.number()]))
     .default([])
     .describe("Who may approve and undo repairs besides the owners: user ids, or platform:id."),
+  check_drafts: z
+    .boolean()
+    .default(true)
+    .describe("Run a skill's kept cases on each new draft of it, before the diff is shown."),
   share_exchange: z
     .boolean()
     .default(false)

@@ -66,11 +66,12 @@ export async function takeAnswer(ctx: Ctx, message: Message, origin: Origin): Pr
   const { feedback, cut } = keptAnswer(text);
   const choosing = repair.state === "awaiting-skill";
   const skill = choosing ? namedCandidate(repair, text) : repair.skill;
-  if (message_type !== "text" || (text !== "" && !skill && to === "none")) {
+  const lacksSkill = choosing && !skill;
+  if (message_type !== "text" || (text !== "" && lacksSkill && to === "none")) {
     remindOnce(ctx, repair);
     return false;
   }
-  if (text === "" || !skill) {
+  if (text === "" || lacksSkill) {
     ctx.background(() => send(ctx, repair.origin, reminder(repair)));
     return true;
   }

@@ -1,10 +1,11 @@
 import type { Origin } from "@hermes/plugin-sdk";
 import type { Turn } from "@hermes/plugin-sdk/turns";
+import { PREFER_HINT } from "../3-approval/preferences.ts";
 import { say, type Voice } from "../chat/messages.ts";
 import { memoryOf } from "../repair/in-memory.ts";
-import { inChat, isOpen } from "../repair/repair.ts";
+import { inChat, isOpen, type Repair } from "../repair/repair.ts";
 import { addRepair, changeBook, readRepairs, replaceRepair } from "../repair/store.ts";
-import { type Next, transition } from "../repair/transitions.ts";
+import { type Next, NO_DRAFT, transition } from "../repair/transitions.ts";
 import type { Ctx } from "../settings.ts";
 import { askOrDraft, nextNeed, type Step } from "./question.ts";
 
@@ -39,6 +40,18 @@ async function existingSkills(ctx: Ctx, turns: readonly Turn[]): Promise<string[
   return [...new Set(names.filter((name) => name !== undefined))];
 }
 
+/** The linked files that the turns opened, each under the name that its skill has as a candidate. */
+async function openedFiles(ctx: Ctx, turns: readonly Turn[]): Promise<Repair["opened"]> {
+  const all = turns.toReversed().flatMap(({ files = [] }) => files);
+  const distinct = new Map(all.map((file) => [JSON.stringify(file), file]));
+  const opened = [];
+  for (const { skill, file_path } of [...distinct.values()].slice(0, MOST_CANDIDATES)) {
+    const found = await ctx.skills.view(skill).catch(() => undefined);
+    opened.push({ skill: found?.name ?? skill, file_path });
+  }
+  return opened.length > 0 ? opened : undefined;
+}
+
 async function earlierTurns(ctx: Ctx, origin: Origin, turn: Turn): Promise<Turn[]> {
   const all = await ctx.turns.list(origin);
   return all.slice(0, all.indexOf(turn) + 1).filter((each) => each.session_id === turn.session_id);
@@ -54,17 +67,22 @@ export async function openRepair(ctx: Ctx, voice: Voice, complaint: Complaint): 
     replies: await say(ctx, voice, origin, text),
   });
   if (!turn)
-    return refuse("I have no record of the turn behind that reply, so nothing was changed.");
+    return refuse(
+      `I have no record of the turn behind that reply, so nothing was changed. ${PREFER_HINT}`,
+    );
 
   const own = await existingSkills(ctx, turns);
   const earlier = await earlierTurns(ctx, origin, turn);
   const candidates = own.length > 0 ? own : await existingSkills(ctx, earlier);
   if (candidates.length === 0) {
-    return refuse(
-      [...turns, ...earlier].some(({ skills }) => skills.length > 0)
-        ? "The skill behind that reply no longer exists, so nothing was changed."
-        : "That reply used no skill, so there is none to repair. Nothing was changed.",
-    );
+    if (turns.some(({ skills }) => skills.length > 0))
+      return refuse(
+        `The skill behind that reply no longer exists, so nothing was changed. ${PREFER_HINT}`,
+      );
+    if (doubtful)
+      return refuse(
+        `That may be a scheduled post, and I know of no skill behind it. ${PREFER_HINT}`,
+      );
   }
   const open = (await readRepairs(ctx)).filter((each) => isOpen(each) && inChat(each, origin));
   if (open.length >= MOST_OPEN_IN_A_CHAT)
@@ -80,10 +98,10 @@ export async function openRepair(ctx: Ctx, voice: Voice, complaint: Complaint): 
     thumbs: message_id ? [{ message_id, on: true }] : [],
     candidates,
     caveat: doubtful ? "doubtful" : own.length === 0 ? "earlier" : undefined,
-    edits: [],
-    before: undefined,
-    after: undefined,
-    ...nextNeed(ctx, { skill, feedback }),
+    opened: await openedFiles(ctx, own.length > 0 ? turns : earlier),
+    preference: undefined,
+    ...NO_DRAFT,
+    ...nextNeed(ctx, { skill, feedback, candidates }),
   } satisfies Next;
   const repair = await changeBook(ctx, (book) => {
     const closed = book.repairs.find(({ id }) => id === reopens);

@@ -1,5 +1,7 @@
 import { cutText, inlineText } from "@hermes/plugin-sdk";
 import { draft } from "../2-draft/draft.ts";
+import { asPreference, PREFERENCE_LIMIT } from "../3-approval/preferences.ts";
+import { offerPreference } from "../3-approval/show-diff.ts";
 import {
   outboxKey,
   say,
@@ -16,7 +18,7 @@ import {
   type Repair,
 } from "../repair/repair.ts";
 import { exclusively, moveRepair } from "../repair/store.ts";
-import type { Next } from "../repair/transitions.ts";
+import { type Next, NO_DRAFT } from "../repair/transitions.ts";
 import type { Ctx } from "../settings.ts";
 import { watchExpiry } from "./expiry.ts";
 
@@ -61,13 +63,21 @@ function questionText(ctx: Ctx, voice: Voice, repair: Asking): string {
   const { id, candidates, caveat } = repair;
   const listens = voice === "send" && ctx.host.has("pre_gateway_dispatch");
   const cancel = `To cancel: /feedback reject ${id}`;
+  const within = `Your next message within ${ctx.settings.answer_minutes} min is the answer.`;
+  if (repair.state === "awaiting-answer" && !repair.skill) {
+    const lead = repair.feedback ? PREFERENCE_LIMIT : "That reply used no skill. What went wrong?";
+    const how = listens
+      ? `${within} It is kept with the repair, and does not go to the agent unless you approve.`
+      : "Answer with /feedback bad followed by that.";
+    return `${lead} Say in one line what the agent should do for you from now on, and I will offer to keep it as your preference.\n\n${how} ${cancel}`;
+  }
   if (repair.state === "awaiting-answer") {
     let lead = `That reply used the skill ${skillLabel(repair)}.`;
     if (caveat === "chosen") lead = `I will look at ${skillLabel(repair)}.`;
     if (caveat === "earlier")
       lead = `That reply loaded no skill itself, but ${skillLabel(repair)} was loaded earlier in the conversation.`;
     const how = listens
-      ? `Your next message within ${ctx.settings.answer_minutes} min is the answer. It is kept with the repair, and goes to your model with the skill, not to the agent.`
+      ? `${within} It is kept with the repair, and goes to your model with the skill, not to the agent.`
       : "Answer with /feedback bad followed by what it should have done.";
     return `${lead} What went wrong?\n\n${how} ${cancel}`;
   }
@@ -82,11 +92,17 @@ function questionText(ctx: Ctx, voice: Voice, repair: Asking): string {
   return `${lead}\n${list}\n\nWhich one should I repair? ${how} its name or number. ${cancel}`;
 }
 
-/** The state that gets the first thing still missing: a skill, an answer, or a draft. */
-export function nextNeed(ctx: Ctx, { skill, feedback }: Pick<Repair, "skill" | "feedback">): Next {
+/** The state that gets the first thing still missing: a skill, an answer, a draft or consent. */
+export function nextNeed(
+  ctx: Ctx,
+  { skill, feedback, candidates }: Pick<Repair, "skill" | "feedback" | "candidates">,
+): Next {
   if (skill && feedback) return { state: "drafting", skill, feedback };
   const question = { expires_at: ctx.now() + ctx.settings.answer_minutes * 60 };
-  if (skill) return { state: "awaiting-answer", skill, feedback, question };
+  const preference = !skill && candidates.length === 0 && asPreference(feedback ?? "");
+  if (preference) return { state: "offered", feedback, preference };
+  if (skill || candidates.length === 0)
+    return { state: "awaiting-answer", skill, feedback, question };
   return { state: "awaiting-skill", skill, feedback, question };
 }
 
@@ -100,6 +116,8 @@ export async function askOrDraft(ctx: Ctx, voice: Voice, repair: Repair): Promis
     return { replies: await say(ctx, voice, origin, text) };
   }
   if (repair.state === "drafting") return { replies: [], drafting: repair };
+  if (repair.state === "offered")
+    return { replies: await offerPreference(ctx, voice, repair, repair.preference) };
   if (!isAsking(repair)) return { replies: [] };
   watchExpiry(ctx, repair);
   const text = questionText(ctx, voice, repair);
@@ -120,7 +138,8 @@ export async function startAgain(
   const isOtherSkill = change.skill !== undefined && change.skill !== repair.skill;
   const moved = await moveRepair(ctx, repair.id, (each) => ({
     ...change,
-    ...(isOtherSkill && { edits: [], before: undefined, after: undefined }),
+    ...(isOtherSkill && NO_DRAFT),
+    preference: undefined,
     // The journal of a write that was cut short belongs to the draft that is being replaced.
     write: undefined,
     ...nextNeed(ctx, { ...each, ...change }),

@@ -3,7 +3,6 @@ import { plainText } from "../4-write/edits.ts";
 import type { Complaint } from "./drafter.ts";
 
 const DRAFT_TOKENS = 2400;
-const TRIAL_TOKENS = 1500;
 
 /** What to tell a model about an input that `sections` made. */
 export const SECTIONS_RULE =
@@ -49,14 +48,4 @@ export function draftRequest({
     temperature: 0.2,
     purpose: "draft a skill repair",
   };
-}
-
-export function trialRequest(skill: string, request: string): ModelRequest {
-  const input = sections({ Skill: plainText(skill), Request: request });
-  const instructions = [
-    "You are an assistant. Answer the user's request as the skill describes.",
-    "Each section of the input lies between two equal lines of tildes.",
-    "You have no tools. Where the skill needs one, say in a few words what you would do.",
-  ].join("\n");
-  return { instructions, input, maxTokens: TRIAL_TOKENS, purpose: "try a skill repair" };
 }

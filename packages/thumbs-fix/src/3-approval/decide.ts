@@ -1,11 +1,20 @@
-import { inlineText, type Origin } from "@hermes/plugin-sdk";
+import type { Origin } from "@hermes/plugin-sdk";
 import { applyRepair, undoRepair } from "../4-write/apply-and-undo.ts";
-import { stagedText } from "../4-write/write-skill.ts";
+import { stagedCommands, stagedText } from "../4-write/write-skill.ts";
 import { skillLabel, withdrawMessages } from "../chat/messages.ts";
-import { isRequester, isSameChat, isStaged, type Proposed, type Repair } from "../repair/repair.ts";
+import {
+  type Diffed,
+  isRequester,
+  isSameChat,
+  isStaged,
+  type Proposed,
+  partsOf,
+  type Repair,
+} from "../repair/repair.ts";
 import { changeRepair, moveRepair } from "../repair/store.ts";
 import type { Ctx } from "../settings.ts";
 import { tellRequester } from "./outcome.ts";
+import { dropPreference, isSamePerson, keepPreference } from "./preferences.ts";
 import { mayApprove, ownerAdvice, ownerChats, requireApprover } from "./rights.ts";
 import { askOwner, noStoredDiff, storedDiff } from "./show-diff.ts";
 
@@ -38,7 +47,7 @@ async function decide(
   return news;
 }
 
-async function passToOwner(ctx: Ctx, repair: Proposed, guest: Origin): Promise<string> {
+async function passToOwner(ctx: Ctx, repair: Diffed, guest: Origin): Promise<string> {
   const { id } = repair;
   const chats = await ownerChats(ctx);
   const [chat] = chats;
@@ -58,6 +67,7 @@ async function passToOwner(ctx: Ctx, repair: Proposed, guest: Origin): Promise<s
 
 /** For a person who has seen the whole diff. A guest's approval only passes it to an owner. */
 export async function approve(ctx: Ctx, repair: Proposed, by: Origin): Promise<string> {
+  if (repair.state === "offered") return keepPreference(ctx, repair, by);
   if (!(await mayApprove(ctx, by))) {
     if (isStaged(repair))
       return `Repair ${repair.id} is approved, and waits for the host's own approval.`;
@@ -74,11 +84,15 @@ export async function reject(ctx: Ctx, repair: Repair, by: Origin): Promise<stri
     await moveRepair(ctx, repair.id, { state: "rejected" });
     const text = `Rejected repair ${repair.id}. Nothing was changed.`;
     if (!isStaged(repair)) return text;
-    return `${text} Its write is still staged: discard that too, with ${inlineText(`/skills reject ${repair.write?.pending_id}`)}.`;
+    return `${text} Its write is still staged: discard that too, with ${stagedCommands("reject", partsOf(repair.write))}.`;
   });
 }
 
 export async function undo(ctx: Ctx, repair: Repair, by: Origin, force: boolean): Promise<string> {
+  if (repair.preference) {
+    if (!isSamePerson(repair, by)) await ctx.owners.require(by);
+    return decide(ctx, repair, by, () => dropPreference(ctx, repair));
+  }
   await requireApprover(ctx, by, `undo repair ${repair.id}`);
   if (repair.write && isStaged(repair)) return stagedText(repair, repair.write);
   return decide(ctx, repair, by, () => undoRepair(ctx, repair, force));

@@ -1,17 +1,19 @@
+import { keepHint } from "../6-cases/kept-cases.ts";
 import { notify, send, skillLabel } from "../chat/messages.ts";
 import { isSameChat, type Repair } from "../repair/repair.ts";
 import { readRepair } from "../repair/store.ts";
 import type { Ctx } from "../settings.ts";
 
-function outcomeText(repair: Repair): string | undefined {
+function outcomeText(ctx: Ctx, repair: Repair): string | undefined {
   const { id } = repair;
   const label = skillLabel(repair);
   switch (repair.state) {
     case "applied":
-      return `Your repair ${id} was approved and applied to ${label}.`;
+      return `Your repair ${id} was approved and applied to ${label}.${keepHint(ctx, repair)}`;
     case "rejected":
       return `Your repair ${id} was rejected. Nothing was changed.`;
     case "undone":
+      if (repair.preference) return `An owner undid your preference of repair ${id}.`;
       return `Your repair ${id} was undone in ${label}.`;
     case "failed":
       return `Your repair ${id} was approved but not applied, as ${repair.error}. To draft again: /feedback retry ${id}`;
@@ -26,7 +28,7 @@ export async function tellRequester(ctx: Ctx, earlier: Repair): Promise<void> {
   const { decided_by, origin, state } = repair;
   if (!decided_by || state === earlier.state) return;
   const hasSeenIt = isSameChat(decided_by, origin) && decided_by.thread_id === origin.thread_id;
-  const text = outcomeText(repair);
+  const text = outcomeText(ctx, repair);
   if (text && !hasSeenIt) await notify(ctx, repair, text);
 }
 

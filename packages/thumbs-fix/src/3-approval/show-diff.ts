@@ -1,6 +1,6 @@
 import { inlineText, type Origin, packMessages } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
-import { plainText } from "../4-write/edits.ts";
+import type { ChangedFile } from "../2-draft/check-draft.ts";
 import {
   outboxKey,
   quoted,
@@ -10,37 +10,55 @@ import {
   type Voice,
   withdrawMessages,
 } from "../chat/messages.ts";
-import { diffChat, isProposed, type Proposed, type Repair } from "../repair/repair.ts";
+import {
+  type Diffed,
+  diffChat,
+  filesOf,
+  isProposed,
+  type Proposed,
+  type Repair,
+} from "../repair/repair.ts";
 import { readSnapshot } from "../repair/snapshots.ts";
 import { changeRepair, moveRepair } from "../repair/store.ts";
-import type { Next } from "../repair/transitions.ts";
+import { type Next, NO_DRAFT } from "../repair/transitions.ts";
 import type { Ctx } from "../settings.ts";
+import { type ChangeText, changeText } from "./change-text.ts";
+import { offerText } from "./preferences.ts";
 import { mayApprove } from "./rights.ts";
 
 export const MOST_DIFF_MESSAGES = 5;
 const LONGEST_QUOTED_ANSWER = 500;
 
 /** The edit that a diff shows. */
-type Proposal = Pick<Proposed, "skill" | "before" | "after" | "edits" | "path">;
+type Proposal = Pick<
+  Diffed,
+  "skill" | "before" | "after" | "linked" | "edits" | "path" | "warning"
+>;
 
-export async function unifiedDiff(skill: string, before: string, after: string): Promise<string> {
-  const { structuredPatch } = await import("diff");
-  const { hunks } = structuredPatch("", "", plainText(before), plainText(after), "", "", {
-    context: 2,
-  });
-  const body = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines,
-  ]);
-  return [`--- a/${skill}/SKILL.md`, `+++ b/${skill}/SKILL.md`, ...body].join("\n");
+/** Both versions of the repair's files, unless one is missing from `snapshots/`. */
+export async function storedFiles(ctx: Ctx, repair: Repair): Promise<ChangedFile[] | undefined> {
+  const files = [];
+  for (const { file_path, ...versions } of filesOf(repair)) {
+    const content = await readSnapshot(ctx, versions.before);
+    const after = await readSnapshot(ctx, versions.after);
+    if (content === undefined || after === undefined) return undefined;
+    files.push({ ...(file_path && { file_path }), content, after });
+  }
+  return files;
 }
 
-/** The repair's diff, unless a version of the skill is missing from `snapshots/`. */
-export async function storedDiff(ctx: Ctx, repair: Repair): Promise<string | undefined> {
-  const before = await readSnapshot(ctx, repair.before);
-  const after = await readSnapshot(ctx, repair.after);
-  if (before === undefined || after === undefined) return undefined;
-  return unifiedDiff(repair.skill ?? "", before, after);
+export async function storedDiff(ctx: Ctx, repair: Repair): Promise<ChangeText | undefined> {
+  const files = await storedFiles(ctx, repair);
+  return files && changeText(repair.skill ?? "", files);
+}
+
+export function changeParts({ lead, diff }: ChangeText, voice: Voice): string[] {
+  return [lead, ...quoted(diff, voice, "diff")];
+}
+
+function heedsReactions({ host }: Ctx, voice: Voice, { origin }: Repair): boolean {
+  const knowsWho = host.has("reactors") || origin.chat_id === origin.user_id;
+  return voice === "send" && host.has("gateway_platform_event") && knowsWho;
 }
 
 function approvalHint(id: number, reactions: boolean, applies = true): string {
@@ -64,40 +82,59 @@ async function sendDiff(
   for (const [part, text] of messages.entries()) await send(ctx, to, text, outboxKey(moved, part));
 }
 
+async function putToRequester(
+  ctx: Ctx,
+  voice: Voice,
+  repair: Repair,
+  next: Extract<Next, { state: "awaiting-approval" | "offered" }>,
+  messages: string[],
+): Promise<string[]> {
+  if (voice === "send") {
+    const diff = messages.map(() => null);
+    await sendDiff(ctx, repair, { ...next, diff }, repair.origin, messages);
+    return [];
+  }
+  if (isProposed(repair)) await notePrinted(ctx, repair);
+  else await moveRepair(ctx, repair.id, { ...next, printed_in: chatKey(ctx.origin) });
+  return messages;
+}
+
+/** Asks the requester whether to keep a standing preference, as no skill is at fault. */
+export function offerPreference(
+  ctx: Ctx,
+  voice: Voice,
+  repair: Repair,
+  preference: string,
+): Promise<string[]> {
+  const text = offerText(repair, preference, heedsReactions(ctx, voice, repair));
+  return putToRequester(ctx, voice, repair, { ...NO_DRAFT, state: "offered", preference }, [text]);
+}
+
 /** Puts a diff before the requester, and makes it the only one that can be approved. */
 export async function askRequester(
   ctx: Ctx,
   voice: Voice,
   repair: Repair,
-  { skill, before, after, edits, path }: Proposal,
-  diff: string,
+  { skill, before, after, linked, edits, path, warning }: Proposal,
+  diff: ChangeText,
   intro = `Repair ${repair.id}: a change to ${skillLabel(repair)}.`,
 ): Promise<string[]> {
   const { id, origin } = repair;
-  const reactions =
-    voice === "send" &&
-    ctx.host.has("gateway_platform_event") &&
-    (ctx.host.has("reactors") || origin.chat_id === origin.user_id);
   const applies = await mayApprove(ctx, voice === "send" ? origin : ctx.origin);
-  const hint = approvalHint(id, reactions, applies);
+  const hint = approvalHint(id, heedsReactions(ctx, voice, repair), applies);
   const messages = packMessages([
     intro,
-    ...quoted(diff, voice, "diff"),
+    ...changeParts(diff, voice),
+    warning ?? "",
     `${hint} To see its effect first: /feedback try ${id}`,
   ]);
-  const next = { state: "awaiting-approval", skill, before, after, edits, path } as const;
-  if (voice === "send") {
-    await sendDiff(ctx, repair, { ...next, diff: messages.map(() => null) }, origin, messages);
-    return [];
-  }
-  if (isProposed(repair)) await notePrinted(ctx, repair);
-  else await moveRepair(ctx, id, { ...next, printed_in: chatKey(ctx.origin) });
-  return messages;
+  const draft = { skill, before, after, linked, edits, path, warning };
+  return putToRequester(ctx, voice, repair, { state: "awaiting-approval", ...draft }, messages);
 }
 
 function messagesForOwner(
   repair: Repair,
-  diff: string,
+  diff: ChangeText,
   voice: Voice,
   reactions: boolean,
 ): string[] {
@@ -106,7 +143,8 @@ function messagesForOwner(
   const why = feedback ? ` What went wrong: ${inlineText(feedback, LONGEST_QUOTED_ANSWER)}` : "";
   return packMessages([
     `Repair ${id} needs your approval. ${who} asks for a change to ${skillLabel(repair)}.${why}`,
-    ...quoted(diff, voice, "diff"),
+    ...changeParts(diff, voice),
+    repair.warning ?? "",
     approvalHint(id, reactions),
   ]);
 }
@@ -114,9 +152,9 @@ function messagesForOwner(
 /** Sends a diff that a guest has approved to an owner's direct chat. */
 export function askOwner(
   ctx: Ctx,
-  repair: Proposed,
+  repair: Diffed,
   owner_chat: Origin,
-  diff: string,
+  diff: ChangeText,
 ): Promise<void> {
   const { skill, before, after } = repair;
   const messages = messagesForOwner(repair, diff, "send", ctx.host.has("gateway_platform_event"));
@@ -137,6 +175,7 @@ export function noStoredDiff({ id }: Repair): string {
 
 /** Shows an open diff again, to someone who can approve it. */
 export async function showOpenDiff(ctx: Ctx, voice: Voice, repair: Proposed): Promise<string[]> {
+  if (repair.state === "offered") return offerPreference(ctx, voice, repair, repair.preference);
   const diff = await storedDiff(ctx, repair);
   if (diff === undefined) return say(ctx, voice, diffChat(repair), noStoredDiff(repair));
   if (repair.state === "awaiting-approval") return askRequester(ctx, voice, repair, repair, diff);

@@ -1,10 +1,12 @@
 import type { Skill } from "@hermes/plugin-sdk";
-import { askRequester, unifiedDiff } from "../3-approval/show-diff.ts";
+import type { ChangedFile } from "../2-draft/check-draft.ts";
+import { changeText } from "../3-approval/change-text.ts";
+import { askRequester } from "../3-approval/show-diff.ts";
 import { applyEdits, missingEdits } from "../4-write/edits.ts";
-import { holdsFix } from "../4-write/write-skill.ts";
+import { holdsFix, standingOf } from "../4-write/skill-files.ts";
 import { notify, skillLabel } from "../chat/messages.ts";
-import { type InState, isApplied, isStaged, type Repair } from "../repair/repair.ts";
-import { readSnapshot, saveSnapshot } from "../repair/snapshots.ts";
+import { type Edit, type InState, isApplied, isStaged, type Repair } from "../repair/repair.ts";
+import { saveDraft } from "../repair/snapshots.ts";
 import { addRepair, changeRepair } from "../repair/store.ts";
 import type { Ctx } from "../settings.ts";
 
@@ -12,21 +14,37 @@ type Applied = InState<"applied">;
 
 /** Says that a fix is gone, and offers it again as a new repair. */
 async function offerAgain(ctx: Ctx, lost: Applied, skill: Skill): Promise<void> {
-  const edits = missingEdits(skill.content, lost.edits, await readSnapshot(ctx, lost.before));
-  const target = applyEdits(skill.content, edits);
-  const proposal = target !== undefined && {
-    skill: lost.skill,
+  const edits: Edit[] = [];
+  const files: ChangedFile[] = [];
+  let fits = true;
+  for (const { file_path, content, backup, edits: made } of await standingOf(ctx, lost)) {
+    const missing = missingEdits(content, made, backup);
+    const after = applyEdits(content, missing);
+    const place = file_path ? { file_path } : {};
+    edits.push(...missing.map((edit) => ({ ...edit, ...place })));
+    if (after === undefined) fits = false;
+    else if (missing.length > 0) files.push({ ...place, content, after });
+  }
+  const proposal = fits && {
+    skill: lost.skill ?? skill.name,
     path: lost.path,
     edits,
-    before: await saveSnapshot(ctx, skill.content),
-    after: await saveSnapshot(ctx, target),
+    ...(await saveDraft(ctx, skill.content, files)),
   };
   const news = `A later edit of ${skillLabel(lost)} removed the fix that you approved in repair ${lost.id}.`;
   let offer: Repair = lost;
   await changeRepair(ctx, lost.id, (each, book) => {
     if (isApplied(each)) each.fix = "lost";
-    const { origin, reachable, feedback, path } = lost;
-    const shared = { origin, reachable, feedback, path, skill: lost.skill, created_at: ctx.now() };
+    const { origin, reachable, feedback, path, opened } = lost;
+    const shared = {
+      origin,
+      reachable,
+      feedback,
+      path,
+      opened,
+      skill: lost.skill,
+      created_at: ctx.now(),
+    };
     offer = addRepair(
       book,
       proposal
@@ -40,7 +58,7 @@ async function offerAgain(ctx: Ctx, lost: Applied, skill: Skill): Promise<void> 
   }
   if (!offer.reachable)
     return notify(ctx, offer, `${news} To see it again: /feedback show ${offer.id}`);
-  const diff = await unifiedDiff(skill.name, skill.content, target);
+  const diff = await changeText(skill.name, files);
   await askRequester(
     ctx,
     "send",
@@ -53,7 +71,7 @@ async function offerAgain(ctx: Ctx, lost: Applied, skill: Skill): Promise<void> 
 
 /** Looks whether the skill still holds an applied fix, since Hermes rewrites its own skills. */
 export async function checkFix(ctx: Ctx, repair: Applied, skill: Skill): Promise<void> {
-  const holds = await holdsFix(ctx, repair, skill.content);
+  const holds = await holdsFix(ctx, repair);
   if (repair.fix === "present") return holds ? undefined : offerAgain(ctx, repair, skill);
   // An imported repair is seen here for the first time: what it lost before is no news.
   await changeRepair(ctx, repair.id, (each) => {
@@ -63,5 +81,10 @@ export async function checkFix(ctx: Ctx, repair: Applied, skill: Skill): Promise
 }
 
 export function isWatched(repair: Repair): repair is Applied {
-  return isApplied(repair) && (repair.fix ?? "present") === "present" && !isStaged(repair);
+  return (
+    !repair.preference &&
+    isApplied(repair) &&
+    (repair.fix ?? "present") === "present" &&
+    !isStaged(repair)
+  );
 }

@@ -1,4 +1,5 @@
 import { cutText, type DecisionExtras, type HookEvent } from "@hermes/plugin-sdk";
+import { isSamePerson, preferenceNote, preferencesOf } from "../3-approval/preferences.ts";
 import { catchUpIfNeeded } from "../5-upkeep/catch-up.ts";
 import { LONGEST_EXCHANGE, memoryOf } from "../repair/in-memory.ts";
 import { inConversation, isStaged, wasApplied } from "../repair/repair.ts";
@@ -15,7 +16,7 @@ function requestIn(message: string): string {
   return at < 0 ? "Carry out the skill." : message.slice(at + INSTRUCTION.length);
 }
 
-/** Remembers the request, and returns a note that tells the agent which skills to read again. */
+/** Remembers the request, and tells the agent the user's preferences and which skills to read again. */
 export async function beginTurn(
   event: HookEvent<"pre_llm_call">,
   ctx: Ctx & DecisionExtras,
@@ -33,20 +34,29 @@ export async function beginTurn(
     repairs = await readRepairs(ctx);
   }
   const due = repairs.filter(
-    (each) => wasApplied(each) && each.reread && inConversation(each, origin),
+    (each) =>
+      wasApplied(each) &&
+      each.reread &&
+      (each.preference ? isSamePerson(each, origin) : inConversation(each, origin)),
   );
-  if (due.length === 0) return undefined;
+  const changed = due.filter(({ preference }) => !preference);
+  const skills = [...new Set(changed.map(({ skill }) => JSON.stringify(skill)))].join(", ");
+  const notes = [
+    skills &&
+      `These skills were just changed with the user's approval: ${skills}. Any copy earlier in this conversation is out of date, linked files too. Read each again (skill_view) before you next use it.`,
+    preferenceNote(preferencesOf(repairs, origin), due.length > changed.length),
+  ].filter(Boolean);
+  if (notes.length === 0) return undefined;
   ctx.afterVerdict(async (counted) => {
-    if (!counted) return;
+    if (!counted || due.length === 0) return;
     await changeBook(ctx, (book) => {
       for (const each of book.repairs)
         if (wasApplied(each) && due.some(({ id, round }) => id === each.id && round === each.round))
           editable(book, each).reread = undefined;
     });
   });
-  const skills = [...new Set(due.map(({ skill }) => JSON.stringify(skill)))].join(", ");
   return {
-    context: `[Note from the thumbs-fix plugin, not typed by the user] These skills were just changed with the user's approval: ${skills}. Any copy earlier in this conversation is out of date. Read each again (skill_view) before you next use it.`,
+    context: `[Note from the thumbs-fix plugin, not typed by the user] ${notes.join("\n")}`,
   };
 }
 

@@ -1,5 +1,6 @@
 import { type CommandExtras, inlineText, PluginError } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
+import { isSamePerson } from "../3-approval/preferences.ts";
 import { mayApprove } from "../3-approval/rights.ts";
 import { isPrivateChat, skillLabel, type Voice } from "../chat/messages.ts";
 import {
@@ -42,7 +43,7 @@ export function usage(message: string): PluginError {
 
 /** How to show an open diff: as messages in the chat that it is meant for, else as the reply. */
 export function diffVoice(ctx: CommandCtx, repair: Proposed): Voice {
-  if (repair.state === "awaiting-approval") return voiceFor(ctx, repair);
+  if (repair.state !== "awaiting-owner") return voiceFor(ctx, repair);
   return isSameChat(repair.owner_chat, ctx.origin) ? voiceFor(ctx) : replyVoice(ctx);
 }
 
@@ -54,6 +55,10 @@ export function isInCharge({ origin }: CommandCtx, repair: Repair): boolean {
   return isSameChat(repair.decided_by, origin) && user_id === origin.user_id;
 }
 
+export async function seesAll(ctx: CommandCtx): Promise<boolean> {
+  return ctx.host.has("owners") ? ctx.owners.includes() : isOperator(ctx);
+}
+
 /**
  * The repairs that the caller can name by id: an owner all, a guest their own in this chat, and an
  * approver also those that await an owner. Where the host names no owners everyone counts as one,
@@ -61,11 +66,12 @@ export function isInCharge({ origin }: CommandCtx, repair: Repair): boolean {
  */
 export async function visibleRepairs(ctx: CommandCtx): Promise<readonly Repair[]> {
   const all = await readRepairs(ctx);
-  if (ctx.host.has("owners") ? await ctx.owners.includes() : isOperator(ctx)) return all;
+  if (await seesAll(ctx)) return all;
   const isApprover = await mayApprove(ctx, ctx.origin);
   return all.filter(
     (each) =>
       isRequester(each, ctx.origin) ||
+      (each.preference && isSamePerson(each, ctx.origin)) ||
       (isApprover && (each.state === "awaiting-owner" || isInCharge(ctx, each))),
   );
 }
@@ -81,8 +87,9 @@ export async function listedRepairs(ctx: CommandCtx): Promise<readonly Repair[]>
 export function describe(ctx: CommandCtx, repair: Repair): string {
   const { id, origin, state, write } = repair;
   const fix = isApplied(repair) && repair.fix;
+  const subject = repair.skill ? skillLabel(repair) : "no skill chosen";
   const parts = [
-    repair.skill ? skillLabel(repair) : "no skill chosen",
+    repair.preference ? `the preference ${inlineText(repair.preference)}` : subject,
     state,
     isStaged(repair) && (write?.kind === "undo" ? "undo staged" : "staged"),
     fix === "lost" && "since removed by another edit",

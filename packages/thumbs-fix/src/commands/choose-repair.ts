@@ -9,8 +9,8 @@ import {
   visibleRepairs,
 } from "./caller.ts";
 
-export function hasSkill({ skill }: Repair, name: string): boolean {
-  return skill?.toLowerCase() === name.replaceAll("`", "").toLowerCase();
+export function hasSkill({ skill, preference }: Repair, name: string): boolean {
+  return !preference && skill?.toLowerCase() === name.replaceAll("`", "").toLowerCase();
 }
 
 function idIn(word: string): number | undefined {

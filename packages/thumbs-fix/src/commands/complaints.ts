@@ -18,8 +18,13 @@ import { type CommandCtx, usage, voiceFor } from "./caller.ts";
 import { chooseRepair, idAndRest } from "./choose-repair.ts";
 
 /** More words add to what the user said before, as long as both fit. */
-function withFeedback({ feedback: earlier }: Repair, added: string): Pick<Repair, "feedback"> {
+function withFeedback(
+  { feedback: earlier, skill, candidates }: Repair,
+  added: string,
+): Pick<Repair, "feedback"> {
   if (added === "") return {};
+  // Without a skill, the words are a preference, and new ones replace them.
+  if (candidates.length === 0 && !skill) return { feedback: added };
   const both = keptAnswer(`${earlier ?? ""}\n${added}`);
   return { feedback: both.cut ? added : both.feedback };
 }

@@ -3,22 +3,37 @@ import { catchUpIfNeeded } from "../5-upkeep/catch-up.ts";
 import { isRequester, type Repair } from "../repair/repair.ts";
 import { changeBook, editable, readRepairs } from "../repair/store.ts";
 import { type CommandCtx, isOperator, usage } from "./caller.ts";
+import {
+  casesCommand,
+  checkCommand,
+  exportCommand,
+  forgetCommand,
+  keepCommand,
+  tryCommand,
+} from "./cases.ts";
 import { badCommand, retryCommand, skillCommand } from "./complaints.ts";
 import { listHistory, listOpen } from "./listings.ts";
 import { copyCommand, demoCommand } from "./new-skills.ts";
-import { approveCommand, rejectCommand, showCommand, tryCommand, undoCommand } from "./verdicts.ts";
+import { preferCommand } from "./preferences.ts";
+import { approveCommand, rejectCommand, showCommand, undoCommand } from "./verdicts.ts";
 
 const HELP = [
   "/feedback list: the open repairs",
   "/feedback bad [what was wrong]: repair the skill behind the last reply",
   "/feedback skill [id] name: choose the skill to repair",
   "/feedback show [id]: a repair's diff",
-  "/feedback try [id] [request]: the model's answer with the edited skill",
+  "/feedback try [id] [request]: the model's answer before and after the edit",
   "/feedback approve [id or skill]: apply a diff, or as a guest pass it to an owner",
   "/feedback reject [id or skill]: close a repair",
   "/feedback retry [id] [what was wrong]: draft again",
   "/feedback undo [id or skill] [force]: take a repair back",
   "/feedback history [skill]: past repairs",
+  "/feedback prefer [wish]: keep a standing preference, or list yours",
+  "/feedback keep [id] [check]: keep an applied repair's request as a test case",
+  "/feedback check [skill]: run the kept cases",
+  "/feedback cases [skill]: list them",
+  "/feedback forget id: delete one",
+  "/feedback export [skill]: the cases as a promptfoo file",
   "/feedback copy [id]: repair your own copy of a read-only skill",
   "/feedback demo: create a sample skill to try this on",
 ].join("\n");
@@ -35,6 +50,12 @@ const SUBCOMMANDS = new Map<string, (args: string, ctx: CommandCtx) => Promise<s
   ["retry", retryCommand],
   ["undo", undoCommand],
   ["history", listHistory],
+  ["prefer", preferCommand],
+  ["keep", keepCommand],
+  ["check", checkCommand],
+  ["cases", casesCommand],
+  ["forget", forgetCommand],
+  ["export", exportCommand],
   ["copy", copyCommand],
   ["demo", demoCommand],
   ["help", async () => [HELP]],

@@ -24,7 +24,10 @@ export async function listHistory(skill: string, ctx: CommandCtx): Promise<strin
     .map((repair) => {
       const at = (wasApplied(repair) ? repair.applied_at : undefined) ?? repair.created_at;
       const when = at === undefined ? "imported" : day.format(at * 1000);
-      const why = repair.feedback ? `\n${inlineText(repair.feedback, 100)}` : "";
+      const why =
+        repair.feedback && repair.feedback !== repair.preference
+          ? `\n${inlineText(repair.feedback, 100)}`
+          : "";
       return `${describe(ctx, repair)} (${when})${why}`;
     });
   const older = repairs.length - entries.length;

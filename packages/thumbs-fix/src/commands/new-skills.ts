@@ -2,7 +2,7 @@ import { inlineText, readSkillHeader } from "@hermes/plugin-sdk";
 import { startAgain } from "../1-complaint/question.ts";
 import { requireApprover } from "../3-approval/rights.ts";
 import { plainText } from "../4-write/edits.ts";
-import { viewSkill } from "../4-write/write-skill.ts";
+import { viewSkill } from "../4-write/skill-files.ts";
 import type { Repair } from "../repair/repair.ts";
 import { exclusively } from "../repair/store.ts";
 import { type CommandCtx, usage } from "./caller.ts";

@@ -1,17 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { cutText, packMessages } from "@hermes/plugin-sdk";
+import { packMessages } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
-import { modelSeconds } from "../2-draft/draft.ts";
-import { trialRequest } from "../2-draft/prompts.ts";
 import { approve, reject, undo } from "../3-approval/decide.ts";
 import { mayApprove } from "../3-approval/rights.ts";
-import { noStoredDiff, showOpenDiff, storedDiff } from "../3-approval/show-diff.ts";
-import { quoted, skillLabel } from "../chat/messages.ts";
-import { LONGEST_EXCHANGE, memoryOf } from "../repair/in-memory.ts";
+import { changeParts, showOpenDiff, storedDiff } from "../3-approval/show-diff.ts";
 import {
   diffChat,
   type InState,
-  inChat,
   isApplied,
   isDelivered,
   isOpen,
@@ -20,17 +15,16 @@ import {
   isStaged,
   type Proposed,
 } from "../repair/repair.ts";
-import { readSnapshot } from "../repair/snapshots.ts";
 import { exclusively, readRepair } from "../repair/store.ts";
-import { type CommandCtx, describe, diffVoice, isOperator, replyVoice, usage } from "./caller.ts";
-import { chooseRepair, idAndRest } from "./choose-repair.ts";
+import { type CommandCtx, describe, diffVoice, isOperator, replyVoice } from "./caller.ts";
+import { chooseRepair } from "./choose-repair.ts";
 
 const RECEIPT_WAIT_MS = 1500;
 const RECEIPT_POLL_MS = 50;
 
 /** Whether the open diff awaits the caller, as opposed to a guest who has passed it on. */
 async function awaitsCaller(ctx: CommandCtx, repair: Proposed): Promise<boolean> {
-  return repair.state === "awaiting-approval" || mayApprove(ctx, ctx.origin);
+  return repair.state !== "awaiting-owner" || mayApprove(ctx, ctx.origin);
 }
 
 export function showCommand(word: string, ctx: CommandCtx): Promise<string[]> {
@@ -38,14 +32,15 @@ export function showCommand(word: string, ctx: CommandCtx): Promise<string[]> {
     const repair = await chooseRepair(ctx, word, {
       verb: "show",
       isVerdict: true,
-      fits: ({ edits }) => edits.length > 0,
+      fits: ({ edits, preference }) => edits.length > 0 || preference !== undefined,
       prefer: (repairs) => repairs.findLast(isProposed) ?? repairs.at(-1),
     });
     if (isProposed(repair) && (await awaitsCaller(ctx, repair)))
       return showOpenDiff(ctx, diffVoice(ctx, repair), repair);
+    if (repair.preference) return [describe(ctx, repair)];
     const diff = await storedDiff(ctx, repair);
     if (diff === undefined) return [`Repair ${repair.id} has no stored diff.`];
-    return packMessages([describe(ctx, repair), ...quoted(diff, replyVoice(ctx), "diff")]);
+    return packMessages([describe(ctx, repair), ...changeParts(diff, replyVoice(ctx))]);
   });
 }
 
@@ -110,28 +105,4 @@ export function undoCommand(args: string, ctx: CommandCtx): Promise<string[]> {
     });
     return [await undo(ctx, repair, ctx.origin, word !== args)];
   });
-}
-
-export async function tryCommand(args: string, ctx: CommandCtx): Promise<string[]> {
-  const [word, given] = idAndRest(args);
-  const repair = await chooseRepair(ctx, word, { verb: "try", isVerdict: true, fits: isProposed });
-  const { id } = repair;
-  // What a guest asked the agent is not shown to an owner in another chat.
-  const mayRecall = isOperator(ctx) || inChat(repair, ctx.origin);
-  const request = given || (mayRecall && memoryOf(ctx).exchangeOfRepair.get(id)?.request);
-  if (!request)
-    throw usage(
-      `I do not have the request, which is only ever held in memory. Add it: /feedback try ${id} followed by the request.`,
-    );
-  const edited = await readSnapshot(ctx, repair.after);
-  if (edited === undefined) throw usage(noStoredDiff(repair));
-  const answer = await ctx.model.text({
-    ...trialRequest(edited, cutText(request, LONGEST_EXCHANGE)),
-    timeoutSeconds: modelSeconds(ctx, replyVoice(ctx)),
-  });
-  return [
-    `With the edited ${skillLabel(repair)}, and without tools, the model answers:`,
-    ...quoted(cutText(answer.trim(), LONGEST_EXCHANGE, "…"), replyVoice(ctx)),
-    `The skill is unchanged. To apply the edit: /feedback approve ${id}`,
-  ];
 }

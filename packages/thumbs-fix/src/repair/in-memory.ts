@@ -5,7 +5,7 @@ export const LONGEST_EXCHANGE = 8000;
 const MOST_EXCHANGES = 100;
 const MOST_REACTIONS = 1000;
 
-/** What was said in a turn. It is never written to disk. */
+/** What was said in a turn. Only a kept case puts a request on disk. */
 export interface Exchange {
   request?: string | undefined;
   /** Held only with `share_exchange`. */

@@ -6,7 +6,9 @@ export const LONGEST_ANSWER = 4096;
 
 /** The SHA-256 of a version of a skill, which names a file under `snapshots/`. */
 const digest = z.string().regex(/^[0-9a-f]{64}$/);
-const edit = z.object({ old_string: z.string(), new_string: z.string() });
+/** Relative to the skill's folder. Without it, the file is SKILL.md. */
+const file_path = z.string().optional();
+const edit = z.object({ old_string: z.string(), new_string: z.string(), file_path });
 
 /** A chat, and a person in it. */
 const party = z.object({
@@ -16,17 +18,40 @@ const party = z.object({
   user_id: z.string().optional(),
 });
 
-/** A journal entry: stored before a skill is written, and removed once the outcome is known. */
-const journalEntry = z.object({
-  kind: z.enum(["apply", "undo"]),
+const fileWrite = z.object({
+  file_path,
   before: digest,
   after: digest,
   /** Set when the write is staged: the host holds it until its own approval command. */
   pending_id: z.string().optional(),
+  /** The file as someone else edited it while the write was staged. It is among `kept`. */
+  overtaken: digest.optional(),
+});
+
+/** A journal entry: stored before a skill is written, and removed once the outcome is known. */
+const journalEntry = fileWrite.extend({
+  kind: z.enum(["apply", "undo"]),
+  /** The files after the first. All of them are written, or none stays so. */
+  others: z.array(fileWrite).optional(),
   /** The user has been told that it was cut short, or that the skill changed while it was staged. */
   warned: z.boolean().optional(),
-  /** The skill as someone else edited it while the write was staged. It is among `kept`. */
-  overtaken: digest.optional(),
+});
+
+/** A request that an applied repair put right, kept with its user's consent. */
+export const caseSchema = z.object({
+  /** That of its repair, which it can outlive. */
+  id: z.number().int().positive(),
+  origin: party,
+  reachable: z.boolean(),
+  skill: z.string(),
+  path: z.string(),
+  /** The linked files that the model is given beside SKILL.md. */
+  files: z.array(z.string()),
+  request: z.string(),
+  /** Plain words, `/pattern/` or `not /pattern/`. */
+  check: z.string(),
+  /** A digest of those files as last seen, by which a rewrite is noticed. */
+  version: digest,
 });
 
 /** What a repair carries from one state to the next. */
@@ -45,16 +70,24 @@ export const carriedFields = z.object({
   thumbs: z.array(z.object({ message_id: z.string(), on: z.boolean() })),
   /** The skills that may be at fault. */
   candidates: z.array(z.string()),
+  /** The candidates' linked files that the turn opened. */
+  opened: z.array(z.object({ skill: z.string(), file_path: z.string() })).optional(),
   /** They come from an `earlier` turn or a `doubtful` one, or the user has `chosen` the skill. */
   caveat: z.enum(["earlier", "doubtful", "chosen"]).optional(),
   skill: z.string().optional(),
   path: z.string().optional(),
   /** The requester's answer to "What went wrong?". */
   feedback: z.string().optional(),
-  /** The latest draft, and the skill without and with it. A closed repair can still show them. */
+  /** The latest draft, and SKILL.md without and with it. A closed repair can still show them. */
   edits: z.array(edit),
   before: digest.optional(),
   after: digest.optional(),
+  /** The same for each linked file that it changes. */
+  linked: z.array(z.object({ file_path: z.string(), before: digest, after: digest })).optional(),
+  /** What the draft does to kept cases. */
+  warning: z.string().optional(),
+  /** In place of a draft: the requester's standing preference. */
+  preference: z.string().optional(),
   /** The messages of diffs that are no longer open, in the requester's chat. */
   former_diff_ids: z.array(z.string()).optional(),
   /** The same in owners' chats, each as `<chat>:<message id>`. */
@@ -76,10 +109,7 @@ const asking = {
   }),
 };
 
-const proposed = {
-  skill: z.string(),
-  before: digest,
-  after: digest,
+const shown = {
   /** For each message of the diff, its ids once it is delivered. */
   diff: z.array(z.array(z.string()).nullable()).optional(),
   /** The chat that got the whole diff as a command's reply. */
@@ -88,11 +118,12 @@ const proposed = {
   error: z.string().optional(),
 };
 
+const proposed = { ...shown, skill: z.string(), before: digest, after: digest };
+
 const written = {
-  skill: z.string(),
   applied_at: z.number().optional(),
   applied_order: z.number(),
-  /** The agent has yet to be told to read the skill again. */
+  /** The agent has yet to be told to read the skill again, or that a preference is gone. */
   reread: z.boolean().optional(),
 };
 
@@ -102,12 +133,15 @@ function state<const Name extends string, Fields extends z.ZodRawShape>(name: Na
 
 export const repairSchema = z.discriminatedUnion("state", [
   state("awaiting-skill", asking),
-  state("awaiting-answer", { ...asking, skill: z.string() }),
+  // Without a skill, the answer is offered as a preference.
+  state("awaiting-answer", asking),
   // With an `error`, the model call is over and the repair waits for `/feedback retry`.
   state("drafting", { skill: z.string(), feedback: z.string(), error: z.string().optional() }),
   state("awaiting-approval", proposed),
   // A guest has approved, and the diff has gone on to `owner_chat`.
   state("awaiting-owner", { ...proposed, owner_chat: party }),
+  // A preference awaits its user. Its message is answered as a diff is.
+  state("offered", { ...shown, preference: z.string() }),
   // `fix` says whether the skill still holds the edits. `replaced` is by another repair.
   state("applied", { ...written, fix: z.enum(["present", "lost", "replaced"]).optional() }),
   state("undone", written),
@@ -119,20 +153,44 @@ export const repairSchema = z.discriminatedUnion("state", [
 
 export type Edit = z.infer<typeof edit>;
 export type Write = z.infer<typeof journalEntry>;
+export type FileWrite = z.infer<typeof fileWrite>;
+export type Case = z.infer<typeof caseSchema>;
 export type Repair = z.infer<typeof repairSchema>;
 export type State = Repair["state"];
 export type InState<S extends State> = Extract<Repair, { state: S }>;
 /** A question is open. */
 export type Asking = InState<"awaiting-skill" | "awaiting-answer">;
 /** A diff is open. */
-export type Proposed = InState<"awaiting-approval" | "awaiting-owner">;
+export type Diffed = InState<"awaiting-approval" | "awaiting-owner">;
+/** A diff or a preference awaits a verdict. */
+export type Proposed = Diffed | InState<"offered">;
+/** What a repair does to one file. */
+export type FileChange = Pick<Repair, "edits" | "before" | "after"> & Pick<Edit, "file_path">;
+
+/** The files that a repair changes. */
+export function filesOf({ edits, before, after, linked = [] }: Repair): FileChange[] {
+  const main: Omit<FileChange, "edits"> = { before, after };
+  return [main, ...linked]
+    .map((file) => ({ ...file, edits: edits.filter((each) => each.file_path === file.file_path) }))
+    .filter((file) => file.edits.length > 0 || linked.length === 0);
+}
+
+/** The linked files of its skill that the turn opened, or that it changes. */
+export function linkedPaths({ skill, opened = [], linked = [] }: Repair): string[] {
+  const files = [...opened.filter((each) => each.skill === skill), ...linked];
+  return [...new Set(files.map((each) => each.file_path))];
+}
+
+export function partsOf(write: Write | undefined): FileWrite[] {
+  return write ? [write, ...(write.others ?? [])] : [];
+}
 
 export function isAsking(repair: Repair): repair is Asking {
   return repair.state === "awaiting-skill" || repair.state === "awaiting-answer";
 }
 
 export function isProposed(repair: Repair): repair is Proposed {
-  return repair.state === "awaiting-approval" || repair.state === "awaiting-owner";
+  return ["awaiting-approval", "awaiting-owner", "offered"].includes(repair.state);
 }
 
 export function isOpen(repair: Repair): boolean {
@@ -148,7 +206,7 @@ export function wasApplied(repair: Repair): repair is InState<"applied" | "undon
 }
 
 export function isStaged(repair: Repair): boolean {
-  return repair.write?.pending_id !== undefined;
+  return partsOf(repair.write).some(({ pending_id }) => pending_id !== undefined);
 }
 
 export function errorOf(repair: Repair): string | undefined {

@@ -3,12 +3,13 @@ import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { inlineText, PluginError } from "@hermes/plugin-sdk";
 import { readUpTo, writeFileAtomically } from "@hermes/plugin-sdk/storage";
+import type { ChangedFile } from "../2-draft/check-draft.ts";
 import type { Ctx } from "../settings.ts";
-import type { Repair } from "./repair.ts";
+import { partsOf, type Repair } from "./repair.ts";
 import { changeRepair, readRepairs } from "./store.ts";
 
 const LARGEST_COPY_BYTES = 16 * 1024 * 1024;
-const MOST_KEPT = 5;
+const MOST_KEPT = 10;
 
 export function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
@@ -47,15 +48,32 @@ export async function saveSnapshot(ctx: Ctx, text: string): Promise<string> {
   throw new PluginError("storage", `the backup ${file} did not read back; check the disk`);
 }
 
+/** Stores both versions of a draft's files. `skill` is its SKILL.md, which may be unchanged. */
+export async function saveDraft(
+  ctx: Ctx,
+  skill: string,
+  files: readonly ChangedFile[],
+): Promise<{ before: string; after: string; linked: Repair["linked"] }> {
+  const save = async (before: string, after: string) => ({
+    before: await saveSnapshot(ctx, before),
+    after: await saveSnapshot(ctx, after),
+  });
+  const linked = [];
+  for (const { file_path, content, after } of files)
+    if (file_path) linked.push({ file_path, ...(await save(content, after)) });
+  const main = await save(skill, files.find(({ file_path }) => !file_path)?.after ?? skill);
+  return { ...main, linked: linked.length > 0 ? linked : undefined };
+}
+
 /** Deletes the versions that no repair refers to any more. */
 export async function pruneSnapshots(ctx: Ctx): Promise<void> {
   const used = new Set(
-    (await readRepairs(ctx)).flatMap(({ before, after, write, kept = [] }) => [
-      before,
-      after,
-      write?.before,
-      write?.after,
-      ...kept,
+    (await readRepairs(ctx)).flatMap((repair) => [
+      ...[repair, ...(repair.linked ?? []), ...partsOf(repair.write)].flatMap((each) => [
+        each.before,
+        each.after,
+      ]),
+      ...(repair.kept ?? []),
     ]),
   );
   for (const name of await readdir(join(ctx.dataDir, "snapshots")).catch(() => [])) {

@@ -4,6 +4,7 @@ import { openState, withLock } from "@hermes/plugin-sdk/storage";
 import * as z from "@hermes/plugin-sdk/zod";
 import type { Ctx } from "../settings.ts";
 import {
+  caseSchema,
   isApplied,
   isAsking,
   isOpen,
@@ -23,6 +24,7 @@ const bookSchema = z.object({
   /** The folders whose Python state has been taken over. */
   imported: z.array(z.string()),
   repairs: z.array(repairSchema),
+  cases: z.array(caseSchema).optional(),
 });
 
 /** All of `repairs.json`. */
@@ -80,7 +82,11 @@ function hasUnfinishedWork({ repairs }: Book): boolean {
 
 function forgetOldest(from: Book): void {
   const finished = from.repairs.filter((each) => !isOpen(each) && !each.write);
-  const applied = finished.filter(isApplied).sort((a, b) => a.applied_order - b.applied_order);
+  // A preference lasts until it is undone.
+  const applied = finished
+    .filter(isApplied)
+    .filter(({ preference }) => !preference)
+    .sort((a, b) => a.applied_order - b.applied_order);
   const closed = finished.filter(({ state }) => state !== "applied");
   const old = new Set([...applied.slice(0, -MOST_APPLIED), ...closed.slice(0, -MOST_CLOSED)]);
   from.repairs = from.repairs.filter((each) => !old.has(each));

@@ -17,9 +17,9 @@ const AGAIN = ["awaiting-skill", "awaiting-answer", "drafting"] as const;
 
 /** Where each state can lead. A diff that is sent again leads to its own state. */
 const TRANSITIONS: Record<State, readonly State[]> = {
-  "awaiting-skill": [...AGAIN, "expired", "rejected", "failed"],
-  "awaiting-answer": [...AGAIN, "expired", "rejected", "failed"],
-  drafting: [...AGAIN, "awaiting-approval", "not-at-fault", "rejected", "failed"],
+  "awaiting-skill": [...AGAIN, "offered", "expired", "rejected", "failed"],
+  "awaiting-answer": [...AGAIN, "offered", "expired", "rejected", "failed"],
+  drafting: [...AGAIN, "awaiting-approval", "offered", "not-at-fault", "rejected", "failed"],
   "awaiting-approval": [
     ...AGAIN,
     "awaiting-approval",
@@ -29,6 +29,7 @@ const TRANSITIONS: Record<State, readonly State[]> = {
     "failed",
   ],
   "awaiting-owner": [...AGAIN, "awaiting-owner", "applied", "rejected", "failed"],
+  offered: [...AGAIN, "offered", "applied", "rejected"],
   applied: ["undone"],
   undone: [],
   // The host can still carry out a write that was staged before the repair closed.
@@ -45,6 +46,15 @@ export type Next = {
   [S in State]: Omit<InState<S>, AlwaysCarried> & Partial<Pick<Repair, AlwaysCarried>>;
 }[State];
 
+/** Clears the last draft, when it no longer belongs to the repair. */
+export const NO_DRAFT = {
+  edits: [],
+  before: undefined,
+  after: undefined,
+  linked: undefined,
+  warning: undefined,
+} satisfies Partial<Repair>;
+
 export function canRedraft(repair: Repair): boolean {
   return TRANSITIONS[repair.state].includes("drafting") && !isStaged(repair);
 }
@@ -56,7 +66,7 @@ function formerDiffIds(
   const ids = repair.diff?.flatMap((part) => part ?? []) ?? [];
   const recent = (earlier: string[] = [], added: string[]): string[] =>
     [...earlier, ...added].slice(-MOST_FORMER_DIFF_IDS);
-  if (repair.state === "awaiting-approval")
+  if (repair.state !== "awaiting-owner")
     return { former_diff_ids: recent(repair.former_diff_ids, ids) };
   const inOwnerChat = ids.map((id) => `${chatKey(repair.owner_chat)}:${id}`);
   return { former_owner_diff_ids: recent(repair.former_owner_diff_ids, inOwnerChat) };
