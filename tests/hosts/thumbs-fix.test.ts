@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { ModelRequest } from "../mocks/model-request.ts";
@@ -19,6 +19,10 @@ const ASK = "Give me the weekly report";
 const skill = (name: string, header = "description: Use when asked.") =>
   `---\nname: ${name}\n${header}\n---\n\nWrite every date as MM/DD/YYYY.\nSave to C:\\temp\\new.`;
 const WINDOWS_SKILL = `\ufeff${skill("windows-notes").replaceAll("\n", "\r\n")}`;
+
+const RATES = "shelf/travel/mileage/references/rates.md";
+const OLD_RATES = "\ufeff# Rates\r\n\r\nPay 0.30 for each mile.";
+const SHARED = "team-skills/minutes/SKILL.md";
 
 const bytes = (hermes: Hermes, file: string) => readFileSync(join(hermes.home.path, file), "utf8");
 const fixed = (content: string) => content.replace("MM/DD/YYYY", "DD/MM/YYYY");
@@ -57,7 +61,12 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
       "skills/broken/SKILL.md": skill("broken", "description: Use when: asked: twice"),
       "skills/slashed/SKILL.md": skill("slashed"),
       "skills/local/SKILL.md": skill("local"),
+      "skills/wordy/SKILL.md": skill("wordy", `description: ${"long ".repeat(250)}`),
+      "shelf/travel/mileage/SKILL.md": skill("mileage-claims"),
+      [RATES]: OLD_RATES,
+      [SHARED]: skill("team-minutes"),
     },
+    config: { skills: { external_dirs: ["team-skills"] } },
   });
   const hasReactions = build.has("gateway_platform_event");
   const uses = () => JSON.parse(bytes(hermes, "skills/.usage.json"))["weekly-report"].use_count;
@@ -133,14 +142,95 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     expect(bytes(hermes, file)).toBe(WINDOWS_SKILL);
   });
 
-  it("names a header that Hermes refuses, in a group, by commands", async () => {
-    const chat = hermes.telegram.group({ id: -100701 });
-    await report(chat, "Use skill broken");
-    await chat.ask("/feedback bad use DD/MM/YYYY", /Nothing has changed yet/);
-    const other = hermes.telegram.group({ id: -100701, user: users.friend });
+  it.each([
+    ["broken", -100701, "YAML"],
+    ["wordy", -100704, "1024"],
+  ])("says why Hermes would refuse %s before it calls the model", async (name, id, reason) => {
+    const chat = hermes.telegram.group({ id });
+    await report(chat, `Use skill ${name}`);
+    const asked = hermes.model.requests.length;
+    const answer = await chat.ask("/feedback bad use DD/MM/YYYY", /refuses its header/);
+    expect([answer.text, hermes.model.requests.length]).toEqual([
+      expect.stringContaining(reason),
+      asked,
+    ]);
+  });
+
+  it("repairs a symlinked skill's reference file, checks its case, and undoes it from a terminal", async () => {
+    const { home, model } = hermes;
+    symlinkSync(join(home.path, "shelf/travel/mileage"), join(home.path, "skills/mileage"));
+    const open = callTool("skill_view", { name: "mileage", file_path: "references/rates.md" });
+    model.reset();
+    model.on("turn", ({ userText, toolResults, tools }) => {
+      if (tools.length > 0) return toolResults.length === 0 ? open : "Orders on 0.30";
+      if (!userText.includes("yes or no")) return /Pay \S+/.exec(userText)?.[0] ?? "No rate";
+      return userText.includes("Pay 0.45") ? "yes" : "no";
+    });
+    const edits = [{ file_path: "references/rates.md", old_string: "0.30", new_string: "0.45" }];
+    model.on("structured", ({ userText }) => ({
+      json: { edits: userText.includes("Pay 0.30") ? edits : [] },
+    }));
+    const chat = hermes.telegram.group({ id: -100705 });
+    await report(chat, "What do I get for a mile?");
+    const diff = await chat.ask("/feedback bad the rate is 0.45", /Nothing has changed yet/);
+    expect(diff.text).toContain("0.30 → 0.45");
+    const other = hermes.telegram.group({ id: -100705, user: users.friend });
     await other.ask("/feedback approve", /nothing to approve/);
-    const answer = await chat.ask("/feedback approve", /was not changed/);
-    expect(answer.text).toContain("refuses its header");
+    const id = /repair (\d+)/.exec((await chat.ask("/feedback approve", /Applied/)).text)?.[1];
+    const repaired = OLD_RATES.replace("0.30", "0.45");
+    expect(bytes(hermes, RATES)).toBe(repaired);
+
+    await chat.ask("/feedback keep", /Kept/);
+    expect(await home.cli(["thumbs-fix", "check"])).toMatchObject({ code: 0 });
+    home.write(RATES, "Pay 0.20 for each mile.");
+    await chat.ask("/feedback check mileage", /fails, in the model's opinion/);
+    await hermes.telegram.dm().waitForMessage(/was rewritten, and has kept cases/);
+    const failure = { code: 1, stdout: expect.stringContaining("0 passed, 1 failed") };
+    expect(await home.cli(["thumbs-fix", "check"])).toMatchObject(failure);
+    expect(await hermes.run(["thumbs-fix", "check"])).toMatchObject(failure);
+
+    home.write(RATES, repaired);
+    expect((await home.cli(["run", `/feedback undo ${id}`])).stdout).toContain("Undid");
+    expect(bytes(hermes, RATES)).toBe(OLD_RATES);
+    rmSync(join(home.path, "skills/mileage"));
+    scriptModel(hermes);
+  });
+
+  it.each([
+    ["a symlinked category", "mileage", "shelf/travel/mileage/SKILL.md", -100706],
+    ["skills.external_dirs", "minutes", SHARED, -100707],
+  ])("repairs a skill in %s, and undoes it from a terminal", async (_, name, file, id) => {
+    const category = join(hermes.home.path, "skills/travel");
+    if (!existsSync(category)) symlinkSync(join(hermes.home.path, "shelf/travel"), category);
+    const original = bytes(hermes, file);
+    const chat = hermes.telegram.group({ id });
+    await report(chat, `Use skill ${name}`);
+    await chat.ask("/feedback bad use DD/MM/YYYY", /Nothing has changed yet/);
+    const { text } = await chat.ask("/feedback approve", /Applied/);
+    expect(bytes(hermes, file)).toBe(fixed(original));
+    await hermes.home.cli(["run", /\/feedback undo \d+/.exec(text)?.[0] ?? ""]);
+    expect(bytes(hermes, file)).toBe(original);
+  });
+
+  it("gives a guest's preference to their next turn, and to nobody else's", async () => {
+    hermes.model.when(/Say hello/, "Orders on hold 🙂");
+    const guest = hermes.telegram.group({ id: -100708, user: users.friend });
+    await report(guest, "Say hello");
+    await guest.ask("/feedback bad Never use emoji with me", /standing preference/);
+    await guest.ask("/feedback approve", /Applied/);
+    const isTold = async (chat) => {
+      await report(chat, "Say hello again");
+      const turn = hermes.model.requests.findLast(({ tools }) => tools.length > 0);
+      return JSON.stringify(turn?.messages).includes("Never use emoji");
+    };
+    const others = hermes.telegram.group({ id: -100708 });
+    const direct = hermes.telegram.dm(users.friend);
+    expect([await isTold(guest), await isTold(others), await isTold(direct)]).toEqual([
+      true,
+      false,
+      true,
+    ]);
+    scriptModel(hermes);
   });
 
   it("repairs a skill loaded by its slash command, and notices when the fix is lost", async () => {

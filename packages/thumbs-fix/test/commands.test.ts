@@ -67,7 +67,7 @@ describe("/feedback", () => {
   it("try answers the failed request with the edited skill, and stores neither", async () => {
     const { host, chat } = setUp();
     await chat.react(await chat.ask("plan my private week"), "👎");
-    host.answerWith({ edits: [MONDAY] }, "Monday: swim", "Again");
+    host.answerWith({ edits: [MONDAY] }, "Monday: swim", "Sunday: swim", "yes", "no", "Again");
     await chat.say("wrong day");
     expect(host.modelRequests).toHaveLength(1);
     expect(await chat.feedback("try")).toContain("Monday: swim");

@@ -83,6 +83,7 @@ describe("from a thumbs-down to a repaired skill", () => {
     await chat.react(await chat.ask("hello", []), "👎");
     expect(chat.last).toContain("used no skill");
     const own = chat.lastId;
+    await chat.feedback("reject");
     const reply = await chat.ask();
     await chat.react(own, "👎");
     await chat.react(String(Number(reply) - 1), "👎");

@@ -64,8 +64,21 @@ describe("applying", () => {
     ]);
   });
 
-  it("names a header that the host refuses", async () => {
-    const { chat } = setUp({}, PLAN.replace(/description.*\n/, ""));
+  it("names a header that the host refuses before it calls the model, and keeps the answer", async () => {
+    const { host, chat } = setUp({}, PLAN.replace(/description.*\n/, ""));
+    await chat.propose(MONDAY);
+    expect(chat.last).toMatch(/would refuse.*header of plan.*a description/);
+    expect(host.modelRequests).toEqual([]);
+    writeSkill(host, PLAN);
+    await chat.feedback("retry");
+    expect(chat.last).toContain("+1. Start the week on Monday.");
+  });
+
+  it("names a header that the host refuses only when it writes", async () => {
+    const { chat, skills } = onHermes();
+    skills.distort = () => {
+      throw new PluginError("refused", "YAML frontmatter parse error");
+    };
     await chat.repair(MONDAY);
     expect(chat.last).toMatch(/refuses its header.*SKILL\.md/);
   });

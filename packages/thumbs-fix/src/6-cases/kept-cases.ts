@@ -79,7 +79,9 @@ export function noteVersions(book: Book, versions: ReadonlyMap<number, string>):
 /** Offers the check, once, when something other than a repair has rewritten a skill with cases. */
 export async function offerCheck(ctx: Ctx, skill: string): Promise<void> {
   const versions = await newVersions(ctx, skill);
-  if (versions.size === 0) return;
+  const hasChats = (await readCases(ctx)).some((each) => versions.has(each.id) && each.reachable);
+  // A terminal leaves the offer to the gateway, which knows the owner.
+  if (versions.size === 0 || (hasChats && !ctx.host.has("send"))) return;
   const text = `${inlineText(skill)} was rewritten, and has kept cases. To see whether they still pass, at up to two model calls each: ${inlineText(`/feedback check ${skill}`)}`;
   const [chat] = await ownerChats(ctx);
   // Where the host names no owners, each user is the owner of their own cases.

@@ -1,4 +1,4 @@
-import { cutText, errorMessage, inlineText, packMessages } from "@hermes/plugin-sdk";
+import { cutText, errorMessage, inlineText, PluginError, packMessages } from "@hermes/plugin-sdk";
 import { commandSeconds } from "../2-draft/draft.ts";
 import { isSamePerson } from "../3-approval/preferences.ts";
 import { noStoredDiff, storedFiles } from "../3-approval/show-diff.ts";
@@ -157,7 +157,8 @@ export async function tryCommand(args: string, ctx: CommandCtx): Promise<string[
   const asked = cutText(request, LONGEST_EXCHANGE);
   // What matters most comes first, in case time runs out.
   const after = await answerWith(ctx, withVersions(files, edited), asked, seconds);
-  if (after.answer === undefined) return [`The model gave no answer: ${after.error}`];
+  if (after.answer === undefined)
+    throw new PluginError("unavailable", `the model gave no answer: ${after.error}`);
   const before = await answerWith(ctx, withVersions(files, changed), asked, seconds);
   const check = kept?.check ?? repair.feedback ?? "";
   const report = async (when: string, outcome: typeof after): Promise<string[]> => {

@@ -36,6 +36,14 @@ export function writeSkill(host: FakeHost, content: string | Buffer, name = "pla
   writeFileSync(skillPath(host, name), content);
 }
 
+export const RATES = "references/rates.md";
+export const linkedPath = (host: FakeHost, file = RATES) => join(host.home, "skills/plan", file);
+
+export function writeLinked(host: FakeHost, content: string, file = RATES) {
+  mkdirSync(dirname(linkedPath(host, file)), { recursive: true });
+  writeFileSync(linkedPath(host, file), content);
+}
+
 /** Everything that the plugins have stored, as one text. */
 export function stored(host: FakeHost): string {
   return readTexts(join(host.home, "plugin-data")).join("\n");
@@ -52,6 +60,8 @@ export class Chat {
   context: string | undefined;
   /** Whether the host reports the ids of replies and who reacts. */
   exact = false;
+  /** The linked files that its turns open in each skill. */
+  opens: string[] = [];
 
   constructor(host: FakeHost, origin: Origin = {}) {
     this.host = host;
@@ -96,6 +106,8 @@ export class Chat {
     for (const name of skills) {
       const view = { ...ids, tool_name: "skill_view", args: { name }, status: "ok" };
       await this.host.emit("post_tool_call", view, call);
+      for (const file_path of this.opens)
+        await this.host.emit("post_tool_call", { ...view, args: { name, file_path } }, call);
     }
     await during?.(ids);
     await this.host.emit("post_llm_call", { ...ids, assistant_response: "a poor reply" }, call);

@@ -10,6 +10,8 @@ export class HermesSkills {
   distort = (content: string) => content;
   /** Runs just after a write. */
   afterWrite = () => {};
+  /** Runs just before a linked file is written. */
+  beforeFileWrite = () => {};
   readonly pending = new Map<string, () => Promise<unknown>>();
   #count = 0;
   readonly #shipped: Record<string, string>;
@@ -40,6 +42,12 @@ export class HermesSkills {
       });
     return {
       view: folder.view,
+      viewFile: folder.viewFile,
+      replaceFile: (name, file, content) =>
+        gate(async () => {
+          this.beforeFileWrite();
+          await folder.replaceFile(name, file, this.distort(content));
+        }),
       create: (name, content) => gate(() => folder.create(name, content)),
       replace: (name, content) => rewrite(name, () => content),
       patch: (name, { old_string, new_string }) =>
