@@ -86,10 +86,12 @@ export function withHostTable(page: string, packages: LoadedPackage[]): string {
   const hosts = packages
     .flatMap(({ name, host }) => (host ? { folder: name, host } : []))
     .sort((one, other) => place(one.folder) - place(other.folder));
+  // A host that runs no turns, as MCP, would only fill these tables with "none".
+  const agents = hosts.filter(({ host }) => host.hooks.includes("pre_llm_call"));
   const plugins = packages.flatMap(({ plugin }) => plugin ?? []);
   const rows = plugins.map((plugin) => [
     `[${plugin.name}](../packages/${plugin.name}/README.md)`,
-    ...hosts.map(({ folder, host }) => {
+    ...agents.map(({ folder, host }) => {
       const wasRun = Object.values(RUNS[folder] ?? {})
         .flat()
         .includes(plugin.name);
@@ -98,7 +100,7 @@ export function withHostTable(page: string, packages: LoadedPackage[]): string {
   ]);
   const gaps = plugins.flatMap((plugin) => {
     const byLack = new Map<string, string[]>();
-    for (const { host } of hosts) {
+    for (const { host } of agents) {
       const lack = compare(plugin, host).lacks.map(code).join(", ");
       if (lack) byLack.set(lack, [...(byLack.get(lack) ?? []), host.name]);
     }
@@ -109,7 +111,7 @@ export function withHostTable(page: string, packages: LoadedPackage[]): string {
     ...hosts.map(({ host }) => (supplies(host, ability) ? "yes" : "no")),
   ]);
   const tables = [
-    table(["Plugin", ...hosts.map(({ host }) => host.name)], rows),
+    table(["Plugin", ...agents.map(({ host }) => host.name)], rows),
     "## What a plugin can do where",
     table(["Capability", ...hosts.map(({ host }) => host.name)], abilities),
     "## What is missing where",

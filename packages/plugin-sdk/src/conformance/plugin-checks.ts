@@ -62,6 +62,10 @@ export const PLUGIN_CHECKS: readonly Check[] = [
     run: (trial) =>
       expectReply(trial, `skills ${trial.word}`, "patched true overwrote false invented false"),
   },
+  {
+    name: "ledgers can be read, and not cleared",
+    run: (trial) => expectReply(trial, `ledgers ${trial.word}`, "found true cleared false"),
+  },
 ];
 
 /** These look back over the whole run, so they come last. */

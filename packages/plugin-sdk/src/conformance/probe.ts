@@ -7,6 +7,10 @@ import { PluginError } from "../errors.ts";
 import { HOOKS, type HookName } from "../hooks/catalog.ts";
 import { fieldsAt } from "../hooks/events.ts";
 import type { Verdicts } from "../hooks/verdicts.ts";
+import { withLedger } from "../ledger/define-ledger.ts";
+import { field } from "../ledger/fields.ts";
+import { createLedger } from "../ledger/ledger.ts";
+import { count } from "../ledger/measures.ts";
 import type { Origin } from "../origin.ts";
 import type { Plugin } from "../plugin.ts";
 import { SERVICE_NAMES } from "../services/table.ts";
@@ -80,7 +84,17 @@ function judgeTool(args: Record<string, unknown> = {}): Verdicts["pre_tool_call"
 /** The reply that stands in for the next model call. */
 let standIn: string | undefined;
 
-type ProbeContext = Context<{ needs: "send" | "model" | "skills" }>;
+type ProbeContext = Context<{ needs: "send" | "model" | "skills" | "ledgers" }>;
+
+const words = createLedger({
+  command: "conformance-log",
+  file: "words.jsonl",
+  title: "Words",
+  row: { word: field.text(20) },
+  groups: { words: "word" },
+  metrics: { uses: { of: count(), meaning: "Times that it was given" } },
+  recent: ["word"],
+});
 
 const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promise<string>> = {
   async send(word, ctx) {
@@ -95,6 +109,15 @@ const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promis
   async model(word, ctx) {
     const schema = z.object({ answer: z.string() });
     return (await ctx.model.json({ instructions: "Answer in JSON.", input: word, schema })).answer;
+  },
+  async ledgers(word, ctx) {
+    await words.append(ctx, { word });
+    const cleared = await ctx.ledgers.ask(ctx.name, "clear").then(
+      () => true,
+      () => false,
+    );
+    const { report } = await ctx.ledgers.ask(ctx.name, "all words");
+    return `found ${report?.rows.some(([label]) => label?.value === word)} cleared ${cleared}`;
   },
   async skills(name, { skills }) {
     await skills.create(name, `---\nname: ${name}\ndescription: A trial.\n---\n\nSay before.\n`);
@@ -111,11 +134,10 @@ const SERVICE_TRIALS: Record<string, (word: string, ctx: ProbeContext) => Promis
   },
 };
 
-/** Writes every event to a journal, where the suite reads it from any process, and acts on cues. */
-export const probe: Plugin = definePlugin({
+const plugin = definePlugin({
   name: "conformance-probe",
   description: "Records what a host does, for the conformance suite",
-  needs: ["send", "model", "skills"],
+  needs: ["send", "model", "skills", "ledgers"],
   settings: z.object({
     word: z.string().default("unset").describe("Any word."),
     cron: z.string().default("off").describe("When its schedule runs."),
@@ -206,3 +228,6 @@ export const probe: Plugin = definePlugin({
   },
   stop: (ctx) => record("stop", {}, ctx),
 });
+
+/** Writes every event to a journal, where the suite reads it from any process, and acts on cues. */
+export const probe: Plugin = withLedger(plugin, words);
