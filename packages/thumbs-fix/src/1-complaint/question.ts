@@ -1,6 +1,6 @@
 import { cutText, inlineText } from "@hermes/plugin-sdk";
 import { draft } from "../2-draft/draft.ts";
-import { asPreference, PREFERENCE_LIMIT } from "../3-approval/preferences.ts";
+import { asPreference, PREFER_HINT, PREFERENCE_LIMIT } from "../3-approval/preferences.ts";
 import { offerPreference } from "../3-approval/show-diff.ts";
 import {
   outboxKey,
@@ -89,7 +89,7 @@ function questionText(ctx: Ctx, voice: Voice, repair: Asking): string {
   }[caveat === "doubtful" || caveat === "earlier" ? caveat : "certain"];
   const list = candidates.map((name, index) => `${index + 1}. ${inlineText(name)}`).join("\n");
   const how = listens ? "Send" : "Use /feedback skill with";
-  return `${lead}\n${list}\n\nWhich one should I repair? ${how} its name or number. ${cancel}`;
+  return `${lead}\n${list}\n\nWhich one should I repair? ${how} its name or number. ${cancel}${caveat === "earlier" ? `\n\n${PREFER_HINT}` : ""}`;
 }
 
 /** The state that gets the first thing still missing: a skill, an answer, a draft or consent. */
@@ -112,7 +112,7 @@ export async function askOrDraft(ctx: Ctx, voice: Voice, repair: Repair): Promis
   const viewed = skill ? await ctx.skills.view(skill).catch(() => undefined) : undefined;
   if (viewed?.readOnly) {
     await moveRepair(ctx, id, { state: "failed", error: "the skill is read-only" });
-    const text = `That reply used ${skillLabel(repair)}, which is read-only, as a skill that a plugin ships is. To make a copy of your own and repair that: /feedback copy ${id}`;
+    const text = `That reply used ${skillLabel(repair)}, which is read-only, as a skill that a plugin ships is. To make a copy of your own and repair that: /feedback copy ${id}\n\n${PREFER_HINT}`;
     return { replies: await say(ctx, voice, origin, text) };
   }
   if (repair.state === "drafting") return { replies: [], drafting: repair };
