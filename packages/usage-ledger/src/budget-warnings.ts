@@ -10,8 +10,9 @@ import {
 } from "./budget-state.ts";
 import { NANOS_PER_DOLLAR } from "./cost.ts";
 
-const THRESHOLDS = [80, 100] as const;
-const REMEMBERED_WARNINGS = 200;
+/** In percent: 80, 100, and each doubling after that. */
+const THRESHOLDS = [80, ...Array.from({ length: 30 }, (_, doublings) => 100 * 2 ** doublings)];
+export const REMEMBERED_WARNINGS = 200;
 
 // Nobody reads these as a chat, and a webhook's reply can be a public comment.
 const NOT_CHATS = /^(?:cli|tui|local|cron|subagent|acp|api_server|unknown|.*webhook)$/;
@@ -29,9 +30,9 @@ export function due(
   const found: [Period, number][] = [];
   for (const period of periods) {
     const limit = Math.round(period.limit * NANOS_PER_DOLLAR);
-    const reached = THRESHOLDS.findLast((at) => totals[period.kind].nanos * 100 >= limit * at);
-    if (limit > 0 && reached && !warned.includes(keyOf(period, reached)))
-      found.push([period, reached]);
+    const next = THRESHOLDS.findIndex((at) => totals[period.kind].nanos * 100 < limit * at);
+    const reached = limit > 0 && next !== 0 ? THRESHOLDS.at(next < 0 ? -1 : next - 1) : undefined;
+    if (reached && !warned.includes(keyOf(period, reached))) found.push([period, reached]);
   }
   return found;
 }
@@ -40,7 +41,7 @@ function warningText(period: Period, percent: number, totals: Totals): string {
   const headline =
     percent < 100
       ? `${percent}% of your ${period.kind} budget is used`
-      : `Your ${period.kind} budget is used up`;
+      : `Your ${period.kind} budget is used up${percent > 100 ? ` ${percent / 100} times over` : ""}`;
   const command = period.kind === "daily" ? "/spend today" : `/spend ${period.name}`;
   return `${headline}: ${progress(period, totals)}, by estimate. ${NEVER_BLOCKS} Details: ${command}`;
 }
@@ -74,6 +75,13 @@ function chosenChat(ctx: UsageContext, { here, lastDirect }: Chats): Address | u
   return candidates.find((to) => to && !refusedIn(ctx).has(nameOf(to)));
 }
 
+export async function recipientOf(ctx: UsageContext, chats: Chats): Promise<Address | undefined> {
+  return (
+    chosenChat(ctx, chats) ??
+    (await ctx.owners.chats()).find((chat) => !refusedIn(ctx).has(nameOf(chat)))
+  );
+}
+
 /** If not, a warning waits for a call from a chat. */
 export function canWarn(ctx: UsageContext, chats: Chats): boolean {
   return ctx.host.has("owners") || chosenChat(ctx, chats) !== undefined;
@@ -90,9 +98,7 @@ export async function warn(
   if (!totals || !canWarn(ctx, chats)) return;
   for (const [period, percent] of due(periods, totals, warned)) {
     const [key, text] = [keyOf(period, percent), warningText(period, percent, totals)];
-    const to =
-      chosenChat(ctx, chats) ??
-      (await ctx.owners.chats()).find((chat) => !refusedIn(ctx).has(nameOf(chat)));
+    const to = await recipientOf(ctx, chats);
     if (to) await ctx.outbox.add({ to, key, text });
     else ctx.notice(`budget ${key}`, `${period.name}: ${text}`);
     const passed = THRESHOLDS.filter((at) => at <= percent).map((at) => keyOf(period, at));

@@ -17,6 +17,7 @@ import type { Call } from "./calls.ts";
 import { loadPricer, type Pricer } from "./cost.ts";
 import { ledger } from "./ledger.ts";
 import { asStored, type Row } from "./row.ts";
+import { noticeUnpriced } from "./unpriced.ts";
 
 /** What this process knows since it last saved. */
 interface Known {
@@ -56,12 +57,18 @@ export class Budgets {
     if (!this.#isInBurst) ctx.defer(() => this.#endBurst(ctx));
     this.#isInBurst = true;
     const known = this.#knownNow(ctx);
-    if (!known) return this.#save(ctx);
+    if (!known) return this.#startWith(ctx, row);
     row.cost = known.price(row);
+    noticeUnpriced(ctx, row);
     count(known.totals, known.periods, row);
     known.newest = Math.max(known.newest, row.ts);
     if (known.unsaved.length <= REMEMBERED_CALLS) known.unsaved.push(row);
     return this.#isDue(ctx, known.periods, known.totals, known.warned) ? this.#save(ctx) : writing;
+  }
+
+  async #startWith(ctx: UsageContext, row: Row): Promise<void> {
+    await this.#save(ctx);
+    if (this.#known) noticeUnpriced(ctx, { ...row, cost: this.#known.price(row) });
   }
 
   async #endBurst(ctx: UsageContext): Promise<void> {

@@ -4,9 +4,15 @@ import { Budgets } from "./budget.ts";
 import { hasBudget, state, type UsageContext } from "./budget-state.ts";
 import { noteDelivery } from "./budget-warnings.ts";
 import { AUXILIARY_READS, type Call, Calls, MAIN_READS, TURN_READS } from "./calls.ts";
+import { CHECK_READS, checkCaps, countTowardsCaps } from "./caps/enforce.ts";
+import { hasCaps } from "./caps/meter.ts";
+import { capProblems } from "./caps/rules.ts";
+import { CAPS_DOCUMENT } from "./caps/sums.ts";
+import { spend } from "./command.ts";
 import { runCli } from "./history/cli.ts";
-import { IMPORT_FILES, importOnce, withoutReimport } from "./history/import.ts";
+import { IMPORT_FILES, importOnce } from "./history/import.ts";
 import { ledger } from "./ledger.ts";
+import { asStored } from "./row.ts";
 import { settings } from "./settings.ts";
 
 const memoryOf = perLoad((ctx: UsageContext) => ({
@@ -17,31 +23,37 @@ const memoryOf = perLoad((ctx: UsageContext) => ({
 function record(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
   if (!call) return undefined;
   void importOnce(ctx);
-  return hasBudget(ctx.settings)
+  const written = hasBudget(ctx.settings)
     ? memoryOf(ctx).budgets.record(ctx, call)
     : ledger.append(ctx, call);
+  if (!hasCaps(ctx)) return written;
+  return Promise.all([written, countTowardsCaps(ctx, asStored(call, ctx.at))]).then(
+    () => undefined,
+  );
 }
-
-const spend = ledger.slashCommand("Tokens and estimated cost of model calls");
 
 export default withLedger(
   definePlugin({
     name: "usage-ledger",
-    description: "Tokens and estimated cost of model calls, with budget warnings",
+    description:
+      "Tokens and estimated cost of model calls, whose they are, and caps that stop them",
     privacy: {
       stores: [
         "One row per model call: time, platform, task, provider, model, token counts and the turn's skills. No prompt, response or address.",
         "In each row, whose call it was: hashed ids of the session, turn, person, chat and scheduled job, and the last three's names or plain ids, unless names is false. An owner sees everyone's spending, a guest only their own.",
         "On its first start it copies earlier usage from Hermes' state.db, which it only reads: one row per session, model and task.",
         "With a budget: the running sums, the warnings sent, and, where the host names no owners, the id of the last direct chat.",
+        "With caps: what each person, chat, job or session has used in the current period, with its name. /spend clear keeps those amounts.",
       ],
       sends: [
-        "With a budget: a chat message at 80% and one at 100%, to an owner or to warn_to. Prices are read offline.",
+        "With a budget: a chat message at 80%, at 100% and at each doubling, to an owner or to warn_to. Prices are read offline.",
+        "With caps: one there when a cap is reached, naming the top spenders.",
       ],
     },
     needs: ["send", "usage"],
-    files: IMPORT_FILES,
+    files: [...IMPORT_FILES, `${CAPS_DOCUMENT}.json`],
     settings,
+    checkSettings: ({ caps }) => capProblems(caps),
     state,
     hooks: {
       post_api_request: {
@@ -68,29 +80,27 @@ export default withLedger(
         },
       },
     },
+    decisions: {
+      llm_execution: {
+        reads: CHECK_READS,
+        onlyWith: "caps",
+        // A new cap's first check reads its period's rows.
+        deadlineMs: 15_000,
+        gate: {
+          onlyWith: "caps_fail_closed",
+          message:
+            "I have stopped, because the spending caps cannot be checked right now. An owner can run hermes-plugins doctor to see why.",
+        },
+        decide: checkCaps,
+      },
+    },
     start(ctx) {
       // Elsewhere a call or /spend starts it, so that merely loading the plugin writes nothing.
       if (ctx.host.has("resident")) void importOnce(ctx);
     },
     cli: { description: "Import earlier usage", run: runCli },
     delivered: (delivery, ctx) => noteDelivery(ctx, delivery),
-    commands: {
-      spend: {
-        ...spend,
-        async run(args, ctx) {
-          await importOnce(ctx);
-          if (!/(?:^|\s)clear(?:\s|$)/i.test(args)) return spend.run(args, ctx);
-          const reply = await withoutReimport(ctx, async () => spend.run(args, ctx));
-          if ((await ctx.state.read()).totals) {
-            await ctx.state.update((stored) => {
-              stored.totals = undefined;
-              stored.lastDirectChat = undefined;
-            });
-          }
-          return reply;
-        },
-      },
-    },
+    commands: { spend },
   }),
   ledger,
 );

@@ -26,6 +26,17 @@ export const settings = z.object({
     .describe("More providers that you pay by subscription, not by the token"),
   daily_budget: dollars.default(0).describe("US dollars a day to warn at; 0 is no budget"),
   monthly_budget: dollars.default(0).describe("US dollars a month to warn at; 0 is no budget"),
+  // Any entry passes here, so that one mistyped cap takes no other away.
+  caps: z
+    .array(z.unknown())
+    .default([])
+    .describe(
+      "Limits that stop model calls: usd or tokens, per (session, day, week or month), each (user, chat or job)",
+    ),
+  caps_fail_closed: z
+    .boolean()
+    .default(false)
+    .describe("Refuse a model call when the caps cannot be checked"),
   names: z
     .boolean()
     .default(true)
@@ -33,7 +44,7 @@ export const settings = z.object({
   warn_to: z
     .strictObject({ platform: name, chat_id: id.optional(), thread_id: id.optional() })
     .optional()
-    .describe("The chat for budget warnings: platform, chat_id, thread_id"),
+    .describe("The chat for budget warnings and reached caps: platform, chat_id, thread_id"),
 });
 
 export type Settings = z.output<typeof settings>;

@@ -5,7 +5,10 @@ import { type ROW, type Row, sessionOf } from "./row.ts";
 export type Caller = NonNullable<HookEvent<"post_api_request">["caller"]>;
 
 /** The fields of a row that say for whom the call was made. An id stands in for a missing name. */
-export function whoseFields(caller: Caller, keepsNames: boolean): RowInput<typeof ROW> {
+export function whoseFields(
+  caller: Caller,
+  keepsNames: boolean,
+): Omit<RowInput<typeof ROW>, "call"> {
   const { platform = "", user_id, chat_id, job_id } = caller;
   const named = keepsNames ? caller : {};
   const isDirect = chat_id === user_id;

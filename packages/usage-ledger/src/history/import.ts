@@ -4,6 +4,7 @@ import { errorMessage, type PastUsage, PluginError, perLoad } from "@hermes/plug
 import { billingOf } from "../billing.ts";
 import type { UsageContext } from "../budget-state.ts";
 import type { Call } from "../calls.ts";
+import { hasCaps, meterOf } from "../caps/meter.ts";
 import { ledger } from "../ledger.ts";
 import { whoseFields } from "../whose.ts";
 import { taskOf, Unrecorded } from "./unrecorded.ts";
@@ -103,6 +104,7 @@ export async function importSnapshot(
 }
 
 async function forgetSums(ctx: UsageContext): Promise<void> {
+  if (hasCaps(ctx)) await meterOf(ctx).recount(ctx);
   if (!(await ctx.state.read()).totals) return;
   await ctx.state.update((state) => {
     state.totals = undefined;
