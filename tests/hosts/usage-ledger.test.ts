@@ -1,14 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { buildsForSlowSuite, callTool, useHermes, waitFor } from "./support/index.ts";
+import { zoneAtNoon } from "./support/ledgers.ts";
 
 // Only output costs anything, a cent a token, so that a script can set a call's price.
 const settings = { prices: [{ model: "mock-model", input: 0, output: 10_000 }], daily_budget: 100 };
-
-/** Midnight would start a new day's budget in the middle of a test. */
-function zoneAtNoon(): string {
-  const hoursWest = new Date().getUTCHours() - 12;
-  return `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}`;
-}
 
 const builds = buildsForSlowSuite();
 

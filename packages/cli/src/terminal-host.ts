@@ -6,11 +6,17 @@ import {
   terminalSkills,
 } from "@hermes/host-hermes";
 import { readGatewayState } from "@hermes/host-hermes/gateway-state";
-import { errorMessage, type MissingLedger, type Plugin } from "@hermes/plugin-sdk";
+import {
+  errorMessage,
+  type HostProfile,
+  type MissingLedger,
+  type Plugin,
+} from "@hermes/plugin-sdk";
 import { Dispatcher, describePlugin, type Host, readSettings } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
 import type { Choice } from "./choose-plugins.ts";
 import { sentence } from "./doctor/findings.ts";
+import { allProfiles } from "./home.ts";
 import { readHomeConfig } from "./home-config.ts";
 import { readSecrets } from "./secrets.ts";
 import { tell } from "./terminal.ts";
@@ -76,10 +82,21 @@ export async function withTerminalHost<T>(
     services: {
       config: openHermesConfig(home),
       usage: openHermesUsage(home),
+      profiles: ({ plugin }) => profilesFor(plugin),
       skills: terminalSkills(home, config?.written, () => readSecrets(home)),
       ...host.services,
     },
   });
+
+  function profilesFor(name: string): Promise<HostProfile[]> {
+    const plugin = dispatcher.plugins.find((each) => each.name === name) as Plugin;
+    const described = allProfiles(home).map(async (profile) => {
+      if (profile.home === home) return { ...profile, isOwn: true };
+      const { settings } = (await readHomeConfig(profile.home)).settingsOf(describePlugin(plugin));
+      return { ...profile, settings };
+    });
+    return Promise.all(described);
+  }
 
   function load(plugin: Plugin): void {
     const { settings = {}, problems = [] } = config?.settingsOf(describePlugin(plugin)) ?? {};

@@ -61,6 +61,7 @@ export type {
   OpenLedgers,
 } from "./services/ledgers.ts";
 export type { Model, ModelRequest } from "./services/model.ts";
+export type { HostProfile, Profiles } from "./services/profiles.ts";
 export type { Address, Delivery, Outbox, OutgoingMessage, SentMessage } from "./services/send.ts";
 export type { Skill, Skills, SkillWrite } from "./services/skills.ts";
 export type { ServiceName } from "./services/table.ts";

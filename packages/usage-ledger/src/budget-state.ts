@@ -34,7 +34,11 @@ const schema = z.object({
 
 export type State = z.output<typeof schema>;
 export type Totals = NonNullable<State["totals"]>;
-export type UsageContext = Context<{ needs: "send" | "usage"; settings: Settings; state: State }>;
+export type UsageContext = Context<{
+  needs: "send" | "usage" | "profiles";
+  settings: Settings;
+  state: State;
+}>;
 
 export const state: StateDefinition<State> = {
   version: 1,

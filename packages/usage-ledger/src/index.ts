@@ -50,7 +50,7 @@ export default withLedger(
         "With caps: one there when a cap is reached, naming the top spenders.",
       ],
     },
-    needs: ["send", "usage"],
+    needs: ["send", "usage", "profiles"],
     files: [...IMPORT_FILES, `${CAPS_DOCUMENT}.json`],
     settings,
     checkSettings: ({ caps }) => capProblems(caps),

@@ -73,7 +73,7 @@ function noteOf({ failed, cost, imported_calls, undercount }: Row): string {
 }
 
 async function prepare(
-  ctx: UsageContext,
+  ctx: UsageContext & { profile?: string },
   window: Window,
   groups: readonly string[],
 ): Promise<Preparation<Row>> {
@@ -84,6 +84,7 @@ async function prepare(
     each(row) {
       row.cost = price(row);
       caveats.note(row);
+      if (ctx.profile) row.profile = ctx.profile;
       if (skills) row.skills = skills.get(row.turn) ?? row.skills;
       if (!ctx.settings.names) forgetNames(row);
     },
@@ -106,6 +107,12 @@ export const ledger: Ledger<typeof ROW> = createLedger({
     tasks: "task",
     platforms: "platform",
     ...WHOSE_GROUPS,
+    profiles: {
+      by: "profile",
+      ownerOnly: true,
+      sources: async (ctx: UsageContext) =>
+        (await ctx.profiles()).map(({ name, ctx }) => ({ name, ctx: { ...ctx, profile: name } })),
+    },
     comparison: {
       by: "model",
       heading: "model",

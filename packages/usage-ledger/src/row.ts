@@ -54,6 +54,7 @@ export const ROW = {
     ...skills,
     write: (names) => (names?.length ? skills.write(names) : skills.absent),
   }),
+  profile: field.computed("this profile"),
   /** Worked out for each report, so that a corrected price corrects the past. */
   cost: field.computed<Cost>("unpriced"),
 };
@@ -103,6 +104,7 @@ export function asStored(input: RowInput<typeof ROW>, at: number): Row {
     job_name: ROW.job_name.write(input.job_name),
     plugin: ROW.plugin.write(input.plugin),
     skills: ROW.skills.write(input.skills),
+    profile: ROW.profile.absent,
     cost: ROW.cost.absent,
   };
 }

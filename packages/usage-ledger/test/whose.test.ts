@@ -77,3 +77,17 @@ it("stores no name or plain id with names off, and hides those stored before", a
   expect(Object.keys(await costs(later, "jobs")).at(-1)).toMatch(/^[0-9a-f]{12}$/);
   expect(await later.command("/spend caps")).not.toContain("Digest");
 });
+
+it("gives an owner each profile at its own prices, and the total", async () => {
+  const work = await household();
+  const settings = { prices: [{ model: "own", input: 2, output: 2 }] };
+  const profiles = async () => [
+    { name: "default", home: "", isOwn: true },
+    { name: "work", home: work.home, settings },
+  ];
+  const host = start({ prices }, { owners: ["7"], services: { profiles } });
+  await host.emit("post_api_request", costing(5));
+  expect(await costs(host, "profiles")).toEqual({ work: 126, default: 5 });
+  expect((await spend(host, "profiles", owner)).total.cost).toBe(131);
+  expect(await host.command("/spend profiles", { origin: guest })).toContain("Only an owner");
+});

@@ -35,3 +35,9 @@ export function filesHolding(folder: string, word: string): string[] {
     .filter(([path, bytes]) => holds(path) || holds(bytes.toString("latin1")))
     .map(([path]) => join(folder, path));
 }
+
+/** Midnight would start a new day's budget in the middle of a test. */
+export function zoneAtNoon(): string {
+  const hoursWest = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}`;
+}

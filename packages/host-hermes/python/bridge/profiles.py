@@ -1,9 +1,11 @@
-"""Keeps profiles apart on a Hermes that hands one profile's plugins the turns of all."""
+"""Lists profiles, and keeps them apart where Hermes hands one's plugins the turns of all."""
 
 import os
+from contextvars import copy_context
 from pathlib import Path
 
-from . import hermes, internals
+from . import hermes, internals, modules
+from .declaration import Json
 from .hosted_plugin import HostedPlugin
 
 _IGNORED = "another profile's turns are ignored, and no gate holds their calls"
@@ -31,3 +33,22 @@ def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     name = getattr(getattr(message, "source", None), "profile", None)
     routed = hermes.home_of_profile(name) if name else None
     return routed is not None and differs(routed, plugin.home)
+
+
+def _settings_in(home: Path, plugin: HostedPlugin) -> Json:
+    """It switches the context to that profile, so run it in a copy."""
+    modules.load("hermes_constants").set_hermes_home_override(home)
+    return hermes.settings([*plugin.manifest["replaces"], plugin.name])
+
+
+def describe_all(plugin: HostedPlugin) -> list[Json]:
+    """The default profile and every named one, with the plugin's settings in each."""
+    own = plugin.home
+    root = own.parent.parent if own.parent.name == "profiles" else own
+    named = (it for it in sorted(root.glob("profiles/[a-z0-9]*")) if it.is_dir())
+    homes = {"default": root} | {it.name: it for it in named if it.name != "default"}
+    return [
+        {"name": name, "home": str(home), "isOwn": home == own}
+        | ({} if home == own else {"settings": copy_context().run(_settings_in, home, plugin)})
+        for name, home in homes.items()
+    ]

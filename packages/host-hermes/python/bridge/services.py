@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable
 
-from . import access, callers, configuration, hermes, internals, modules, sending
+from . import access, callers, configuration, hermes, internals, modules, profiles, sending
 from .declaration import Json
 from .errors import ServiceError
 from .hosted_plugin import HostedPlugin
@@ -64,6 +64,7 @@ _SERVICES: dict[str, Callable[[HostedPlugin, Json], object]] = {
     "send": _send,
     "notice": _send,
     "access": lambda plugin, _: access.describe(plugin.home),
+    "profiles": lambda plugin, _: profiles.describe_all(plugin),
     "model": _model,
     "skills": _skills,
 }

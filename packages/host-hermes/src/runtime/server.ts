@@ -148,6 +148,7 @@ export class Server {
       ...servicesOverWire((service, params, caller) => pipe.request(service, params, caller)),
       send: inGateway ? send : undefined,
       usage: bridgedUsage(home),
+      profiles: (caller) => pipe.request("profiles", {}, caller),
       skills: (caller) =>
         hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
     };

@@ -35,6 +35,8 @@ export interface Grouping<Row> extends TableOptions<Row> {
   unlisted?: boolean;
   /** Only an owner may group by it. */
   ownerOnly?: boolean;
+  /** The homes whose rows it covers, when it is asked for by itself. Default: this one. */
+  sources?(ctx: BaseContext): Promise<readonly { name: string; ctx: BaseContext }[]>;
   /** A row with several labels gives each an equal part of its sums and counts, so they add up. */
   shared?: boolean;
   /** What to show for a label that is an id. The newest row that gives a name decides. */

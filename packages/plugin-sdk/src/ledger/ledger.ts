@@ -207,7 +207,10 @@ export function createLedger<Shape extends RowShape>(
   }
 
   const queryAll: LedgerData["queryAll"] = async (ctx, queries, options) => {
-    const reports = await queryPooled([{ name: "", ctx }], queries, options);
+    const [{ group = "", recent } = {}, ...others] = queries;
+    const grouping = recent || others.length > 0 ? undefined : views.groups[group];
+    const sources = grouping && isGrouping(grouping) ? await grouping.sources?.(ctx) : undefined;
+    const reports = await queryPooled(sources ?? [{ name: "", ctx }], queries, options);
     return reports.map(({ oldest: _, ...report }) => report);
   };
 

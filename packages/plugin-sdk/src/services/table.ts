@@ -1,6 +1,7 @@
 import { configService } from "./config.ts";
 import { ledgersService } from "./ledgers.ts";
 import { modelService } from "./model.ts";
+import { profilesService } from "./profiles.ts";
 import { sendService } from "./send.ts";
 import type { WireRequest } from "./service.ts";
 import { skillsService } from "./skills.ts";
@@ -15,6 +16,7 @@ export const SERVICES = {
   config: configService,
   turns: turnsService,
   usage: usageService,
+  profiles: profilesService,
   ledgers: ledgersService,
 };
 
