@@ -172,7 +172,7 @@ describe.each(builds)("decision-brief on Hermes $version", (build) => {
   });
 
   it("counts those five questions, and stores none of their words", async () => {
-    const reply = await hermes.telegram.dm().ask("/decisions", /asked/);
+    const reply = await hermes.telegram.dm().ask("/decisions wide", /asked/);
     expect(reply.text).toMatch(/telegram +5 +4 +1 +50%/);
     const stored = hermes.home.read("plugin-data/decision-brief/decisions.jsonl");
     expect(stored).not.toMatch(/Supabase|harbour|Release|Go ahead/);

@@ -57,7 +57,7 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
         .slice(1)
         .map((cell) => Number(cell.replace(/[$,]/g, "")));
 
-    const { text } = await chat.ask("/spend tasks", /Model spend/);
+    const { text } = await chat.ask("/spend tasks wide", /Model spend/);
     expect(totalIn(text, / +/)).toEqual(expected);
     expect(text).toContain(reportsSideCalls ? "title_generation" : "Recording only in part");
     const csv = await hermes.home.cli(["run", "/spend", "--csv"]);

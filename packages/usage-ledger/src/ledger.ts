@@ -140,6 +140,7 @@ export const ledger: Ledger<typeof ROW> = createLedger({
   summary: ["calls", "input", "output", "cache_read", "cache_write", "cost", "unpriced"],
   order: [sum(nanosOf), sum(tokensOf)],
   total: "always",
+  vitalFooter: /budget:|\bcaps?\b|^Imported rows/i,
   recent: {
     model: "model",
     task: "task",

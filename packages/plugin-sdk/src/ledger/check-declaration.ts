@@ -47,6 +47,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   recentTitle: 0,
   recentLeftAligned: 0,
   footer: 0,
+  vitalFooter: 0,
   empty: 0,
   revise: 0,
   where: 0,

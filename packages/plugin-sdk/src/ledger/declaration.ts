@@ -93,6 +93,8 @@ export interface Views<Row> extends TableOptions<Row> {
   recentLeftAligned?: number;
   /** Shown under a summary. */
   footer?: Sentence<Row> | readonly Sentence<Row>[];
+  /** The footer lines that a phone never leaves out, beside those that say "partial". */
+  vitalFooter?: RegExp;
   /** Ends the title of an empty report. Default `none recorded`. */
   empty?: Sentence<Row>;
   /** For summaries in which a later row revises an earlier one with the same non-empty key. */

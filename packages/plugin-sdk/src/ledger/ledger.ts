@@ -198,6 +198,7 @@ export function createLedger<Shape extends RowShape>(
         window: isOwnSession ? { ...window, label: "this session" } : window,
         ...(isOwnOnly && { isOwnOnly }),
         leading: isList ? views.recentHeadline : headlineHeadings,
+        vitalFooter: views.vitalFooter,
         now,
         timeZone,
         footer: isList ? [] : [...table.footer, ...footer],

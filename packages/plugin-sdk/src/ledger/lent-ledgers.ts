@@ -20,6 +20,11 @@ const quoted = (word: string): string => `"${cutText(singleLine(word), 60, "…"
 const readOnly = (): PluginError =>
   new PluginError("usage", "Nothing was deleted: ledgers can only be read from here.");
 
+/** The default grouping, even if its command has no word for it, and the listed ones. */
+function offeredGroups({ groups, listedGroups }: LedgerData): string[] {
+  return [...new Set([...groups.slice(0, 1), ...listedGroups])];
+}
+
 /** What its plugin keeps for owners: the whole command, or some of its words. */
 function ownerOnlyOf({ running, data }: Installed): boolean | readonly string[] {
   return running.plugin.commands?.[data.command]?.ownerOnly ?? false;
@@ -121,7 +126,8 @@ export function lentLedgers(borrower: LedgerBorrower): Ledgers {
     open,
     list: async () =>
       (await open()).ledgers.map(({ name, data }) => {
-        const { title, command, groups, metrics, dimensions, headline, perModel } = data;
+        const { title, command, metrics, dimensions, headline, perModel } = data;
+        const groups = offeredGroups(data);
         return { name, title, command, groups, metrics, dimensions, headline, perModel };
       }),
     query: async (name, query, options) => (await find(name)).query(ctx, query, options),
@@ -130,7 +136,7 @@ export function lentLedgers(borrower: LedgerBorrower): Ledgers {
     async ask(name, words = "", { format = "text", signal } = {}) {
       const ledger = await find(name);
       if (/(?:^|\s)clear(?:\s|$)/i.test(words)) throw readOnly();
-      const vocabulary = vocabularyOf(ledger);
+      const vocabulary = vocabularyOf({ ...ledger, listedGroups: offeredGroups(ledger) });
       const request = parseArguments(words, vocabulary, { now: ctx.now(), timeZone: ctx.timeZone });
       if (request.action === "unknown") {
         if (ledger.ownerGroups?.includes(request.word)) await ctx.owners.require();

@@ -25,7 +25,7 @@ const input: z.ZodObject<{
 
 function describe({ name, title, groups, metrics }: LedgerSummary): string {
   const figures = metrics.map(({ heading }) => heading).join(", ");
-  return `${name}: ${title}. Figures: ${figures}. Its default grouping is ${groups[0]}; "help" lists all.`;
+  return `${name}: ${title}. Figures: ${figures}. Groupings: ${groups.join(", ")}.`;
 }
 
 /** The tool `query_ledger`, for a plugin that has `needs: ["ledgers"]`. */

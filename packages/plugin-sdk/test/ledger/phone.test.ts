@@ -88,6 +88,13 @@ it("keeps two notes, those that say partial, and every warning", async () => {
   expect(await host.command("/calls", { format: "chat" })).toContain("Skipped 1 unreadable row");
 });
 
+it("keeps the notes that the ledger calls vital", async () => {
+  const footer = ["One.", "Two.", "The budget is used."];
+  const { record, ask } = chatWith({ footer, vitalFooter: /budget/g });
+  await record("a", 1);
+  expect(await ask()).toMatch(/\n\nOne\.\n\nThe budget is used\./);
+});
+
 it("fits 40 columns, whatever the labels and amounts", async () => {
   const { record, ask } = chatWith(RELEASED);
   const label = fc.string({

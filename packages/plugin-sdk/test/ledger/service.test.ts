@@ -96,7 +96,7 @@ it("never clears", async () => {
 
 it("tells the model what exists, and counts no mistake of its as a failure", async () => {
   const { host, tool } = await setUp();
-  expect(await tool({})).toMatch(/^call-ledger: Calls.*\nvisit-ledger: Visits/);
+  expect(await tool({})).toMatch(/^call-ledger: Calls.*\nvisit-ledger: Visits.*models, users\.$/);
   expect(await tool({ ledger: "nope" })).toContain("Use one of call-ledger, visit-ledger.");
   expect(await tool({ ledger: "/visits", query: "colours" })).toContain("models, users, days");
   expect(await tool({ ledger: "visits", query: "session" })).toContain("Unknown word");

@@ -79,9 +79,10 @@ export async function phoneTable(
   return { lines, isCut: telling.some((index) => !chosen.includes(index)) };
 }
 
-/** The first lines of a footer. One that calls a figure partial always stays. */
-export function phoneFooter(footer: readonly string[], isTableCut: boolean): string[] {
-  const isVital = (line: string): boolean => /\bpartial\b/i.test(line);
+/** The first lines of a footer. One that is vital, or calls a figure partial, always stays. */
+export function phoneFooter({ footer, vitalFooter }: Report, isTableCut: boolean): string[] {
+  const isVital = (line: string): boolean =>
+    /\bpartial\b/i.test(line) || (!!vitalFooter && line.search(vitalFooter) >= 0);
   let room = MOST_NOTES - footer.filter(isVital).length;
   const kept = footer.filter((line) => isVital(line) || room-- > 0);
   if (!isTableCut && kept.length === footer.length) return kept;

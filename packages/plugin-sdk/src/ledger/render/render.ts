@@ -45,7 +45,7 @@ async function renderChat(report: Report, isWide: boolean): Promise<string[]> {
     blocks = fencedBlocks(lines.join("\n"), { header, limit: MESSAGE_LIMIT - TITLE_ROOM });
     isCut = !!phone?.isCut;
   }
-  const notes = notesOf(isWide ? report : { ...report, footer: phoneFooter(report.footer, isCut) });
+  const notes = notesOf(isWide ? report : { ...report, footer: phoneFooter(report, isCut) });
   if (report.rows.length > MOST_CHAT_ROWS) {
     const extent = `${MOST_CHAT_ROWS} of ${withSeparators(report.rows.length)}`;
     notes.unshift(`These are the first ${extent} lines; hermes-plugins run prints them all.`);

@@ -74,6 +74,8 @@ export interface Report extends Table {
   isOwnOnly?: boolean;
   /** The headings of the columns that matter most, in order, if the ledger says. */
   leading?: readonly string[] | undefined;
+  /** Matches the footer lines that a phone never leaves out. */
+  vitalFooter?: RegExp | undefined;
   warnings: Warning[];
 }
 
