@@ -6,9 +6,10 @@ import { replay } from "./replay.ts";
 import { reports } from "./reports.ts";
 import { printHeader } from "./results.ts";
 import { scaling } from "./scaling.ts";
+import { spend } from "./spend.ts";
 import { turn } from "./turn.ts";
 
-const PARTS = { observers, decisions, turn, reports, footprint, scaling, replay };
+const PARTS = { observers, decisions, turn, reports, footprint, scaling, replay, spend };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));

@@ -72,7 +72,10 @@ async function step(host: FakeHost): Promise<number> {
 export async function spend(): Promise<void> {
   const [few, many] = [await homeWithCalls(MILLION / 20), await homeWithCalls(MILLION)];
   await Driver.use(many, async (driver) => {
-    const { seconds, reply } = await driver.do("command", { name: "spend", args: "users 30d wide" });
+    const { seconds, reply } = await driver.do("command", {
+      name: "spend",
+      args: "users 30d wide",
+    });
     if (!reply.includes("$2,500.00")) throw new Error(`Expected $2,500.00 in:\n${reply}`);
     const peak = memoryMb(driver.nodePids()[0], "VmHWM");
     const figure = `${peak.toFixed(0)} MB at its peak, ${duration(seconds)}`;
