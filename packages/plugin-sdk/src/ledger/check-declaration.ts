@@ -19,6 +19,7 @@ const GROUPING_KEYS = [
   "unlisted",
   "ownerOnly",
   "shared",
+  "sources",
   "name",
 ];
 const METRIC_KEYS = ["of", "meaning", "heading", "role", "aggregate"];
