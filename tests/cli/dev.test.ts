@@ -77,6 +77,27 @@ describe("dev", SLOW, () => {
     await greeting().toBe("installed");
   });
 
+  it("uses the plugin's own libraries, and waits for a first version that compiles", async () => {
+    const source = folder({
+      "node_modules/old/index.js":
+        'exports.word = require("node:fs").readFileSync(__dirname + "/word", "utf8");',
+      "node_modules/old/word": "from a library",
+      "src/index.ts": 'import "./later.ts";',
+      calls: call(0, "hi"),
+    });
+    const dev = keepRunning(folder(), ["dev", source.path, "--replay", join(source.path, "calls")]);
+    await dev.shows('Could not resolve "./later.ts"');
+    await dev.shows("Waiting for you to save a correction.");
+    const files = draftFiles("one");
+    source.write("src/fail.ts", files["src/fail.ts"]);
+    source.write(
+      "src/index.ts",
+      `import { word } from "old";${files["src/index.ts"].replace('"one"', "word")}`,
+    );
+    await dev.shows('{"context":"from a library"}');
+    await dev.stop();
+  });
+
   it.each([
     [{ "plugins/draft/plugin.yaml": "name: draft" }, /holds another plugin/],
     [{ "config.yaml": "plugins: { disabled: [draft] }" }, /is disabled/],

@@ -50,7 +50,9 @@ async function dispatch(args: string[]): Promise<number> {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!command) {
     const { runSubcommand } = await import("./commands/subcommand.ts");
-    return runSubcommand(new Invocation(before, SHARED_OPTIONS), name, after);
+    const shared = new Invocation(before, SHARED_OPTIONS);
+    await mindDev(shared, false);
+    return runSubcommand(shared, name, after);
   }
   const options = { ...command.options, ...HOME_OPTIONS };
   const invocation = new Invocation([...before, ...after], options, BUILT_IN_NAMES);
