@@ -36,6 +36,7 @@ function originOf(ctx: RunContext): Origin {
     platform: WEBHOOK_SESSION.test(ctx.sessionKey ?? "") ? "webhook" : platform,
     chat_id: ctx.chatId,
     user_id: ctx.senderId,
+    job_id: ctx.jobId,
     session_key: ctx.sessionKey,
     session_id: ctx.sessionId,
   };

@@ -9,6 +9,7 @@ export interface RunContext {
   modelId?: string;
   modelProviderId?: string;
   trigger?: string;
+  jobId?: string;
   channel?: string;
   chatId?: string;
   senderId?: string;

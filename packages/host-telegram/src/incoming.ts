@@ -12,6 +12,8 @@ export interface Seat extends Origin {
 
 export interface Incoming {
   seat: Seat;
+  /** Kept off the seat, which every plugin sees. */
+  names: Pick<Origin, "user_name" | "chat_name">;
   /** Hermes' `message_type`. */
   kind: string;
   text: string;
@@ -85,19 +87,19 @@ export function readMessage(message: Message, from: User, bot: User): Incoming |
     text: message.quote?.text ?? original.text ?? original.caption,
   };
   const seat = seatOf(message, from);
+  const names = {
+    chat_name: message.chat.title ?? message.chat.first_name,
+    user_name: from.first_name,
+  };
   return {
-    ...{ seat, kind, text, quoted },
+    ...{ seat, names, kind, text, quoted },
     addressed: seat.chat_type === "dm" || mention.test(written) || original?.from?.id === bot.id,
     audio: message.voice ?? message.audio,
     event: {
       text,
       message_type: kind,
       message_id: seat.message_id,
-      source: {
-        ...seat,
-        chat_name: message.chat.title ?? message.chat.first_name,
-        user_name: from.first_name,
-      },
+      source: { ...seat, ...names },
       reply_to_message_id: quoted?.id,
       reply_to_text: quoted?.text,
       internal: false,

@@ -40,7 +40,12 @@ export class RunningTurn {
     this.#questions = questions;
     this.#request = { ...request, seat: origin };
     const model = around.options.labels?.model;
-    this.turn = around.host.turn({ origin, model, approve: approveWith(this.#ask) });
+    this.turn = around.host.turn({
+      origin,
+      names: request.names,
+      model,
+      approve: approveWith(this.#ask),
+    });
     this.#author = { turn_id: this.turn.id, session_id };
   }
 

@@ -73,6 +73,18 @@ it("gives a command the session of the user's turns, and the next one after /new
   expect((await owner.ask("hi")).text).toBe(second);
 });
 
+it("names a turn's caller", async () => {
+  const callers = [];
+  const post_llm_call = {
+    reads: ["caller.user_name"],
+    handle: ({ caller }) => void callers.push(caller),
+  };
+  const { host } = await world.attached({ plugins: [plugin({ hooks: { post_llm_call } })] });
+  await owner.ask("hi");
+  await host.flush();
+  expect(callers).toEqual([{ user_name: users.owner.first_name }]);
+});
+
 it("tells an owner who is given by id alone of a problem", async () => {
   const noisy = plugin({ start: (ctx) => ctx.notice("odd", "Something is odd.") });
   await world.attached({ plugins: [noisy], owners: [users.friend.id] });

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { errorMessage, PluginError } from "../errors.ts";
+import { callerIn } from "../hooks/caller.ts";
 import type { HookName } from "../hooks/catalog.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
@@ -17,6 +18,8 @@ export interface ApprovalRequest {
 
 export interface TurnOptions {
   origin: Origin & { session_id: string };
+  /** For `caller`, where only plugins that declare it read them. */
+  names?: Pick<Origin, "user_name" | "chat_name"> | undefined;
   model?: string | undefined;
   /** Asks a person when a plugin wants a call approved. Without it such a call is blocked. */
   approve?:
@@ -41,7 +44,7 @@ export class Turn {
 
   constructor(
     dispatcher: Dispatcher,
-    { origin, model, approve, approvalSurface = "gateway" }: TurnOptions,
+    { origin, names, model, approve, approvalSurface = "gateway" }: TurnOptions,
     hooks: readonly HookName[],
   ) {
     const { session_id, session_key, platform } = origin;
@@ -51,7 +54,8 @@ export class Turn {
     this.#approve = approve;
     this.#approvalSurface = approvalSurface;
     const ids = { session_id, task_id: session_id, turn_id: this.id, session_key };
-    this.#common = { ...ids, model, platform, surface: platform };
+    const caller = names && callerIn({ ...origin, ...names }, ids);
+    this.#common = { ...ids, caller, model, platform, surface: platform };
   }
 
   get ended(): boolean {
