@@ -257,6 +257,16 @@ importers:
         specifier: ^2.1.0
         version: 2.1.0
 
+  packages/overview:
+    dependencies:
+      '@hermes/report':
+        specifier: workspace:^
+        version: link:../report
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
   packages/plugin-sdk:
     dependencies:
       croner:
