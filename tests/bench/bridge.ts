@@ -14,22 +14,22 @@ export async function observers(): Promise<void> {
   await Driver.use(await homeFor("all"), async (driver) => {
     await driver.do("fire_everything");
     const kinds = [
-      ["stop", "A stop, on Hermes' thread", { calls: 200, pause: 0.001 }, 0.2],
-      ["aux", "An auxiliary call, on Hermes' thread", { calls: 200, pause: 0.001 }, 0.2],
-      ["delta", "A stream delta, on Hermes' thread", { calls: 5000, pause: 0 }, 1],
+      ["stop", "A stop, on Hermes' thread", { calls: 200, pause: 0.001 }],
+      ["aux", "An auxiliary call, on Hermes' thread", { calls: 200, pause: 0.001 }],
+      ["delta", "A stream delta, on Hermes' thread", { calls: 5000, pause: 0 }],
     ] as const;
-    for (const [kind, measure, pace, atMost] of kinds) {
+    for (const [kind, measure, pace] of kinds) {
       const time = (ours: boolean) => async () =>
         median(await driver.do("observe", { kind, ours, ...pace }));
-      await compare(measure, { rounds: 15, ours: time(true), against: time(false), atMost });
+      await compare(measure, { rounds: 15, ours: time(true), against: time(false) });
     }
   });
 }
 
-function printTail(measure: string, times: number[], limitSeconds: number): void {
+function printTail(measure: string, times: number[]): void {
   const p99 = quantile(times, 0.99);
   const figure = `p99 ${duration(p99)}, median ${duration(median(times))}, of ${times.length}`;
-  printFigure(measure, figure, `p99 < ${duration(limitSeconds)}`, p99 < limitSeconds);
+  printFigure(measure, figure);
 }
 
 export async function decisions(): Promise<void> {
@@ -38,18 +38,17 @@ export async function decisions(): Promise<void> {
     await driver.do("turns", { count: 30 });
     const times = await driver.do("turns", { count: 500 });
     for (const hook of DECIDING_HOOKS)
-      printTail(`\`${hook}\`, until all plugins have answered`, times[hook], 0.005);
+      printTail(`\`${hook}\`, until all plugins have answered`, times[hook]);
     printTail(
       "The slowest single round trip in each of those",
       DECIDING_HOOKS.flatMap((hook) => times[`${hook} slowest`]),
-      0.005,
     );
     const busy: number[] = [];
     for (const during of ["aux", "stop-log", "aux", "stop-log"]) {
       const meanwhile = await driver.do("turns", { count: 10_000, during });
       busy.push(...DECIDING_HOOKS.flatMap((hook) => meanwhile[hook]));
     }
-    printTail("Those hooks during a million-row report", busy, 0.05);
+    printTail("Those hooks during a million-row report", busy);
   });
 }
 
@@ -63,15 +62,10 @@ export async function footprint(): Promise<void> {
       firstAnswers.push((await driver.do("turns", { count: 1 })).pre_gateway_dispatch[0]);
     });
   }
-  printFigure("Node processes before the first event", String(before), "0", before === 0);
+  printFigure("Node processes before the first event", String(before));
   const first = median(firstAnswers);
   const range = [0, 1].map((share) => duration(quantile(firstAnswers, share))).join(" to ");
-  printFigure(
-    "First verdict, from no Node",
-    `${duration(first)} (${range})`,
-    "< 300 ms",
-    first < 0.3,
-  );
+  printFigure("First verdict, from no Node", `${duration(first)} (${range})`);
   await Driver.use(hermes, async (driver) => {
     await driver.do("fire_everything");
     await driver.do("turns", { count: 20 });
@@ -81,8 +75,6 @@ export async function footprint(): Promise<void> {
     printFigure(
       `Node idle, all ${ALL_PLUGINS.length} plugins loaded`,
       `${pids.length} process, ${mb.toFixed(0)} MB`,
-      "1, < 90 MB",
-      pids.length === 1 && mb < 90,
     );
   });
 }

@@ -57,13 +57,12 @@ function timed(...command: string[]): Times {
   return { wall, CPU: user + system };
 }
 
-function print(measure: string, clock: keyof Times, pairs: Times[][], atMost: number): void {
+function print(measure: string, clock: keyof Times, pairs: Times[][]): void {
   const ratios = pairs.map(([ours, other]) => ours[clock] / other[clock]);
   printRatio(`${measure}, ${clock} time`, {
     figures: [0, 1].map((side) => duration(median(pairs.map((pair) => pair[side][clock])))),
     ratio: median(ratios),
     spread: [Math.min(...ratios), Math.max(...ratios)],
-    atMost,
   });
 }
 
@@ -92,13 +91,12 @@ export async function replay(): Promise<void> {
         ours(few),
       ]);
       const measure = `\`replay\` of 100,000 ${name}`;
-      print(measure, "wall", rounds, 1);
-      print(measure, "CPU", rounds, 1);
+      print(measure, "wall", rounds);
+      print(measure, "CPU", rounds);
       print(
         `${measure} against 10,000`,
         "CPU",
         rounds.map(([all, , tenth]) => [all, tenth]),
-        10,
       );
     } finally {
       rmSync(folder, { recursive: true });

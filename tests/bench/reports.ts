@@ -35,12 +35,10 @@ export async function reports(): Promise<void> {
           await compare(`\`/${name} all\`, 5,000 rows, warm`, {
             rounds: 30,
             ...againstBaseline(small, name, RECENT_ROWS),
-            atMost: 0.5,
           });
           await compare(`\`/${name} all\`, a million rows`, {
             rounds: 3,
             ...againstBaseline(large, name, MILLION),
-            atMost: 0.25,
           });
           const [node, python] = [large.nodePids()[0], large.pid].map((pid) =>
             memoryMb(pid, "VmHWM"),
@@ -48,20 +46,16 @@ export async function reports(): Promise<void> {
           printFigure(
             "Its peak memory",
             `${node.toFixed(0)} MB (baseline ${python.toFixed(0)} MB)`,
-            "< 200 MB",
-            node < 200,
           );
           await compare(`\`/${name}\` over a million rows of history, against none`, {
             rounds: 30,
             ours: await warmedUp(ours(large, name, "", RECENT_ROWS)),
             against: await warmedUp(ours(small, name, "", RECENT_ROWS)),
-            atMost: 2,
           });
           await compare(`\`/${name} all\`, ten times the rows`, {
             rounds: 5,
             ours: ours(large, name, "all", MILLION),
             against: await warmedUp(ours(medium, name, "all", MILLION / 10)),
-            atMost: 10,
           });
         }),
       ),

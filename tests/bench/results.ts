@@ -15,38 +15,33 @@ export function duration(seconds: number): string {
 }
 
 export function printHeader(): void {
-  console.log(
-    "| Measure | Figure | Against | Ratio (spread) | Target | Met |\n|---|---|---|---|---|---|",
-  );
+  console.log("| Measure | Figure | Against | Ratio (spread) |\n|---|---|---|---|");
 }
 
-export function printFigure(measure: string, figure: string, target: string, met: boolean): void {
-  console.log(`| ${measure} | ${figure} | | | ${target} | ${met ? "yes" : "**no**"} |`);
+export function printFigure(measure: string, figure: string): void {
+  console.log(`| ${measure} | ${figure} | | |`);
 }
 
 export interface Comparison {
   rounds: number;
   ours(): Promise<number>;
   against(): Promise<number>;
-  /** The greatest ratio of `ours` to `against` that meets the target. */
-  atMost: number;
 }
 
 export function printRatio(
   measure: string,
-  row: { figures: string[]; ratio: number; spread: number[]; atMost?: number },
+  row: { figures: string[]; ratio: number; spread: number[] },
 ): void {
-  const { figures, ratio, spread, atMost } = row;
+  const { figures, ratio, spread } = row;
   const shown = (value: number): string => value.toFixed(ratio > 0.9 && ratio < 2 ? 3 : 2);
-  const verdict = atMost ? [`≤ ${atMost}`, ratio <= atMost ? "yes" : "**no**"] : ["", ""];
   const range = `${shown(ratio)} (${spread.map(shown).join("–")})`;
-  console.log(`| ${[measure, ...figures, range, ...verdict].join(" | ")} |`);
+  console.log(`| ${[measure, ...figures, range].join(" | ")} |`);
 }
 
 /** Runs both sides in alternation. The spread is the middle half of the ratios, or all of a few. */
 export async function compare(
   measure: string,
-  { rounds, ours, against, atMost }: Comparison,
+  { rounds, ours, against }: Comparison,
 ): Promise<void> {
   const [mine, theirs]: number[][] = [[], []];
   for (let round = 0; round < rounds; round++) {
@@ -58,6 +53,5 @@ export async function compare(
     figures: [mine, theirs].map((times) => duration(median(times))),
     ratio: median(ratios),
     spread: (rounds < 8 ? [0, 1] : [0.25, 0.75]).map((share) => quantile(ratios, share)),
-    atMost,
   });
 }

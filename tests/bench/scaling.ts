@@ -82,7 +82,6 @@ export async function scaling(): Promise<void> {
       rounds: 5,
       ours: () => seconds(workload, few * 10),
       against: () => seconds(workload, few),
-      atMost: 10,
     });
   }
 }

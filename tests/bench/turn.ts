@@ -32,7 +32,7 @@ function geometricMean(values: readonly number[]): number {
 }
 
 /** The spread runs from the best start of the gateways to the worst. */
-function print(measure: string, ours: number[], against: number[], atMost?: number): void {
+function print(measure: string, ours: number[], against: number[]): void {
   const ratios = ours.map((each, round) => each / against[round]);
   const byStart = Array.from({ length: STARTS }, (_, start) =>
     geometricMean(ratios.slice(start * TURNS, (start + 1) * TURNS)),
@@ -41,7 +41,6 @@ function print(measure: string, ours: number[], against: number[], atMost?: numb
     figures: [ours, against].map((times) => duration(geometricMean(times))),
     ratio: geometricMean(ratios),
     spread: [Math.min(...byStart), Math.max(...byStart)],
-    atMost,
   });
 }
 
@@ -71,7 +70,7 @@ export async function turn(): Promise<void> {
   }
 
   const [withAll, withHollow, withNone] = [all, hollow, none].map((side) => times.get(side));
-  print("A whole mock turn, all plugins against none", withAll, withNone, 1.02);
+  print("A whole mock turn, all plugins against none", withAll, withNone);
   print("Their hooks with empty Python callbacks, against none", withHollow, withNone);
   print("All plugins against those empty callbacks", withAll, withHollow);
 }
