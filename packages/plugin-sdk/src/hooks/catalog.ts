@@ -374,7 +374,8 @@ export const HOOKS = {
     fields: { ...session, model: "label" },
   },
   on_session_end: {
-    about: "A turn ended. Hermes may leave it out after a provider error. `uncounted_calls`, here or on `pre_llm_call`, names model calls of this turn for which the host fires no hook.",
+    about:
+      "A turn ended. Hermes may leave it out after a provider error. `uncounted_calls`, here or on `pre_llm_call`, names model calls of this turn for which the host fires no hook.",
     fields: {
       ...turn,
       caller,

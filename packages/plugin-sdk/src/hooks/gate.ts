@@ -1,36 +1,7 @@
 import { isRecord } from "./fields.ts";
-import { bareName, closeName, readRule } from "./gate-rule.ts";
+import { bareName, closeName, type Gate, type GateRule, readRule } from "./gate-rule.ts";
 
-/** Matches calls of one tool, optionally only those with an argument that fits `pattern`. */
-export interface GateRule {
-  tool: string;
-  /** A regular expression, tried without case on every string in the arguments. */
-  pattern?: string | undefined;
-  /** Look at this top-level argument only. */
-  argument?: string | undefined;
-  /** The user's reason for the rule. */
-  why?: string | undefined;
-}
-
-/**
- * Makes a `pre_tool_call` decision fail closed: when the plugin cannot answer, the calls that a
- * rule matches are blocked and all others run. It is plain data so that a host can apply it
- * while the plugin is down. On `transform_tool_result` the message takes the result's place, and on
- * `llm_execution` the reply's; there, a gate without `rules` or `setting` holds every call.
- */
-export interface Gate {
-  rules?: readonly GateRule[];
-  /** The name of a setting that holds more rules. */
-  setting?: string;
-  /** Tools that are never held, whatever a rule says. */
-  exempt?: readonly string[];
-  /** Tools and their text arguments, against which a slip in the user's rules is corrected. */
-  knownTools?: Readonly<Record<string, readonly string[]>>;
-  /** The name of a setting. While that is off or empty, the decision fails open. */
-  onlyWith?: string;
-  /** What the agent is told when a call is held for want of an answer. */
-  message: string;
-}
+export type { Gate, GateRule };
 
 function configuredRules({ setting }: Gate, settings: unknown): unknown[] {
   return [(setting && isRecord(settings) && settings[setting]) || []].flat();

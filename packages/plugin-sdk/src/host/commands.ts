@@ -1,8 +1,8 @@
+import type { Call } from "../call.ts";
 import type { OutputFormat } from "../context.ts";
 import { errorMessage, isPluginError } from "../errors.ts";
 import { isNotAnOwner } from "../owners.ts";
 import type { Command } from "../plugin.ts";
-import type { Call } from "./host.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
 
 export interface CommandCall extends Call {

@@ -1,3 +1,4 @@
+import type { DecisionCall } from "../call.ts";
 import type { BaseContext, DecisionExtras } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import { isRecord, READERS } from "../hooks/fields.ts";
@@ -6,7 +7,6 @@ import { type DecidingHook, VERDICT_RULES, type Verdicts } from "../hooks/verdic
 import type { Decision } from "../plugin.ts";
 import type { Services } from "../services/table.ts";
 import { withinTime } from "./clock.ts";
-import type { DecisionCall } from "./host.ts";
 import { sessionOf } from "./lane.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
 

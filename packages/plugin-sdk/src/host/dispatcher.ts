@@ -1,3 +1,4 @@
+import type { Call, DecisionCall } from "../call.ts";
 import type {
   BaseContext,
   CliExtras,
@@ -28,7 +29,7 @@ import {
   runCommand,
 } from "./commands.ts";
 import { type Answer, ask, concerns } from "./decide.ts";
-import type { Call, DecisionCall, Host } from "./host.ts";
+import type { Host } from "./host.ts";
 import { sessionOf } from "./lane.ts";
 import { Notices } from "./notices.ts";
 import { type LoadOptions, RunningPlugin, type Surroundings } from "./running-plugin.ts";

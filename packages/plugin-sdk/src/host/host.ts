@@ -1,6 +1,5 @@
 import type { HostFeature, HostInfo, LogLevel } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
-import type { Origin } from "../origin.ts";
 import type { HostOwners } from "../owners.ts";
 import type { MissingLedger } from "../services/ledgers.ts";
 import type { OutgoingMessage, SentMessage } from "../services/send.ts";
@@ -47,29 +46,6 @@ export interface Host {
   loadLedgers?(reader: string): Promise<MissingLedger[]>;
   /** Wraps each entry into a plugin's code, for a host that tracks who is running. */
   enter?<T>(plugin: string, work: () => T): T;
-}
-
-/** The circumstances of one event, decision or command. */
-export interface Call {
-  origin?: Origin;
-  /** When the host saw it, in epoch seconds. Default: now. */
-  at?: number;
-  monotonic?: number;
-  /** Nobody asked for it, as with a schedule, so it has an owner's rights. */
-  unprompted?: boolean;
-  /** Deliver to this plugin alone. */
-  plugin?: string;
-  /** The host has applied the subscription's filters already. */
-  filtered?: boolean;
-  /** Any value, handed back to the host's services as `caller.scope`. */
-  scope?: unknown;
-}
-
-export interface DecisionCall extends Call {
-  /** Whether the host acted on the verdict. Without this, a verdict given in time counts. */
-  acknowledged?: Promise<boolean>;
-  /** The host cannot send while it waits, so `ctx.send` is put off until after the verdict. */
-  blocksSending?: boolean;
 }
 
 /** A host with its defaults filled in. */

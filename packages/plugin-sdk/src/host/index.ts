@@ -1,3 +1,4 @@
+export type { Call, DecisionCall } from "../call.ts";
 export { HOOKS, isHookName } from "../hooks/catalog.ts";
 export { fieldsAt, type ReadField } from "../hooks/events.ts";
 export { type FieldKind, PRIVATE_KINDS } from "../hooks/fields.ts";
@@ -34,7 +35,7 @@ export {
   folderSkills,
   type SkillLocation,
 } from "./folder-skills.ts";
-export type { Call, DecisionCall, Host, Problem } from "./host.ts";
+export type { Host, Problem } from "./host.ts";
 export {
   describePlugin,
   type HookManifest,

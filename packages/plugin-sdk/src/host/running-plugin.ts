@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Call } from "../call.ts";
 import type { BaseContext, Health, HostInfo, Log, LogLevel, Task } from "../context.ts";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import type { Origin } from "../origin.ts";
@@ -13,7 +14,7 @@ import { type StateStore, stateIn } from "../storage/state.ts";
 import type { PluginStore } from "../storage/store.ts";
 import { withinTime } from "./clock.ts";
 import { EventFilter } from "./filters.ts";
-import type { Call, Facilities } from "./host.ts";
+import type { Facilities } from "./host.ts";
 import { Lane } from "./lane.ts";
 import type { Notices } from "./notices.ts";
 import { DurableOutbox } from "./outbox.ts";

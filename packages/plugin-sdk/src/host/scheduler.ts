@@ -1,3 +1,4 @@
+import type { Call } from "../call.ts";
 import type { BaseContext, Task } from "../context.ts";
 import { errorMessage } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
@@ -6,7 +7,7 @@ import { cronOf, nextTime } from "../schedule.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
 import type { PluginStore, Store } from "../storage/store.ts";
-import type { Call, Facilities } from "./host.ts";
+import type { Facilities } from "./host.ts";
 
 /** A timer stands still while the machine sleeps, so the wall clock is read this often. */
 const LONGEST_SLEEP_SECONDS = 300;

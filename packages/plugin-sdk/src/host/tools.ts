@@ -1,3 +1,4 @@
+import type { Call } from "../call.ts";
 import { describeIssues, errorMessage, isPluginError, PluginError } from "../errors.ts";
 import type { Origin } from "../origin.ts";
 import { isNotAnOwner } from "../owners.ts";
@@ -5,7 +6,6 @@ import type { Plugin } from "../plugin.ts";
 import { cutText } from "../text/plain.ts";
 import { DEFAULT_TOOL_DEADLINE_MS } from "../tool.ts";
 import { withinTime } from "./clock.ts";
-import type { Call } from "./host.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
 import type { RunningPlugin } from "./running-plugin.ts";
 

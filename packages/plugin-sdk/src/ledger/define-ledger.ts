@@ -9,8 +9,7 @@ import { ledgerGlobs } from "../storage/rows/ledger-files.ts";
 import { Checker, LEDGER_KEYS } from "./check-declaration.ts";
 import type { LedgerDeclaration } from "./declaration.ts";
 import type { RowInput, RowShape } from "./fields.ts";
-import { createLedger, LEDGER_VERSION, type Ledger } from "./ledger.ts";
-import type { LedgerData } from "./ledger-data.ts";
+import { createLedger, type Ledger } from "./ledger.ts";
 import { DEFAULT_HISTORY_MB, ledgerSettings } from "./settings.ts";
 
 const OWN_KEYS = ["name", "description", "privacy", "replaces", "record"];
@@ -125,10 +124,4 @@ export function defineLedger<Shape extends RowShape, const Watched extends Reads
     commands: { [ledger.command]: ledger.slashCommand(description) },
   });
   return withLedger(plugin, ledger);
-}
-
-/** The ledger of any plugin that has one which this SDK can read. */
-export function ledgerOf(plugin: Plugin): LedgerData | undefined {
-  const { ledger } = plugin as { ledger?: LedgerData };
-  return ledger?.version === LEDGER_VERSION ? ledger : undefined;
 }

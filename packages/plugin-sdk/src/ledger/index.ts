@@ -12,7 +12,6 @@ export {
   defineLedger,
   type LedgerDefinition,
   type LedgerPlugin,
-  ledgerOf,
   withLedger,
 } from "./define-ledger.ts";
 export { type DescribedLedger, withMetrics } from "./derived-metrics.ts";
@@ -20,6 +19,7 @@ export { type Field, field, type RowInput, type RowOf, type RowShape } from "./f
 export { type Format, formats, type Unit } from "./formats.ts";
 export { createLedger, type Ledger } from "./ledger.ts";
 export type { LedgerData } from "./ledger-data.ts";
+export { ledgerOf } from "./ledger-of.ts";
 export {
   type Aggregate,
   type Cell,

@@ -1,18 +1,23 @@
 import { errorMessage, PluginError } from "../errors.ts";
-import type { RunningPlugin } from "../host/running-plugin.ts";
-import type { LedgerBorrower, Ledgers, MissingLedger, OpenLedgers } from "../services/ledgers.ts";
+import type {
+  LedgerBorrower,
+  Ledgers,
+  MissingLedger,
+  Neighbour,
+  OpenLedgers,
+} from "../services/ledgers.ts";
 import { cutText, singleLine } from "../text/plain.ts";
 import { parseArguments, vocabularyOf } from "./arguments.ts";
-import { ledgerOf } from "./define-ledger.ts";
 import { type DescribedLedger, withMetrics } from "./derived-metrics.ts";
 import { helpText } from "./help.ts";
 import type { LedgerData } from "./ledger-data.ts";
+import { ledgerOf } from "./ledger-of.ts";
 import { renderReport } from "./render/render.ts";
 import type { Query, ReadOptions } from "./report/report.ts";
 
 interface Installed {
   name: string;
-  running: RunningPlugin;
+  running: Neighbour;
   data: LedgerData;
 }
 

@@ -1,11 +1,11 @@
+import type { Call } from "../call.ts";
 import type { BaseContext, OutputFormat } from "../context.ts";
-import type { Call } from "../host/host.ts";
-import type { Surroundings } from "../host/running-plugin.ts";
 import type { DescribedLedger } from "../ledger/derived-metrics.ts";
 import type { Description } from "../ledger/metrics.ts";
 import type { Query, Report, Warning } from "../ledger/report/report.ts";
 import type { StoredRow } from "../ledger/row-codec.ts";
 import type { Window } from "../ledger/window.ts";
+import type { Plugin } from "../plugin.ts";
 import type { Service } from "./service.ts";
 
 export interface LedgerSummary extends Description {
@@ -66,17 +66,28 @@ export interface Ledgers {
   open(): Promise<OpenLedgers>;
 }
 
+/** A plugin in the same process, whose ledger may be read. */
+export interface Neighbour {
+  plugin: Plugin;
+  context(call: Call): BaseContext;
+  caughtUp(): Promise<unknown>;
+  enter<T>(work: () => T): T;
+}
+
 export interface LedgerBorrower {
   ctx: BaseContext;
   call: Call;
-  around: Surroundings;
+  around: {
+    loaded: ReadonlyMap<string, Neighbour>;
+    host: { loadLedgers?(reader: string): Promise<MissingLedger[]> };
+  };
 }
 
 export const ledgersService: Service<{ ledgers: Ledgers }, never, LedgerBorrower> = {
   may: "read the rows of every installed ledger, as far as the caller may see them",
   isBuiltIn: true,
   lend(borrower) {
-    // Most hosts never need this code, and it imports definePlugin, which imports this file.
+    // Most hosts never need this code.
     const lent = async (): Promise<Ledgers> =>
       (await import("../ledger/lent-ledgers.ts")).lentLedgers(borrower);
     return {

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Call, DecisionCall } from "../call.ts";
 import type { HostFeature, LogLevel } from "../context.ts";
 import { PluginError } from "../errors.ts";
 import type { HookName } from "../hooks/catalog.ts";
@@ -10,7 +11,7 @@ import { createManualClock, type ManualClock } from "../host/clock.ts";
 import type { CommandCall } from "../host/commands.ts";
 import { Dispatcher, type Payload } from "../host/dispatcher.ts";
 import { folderSkills } from "../host/folder-skills.ts";
-import type { Call, DecisionCall, Problem } from "../host/host.ts";
+import type { Problem } from "../host/host.ts";
 import { pluginDataDir } from "../host/paths.ts";
 import type { PluginToolCall } from "../host/tools.ts";
 import type { Origin } from "../origin.ts";
