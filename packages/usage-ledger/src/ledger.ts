@@ -113,6 +113,7 @@ export const ledger: Ledger<typeof ROW> = createLedger({
       sources: async (ctx: UsageContext) =>
         (await ctx.profiles()).map(({ name, ctx }) => ({ name, ctx: { ...ctx, profile: name } })),
     },
+    turns: { by: "turn", unlisted: true },
     comparison: {
       by: "model",
       heading: "model",

@@ -45,6 +45,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   periods: 0,
   recent: 0,
   recentHeadline: 0,
+  recentWhere: 0,
   recentTitle: 0,
   recentLeftAligned: 0,
   footer: 0,
@@ -53,6 +54,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   revise: 0,
   where: 0,
   prepare: 0,
+  timelines: 0,
 } satisfies Record<keyof Declaration, 0>);
 
 /** Refuses a declaration that would fail later or in silence, for authors whose editor checks no types. */

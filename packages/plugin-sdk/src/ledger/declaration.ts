@@ -5,6 +5,7 @@ import type { RowOf, RowShape } from "./fields.ts";
 import type { Format } from "./formats.ts";
 import type { KeysOf, Measure, Picker, Value } from "./measures.ts";
 import type { MetricDeclaration, Summary } from "./metrics.ts";
+import type { Timelines } from "./timelines.ts";
 import type { Window } from "./window.ts";
 import { singular } from "./words.ts";
 
@@ -88,6 +89,8 @@ export interface Views<Row> extends TableOptions<Row> {
   recent: RecentColumns<Row> | readonly (KeysOf<Row, Value | undefined> | RecentColumns<Row>)[];
   /** The headings of `recent` that a phone puts first. Default: the first, then money. */
   recentHeadline?: readonly string[];
+  /** Rows that fail this stay out of `recent`. */
+  recentWhere?(row: Row): unknown;
   /** For a `recent` list that has rows. */
   recentTitle?: string;
   recentLeftAligned?: number;
@@ -122,6 +125,8 @@ export interface LedgerDeclaration<Shape extends RowShape> extends Views<NoInfer
   formerNames?: { readonly [K in keyof NoInfer<Shape>]?: readonly string[] };
   /** The hooks that its rows come from. A report names those that the host never fires. */
   hooks?: readonly HookName[];
+  /** Answers `ctx.ledgers.timelines()` and `timeline()` for other plugins. */
+  timelines?: Timelines;
 }
 
 export function isGrouping<Row>(group: GroupBy<Row> | Grouping<Row>): group is Grouping<Row> {

@@ -53,6 +53,15 @@ export { queryLedgerTool } from "./query-tool.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { SeenIds } from "./seen-ids.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";
+export type {
+  StepKind,
+  Timeline,
+  TimelineList,
+  TimelineQuery,
+  TimelineStep,
+  TimelineSummary,
+  Timelines,
+} from "./timelines.ts";
 export { parseWindow, type Window } from "./window.ts";
 export { counted, plural, singular } from "./words.ts";
 

@@ -4,6 +4,7 @@ import type { Description } from "./metrics.ts";
 import type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 import type { Query, ReadOptions, Report, Warning } from "./report/report.ts";
 import type { StoredRow } from "./row-codec.ts";
+import type { Timelines } from "./timelines.ts";
 import type { Window } from "./window.ts";
 
 /**
@@ -27,6 +28,7 @@ export interface LedgerData<Row = StoredRow> extends Partial<Description> {
   /** Whether it takes the window `session`. */
   readonly hasSessions?: boolean;
   readonly hooks: readonly HookName[];
+  readonly timelines?: Timelines | undefined;
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
   /** Answers several queries in one pass over the files. */
   queryAll(ctx: BaseContext, queries: readonly Query[], options?: ReadOptions): Promise<Report[]>;

@@ -233,6 +233,7 @@ export function createLedger<Shape extends RowShape>(
     ),
     headline: views.headline,
     perModel: views.perModel,
+    timelines: declaration.timelines,
     flush: (ctx) => writerOf(ctx).flush(ctx),
     queryAll,
     queryPooled,

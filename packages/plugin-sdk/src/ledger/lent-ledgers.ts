@@ -14,6 +14,7 @@ import type { LedgerData } from "./ledger-data.ts";
 import { ledgerOf } from "./ledger-of.ts";
 import { renderReport } from "./render/render.ts";
 import type { Query, ReadOptions } from "./report/report.ts";
+import type { Timelines } from "./timelines.ts";
 
 interface Installed {
   name: string;
@@ -63,8 +64,13 @@ async function bind(
     return running.enter(() => read({ signal, onProgress }));
   }
 
+  const { timelines } = ledger;
   return {
     ...ledger,
+    timelines: timelines && {
+      list: (_, query) => running.enter(() => timelines.list(ctx, query)),
+      open: (_, id) => running.enter(() => timelines.open(ctx, id)),
+    },
     dimensions: Object.fromEntries(
       Object.entries(ledger.dimensions).filter(([word]) => isShown(word)),
     ),
@@ -127,8 +133,15 @@ export function lentLedgers(borrower: LedgerBorrower): Ledgers {
     return { ledgers, failures };
   }
 
+  async function findTimelines(): Promise<Timelines | undefined> {
+    const found = (await findAll()).all.find(({ data }) => data.timelines);
+    return found && (await bind(found, borrower)).timelines;
+  }
+
   return {
     open,
+    timelines: async (query = {}) => (await findTimelines())?.list(ctx, query),
+    timeline: async (id) => (await findTimelines())?.open(ctx, id),
     list: async () =>
       (await open()).ledgers.map(({ name, data }) => {
         const { title, command, metrics, dimensions, headline, perModel } = data;

@@ -4,6 +4,7 @@ import type { DescribedLedger } from "../ledger/derived-metrics.ts";
 import type { Description } from "../ledger/metrics.ts";
 import type { Query, Report, Warning } from "../ledger/report/report.ts";
 import type { StoredRow } from "../ledger/row-codec.ts";
+import type { Timeline, TimelineList, TimelineQuery } from "../ledger/timelines.ts";
 import type { Window } from "../ledger/window.ts";
 import type { Plugin } from "../plugin.ts";
 import type { Service } from "./service.ts";
@@ -62,6 +63,10 @@ export interface Ledgers {
     visit: (row: StoredRow) => void,
     options?: { signal?: AbortSignal },
   ): Promise<{ skipped: number; warnings: Warning[] }>;
+  /** Lists turns. `undefined` if no installed ledger declares `timelines`. */
+  timelines(query?: TimelineQuery): Promise<TimelineList | undefined>;
+  /** One turn's steps. `undefined` if the caller may see no turn whose id starts so. */
+  timeline(id: string): Promise<Timeline | undefined>;
   /** All of them, for several queries in one pass or for a report across them. */
   open(): Promise<OpenLedgers>;
 }
@@ -96,6 +101,8 @@ export const ledgersService: Service<{ ledgers: Ledgers }, never, LedgerBorrower
         ask: async (...given) => (await lent()).ask(...given),
         query: async (...given) => (await lent()).query(...given),
         scan: async (...given) => (await lent()).scan(...given),
+        timelines: async (...given) => (await lent()).timelines(...given),
+        timeline: async (...given) => (await lent()).timeline(...given),
         open: async () => (await lent()).open(),
       },
     };

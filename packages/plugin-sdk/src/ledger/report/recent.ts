@@ -25,6 +25,7 @@ export function recentFold<Row extends { ts: number }>(
   let rowCount = 0;
   return {
     add(row) {
+      if (views.recentWhere && !views.recentWhere(row)) return;
       ring[rowCount++ % limit] = row;
     },
     async finish() {
