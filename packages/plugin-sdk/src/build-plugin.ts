@@ -43,7 +43,7 @@ function checkerFor(name: unknown): Check {
 const PLUGIN_KEYS = [
   ...["name", "description", "privacy", "replaces", "files", "userFiles", "needs", "secrets"],
   ...["settings", "checkSettings", "vitalSettings", "state", "skills", "prompt"],
-  ...["hooks", "decisions", "commands", "tools", "schedules", "cli", "worker"],
+  ...["hooks", "decisions", "commands", "tools", "schedules", "cli", "page", "worker"],
   ...["start", "lazyStart", "stop", "delivered", "uninstall"],
 ];
 /** These belong in package.json, and do no harm here. */
@@ -55,6 +55,7 @@ const HANDLER_KEYS = {
 const PART_KEYS = {
   privacy: ["stores", "sends"],
   cli: ["description", "run"],
+  page: ["title", "script", "data"],
   worker: ["name", "label", "optIn", "run"],
   state: ["version", "schema", "initial", "migrate", "frozenItems", "omitInitial"],
 };
@@ -149,7 +150,11 @@ function checkNames(plugin: Plugin, check: Check): void {
   );
 }
 
-function checkActions({ tools = {}, schedules = {} }: Plugin, check: Check): void {
+function checkActions({ tools = {}, schedules = {}, page }: Plugin, check: Check): void {
+  check(
+    !page || (!!page.title && typeof page.script === "string" && typeof page.data === "function"),
+    "a page needs a title, its script as text and a data function",
+  );
   for (const [name, tool] of Object.entries(tools)) {
     const { description, input, run, deadlineMs = 1 } = tool;
     const where = `the tool "${name}"`;

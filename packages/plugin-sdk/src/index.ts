@@ -42,6 +42,7 @@ export {
 export type { DecidingHook, Verdicts } from "./hooks/verdicts.ts";
 export type { Origin } from "./origin.ts";
 export type { Owner, Owners } from "./owners.ts";
+export type { Page, PageHost, PageQuery } from "./page.ts";
 export { perLoad } from "./per-load.ts";
 export type {
   Awaitable,

@@ -11,6 +11,7 @@ import type { ReadField } from "./hooks/events.ts";
 import type { Gate } from "./hooks/gate.ts";
 import type { DecidingHook } from "./hooks/verdicts.ts";
 import type { Origin } from "./origin.ts";
+import type { Page } from "./page.ts";
 import type { Schedule } from "./schedule.ts";
 import type { Delivery } from "./services/send.ts";
 import type { ServiceName } from "./services/table.ts";
@@ -71,6 +72,8 @@ export interface PluginParts<C> {
   commands?: Readonly<Record<string, Command<C>>>;
   /** `hermes-plugins <name> …` and `hermes <name> …`. `run` returns the exit code. */
   cli?: { description: string; run(argv: string[], ctx: C & CliExtras): Awaitable<number> };
+  /** A tab in the host's web interface. */
+  page?: Page<C>;
   /** A background service that only a gateway runs, and shows as the platform `name`. */
   worker?: {
     name: string;

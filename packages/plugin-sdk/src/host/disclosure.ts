@@ -58,6 +58,9 @@ export function disclose(manifest: PluginManifest): string {
         ...Object.keys(manifest.skills).map((skill) => `the skill ${name}:${skill}`),
         ...(manifest.prompt ? ["a section of the system prompt"] : []),
         ...(manifest.cli ? [`the terminal command hermes ${name}`] : []),
+        ...(manifest.page
+          ? [`the dashboard tab ${manifest.page.title}, whose script runs with your login there`]
+          : []),
         ...(manifest.worker ? [`the background service ${manifest.worker.name}`] : []),
       ],
     ],

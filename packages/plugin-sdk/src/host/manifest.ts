@@ -44,6 +44,7 @@ export interface PluginManifest {
   skills: NonNullable<Plugin["skills"]>;
   prompt?: string;
   cli?: { description: string };
+  page?: { title: string; script: string };
   worker?: { name: string; label: string; optIn?: boolean };
   hasState: boolean;
   stores: readonly string[];
@@ -89,7 +90,7 @@ function describeSettings({ settings }: Plugin): PluginManifest["settings"] {
 }
 
 export function describePlugin(plugin: Plugin): PluginManifest {
-  const { contract, name, description, needs, secrets, prompt, cli, worker } = plugin;
+  const { contract, name, description, needs, secrets, prompt, cli, page, worker } = plugin;
   return {
     contract,
     name,
@@ -114,6 +115,7 @@ export function describePlugin(plugin: Plugin): PluginManifest {
     skills: plugin.skills ?? {},
     prompt,
     cli: cli && { description: cli.description },
+    page: page && { title: page.title, script: page.script },
     worker: worker && { name: worker.name, label: worker.label, optIn: worker.optIn },
     hasState: plugin.state !== undefined,
     stores: plugin.privacy?.stores ?? [],
