@@ -75,7 +75,9 @@ it("agrees with chat, JSON, CSV and its page on the day that has 25 hours", asyn
   );
   const { views, first } = embedded(home.read("page.html"));
   const [{ tables, periods }] = views[first].ledgers;
-  expect(tables.map(({ name }) => name)).toEqual(["models", "providers", "tasks", "platforms"]);
+  expect(tables.map(({ name }) => name)).toEqual(
+    "models providers tasks platforms jobs users chats skills sessions".split(" "),
+  );
   for (const table of [...tables, periods]) {
     expect(table.total).toEqual([
       "total",
@@ -170,16 +172,28 @@ export default defineLedger({
   recent: { road: "road" },
 });`,
     "plugin-data/tolls/tolls.jsonl": `{"ts":${NOW - 8 * DAY},"road":"A1","paid":4}\n{"ts":${NOW},"road":"A\\u001b2","paid":6}\n`,
-    "config.yaml": "plugins: { entries: { usage-ledger: { settings: { daily_budget: lots } } } }\n",
+    // A wrong setting takes its default, unless it is vital.
+    "fares.mjs": `import { z } from "${sdk.href.replace("ledger/", "zod/")}";
+import tolls from "./tolls.mjs";
+export default {
+  ...tolls, name: "fares", settings: z.object({ limit: z.number().default(0) }), vitalSettings: ["limit"],
+};`,
+    "config.yaml": `plugins:
+  entries:
+    usage-ledger: { settings: { daily_budget: lots } }
+    fares: { settings: { limit: lots } }
+`,
   });
-  const { code, stdout } = await home.cli([
+  const { code, stdout, stderr } = await home.cli([
     "report",
     ...CLOCK,
     ...USAGE,
-    ...plugins(join(home.path, "tolls.mjs")),
+    ...plugins(join(home.path, "tolls.mjs"), join(home.path, "fares.mjs")),
   ]);
   expect(stdout).toMatch(/Tolls paid +paid +\$6 +\$4 +\+50% +A\\u001b2\n +tolls +1 +1 +0%/);
-  expect(stdout).toMatch(/Warning, usage-ledger: Left out: .*daily_budget/);
+  expect(stdout).toMatch(/Warning, fares: Left out: .*limit/);
+  expect(stdout).toContain("Model spend");
+  expect(stderr).toMatch(/usage-ledger: .*daily_budget.*its default applies/);
   expect(code).toBe(1);
 });
 

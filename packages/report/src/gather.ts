@@ -56,9 +56,10 @@ function periodsFor({ window, period }: Span, now: number): Period[] {
 
 function queriesFor({ data }: KnownLedger, span: Span, job: Job): [string, PooledQuery][] {
   const { window, previous } = span;
-  const others = job.withAllGroups
-    ? data.listedGroups.filter((word) => word !== data.groups[0])
-    : [];
+  // Which profiles a report covers is its reader's choice, not a ledger's.
+  const isOther = (word: string): boolean =>
+    word !== data.groups[0] && data.dimensions[word] !== "profile";
+  const others = job.withAllGroups ? data.listedGroups.filter(isOther) : [];
   // The ledger's own table will do, unless it lacks a metric that the report shows.
   const isEnough = data.metrics.every(
     ({ key, isColumn }) => isColumn || data.headline?.includes(key) === false,
