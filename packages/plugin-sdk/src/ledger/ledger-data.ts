@@ -27,6 +27,8 @@ export interface LedgerData<Row = StoredRow> extends Partial<Description> {
   readonly ownerGroups?: readonly string[];
   /** Whether it takes the window `session`. */
   readonly hasSessions?: boolean;
+  /** Whether a later row can revise an earlier one, so that sums can fall. */
+  readonly isRevised?: boolean;
   readonly hooks: readonly HookName[];
   readonly timelines?: Timelines | undefined;
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;

@@ -51,6 +51,7 @@ interface Request extends Reader {
   /** True for summaries alone, so a footer may itself scan the ledger. */
   hasFooter?: boolean;
   group?: string | undefined;
+  across?: readonly string[] | undefined;
 }
 
 /** A ledger on its own, for a plugin that does more than record. Attach it with `withLedger`. */
@@ -92,7 +93,7 @@ export function createLedger<Shape extends RowShape>(
     const isVisible = whose && !options?.everyone ? await guestsRows(ctx, whose) : undefined;
     // Requests with the same window see the same rows, so they share one preparation.
     const windows = [...new Set(requests.map(({ window }) => window))];
-    const asked = requests.flatMap(({ group }) => group ?? []);
+    const asked = requests.flatMap(({ group, across }) => across ?? group ?? []);
     const prepared = await Promise.all(
       windows.map((window) => views.prepare?.(ctx, window, asked)),
     );
@@ -146,7 +147,8 @@ export function createLedger<Shape extends RowShape>(
     const ctx = sources[0]?.ctx;
     if (!ctx) throw new PluginError("usage", `/${command} was given no home to read`);
     const isOwners = queries.some(
-      ({ group = "", recent }) => !recent && ownerGroups.includes(group),
+      ({ group = "", across = [], recent }) =>
+        !recent && [group, ...across].some((word) => ownerGroups.includes(word)),
     );
     if (isOwners && !options?.everyone) await ctx.owners.require();
     const now = ctx.now();
@@ -157,14 +159,15 @@ export function createLedger<Shape extends RowShape>(
         recent,
         total,
         metrics,
+        across,
       } = query;
       const group = recent ? undefined : (query.group ?? groups[0]);
       const fold =
         group === undefined
           ? recentFold(views, Math.max(1, Math.trunc(recent ?? 1)), now)
-          : summaryFold(views, { word: group, now, timeZone, total, metrics });
+          : summaryFold(views, { word: group, across, now, timeZone, total, metrics });
       const hasFooter = group !== undefined && !query.bare;
-      return { window, timeZone, group, hasFooter, notBefore: query.notBefore, ...fold };
+      return { window, timeZone, group, across, hasFooter, notBefore: query.notBefore, ...fold };
     });
     const outcomes: Outcome[][] = [];
     for (const [index, source] of sources.entries()) {
@@ -226,6 +229,7 @@ export function createLedger<Shape extends RowShape>(
     listedGroups,
     ownerGroups,
     hasSessions: sessionOf !== undefined,
+    isRevised: views.revise !== undefined,
     hooks,
     metrics: views.metrics && describeMetrics(views.summary, views.metrics),
     dimensions: Object.fromEntries(

@@ -59,7 +59,9 @@ async function bind(
     { signal, onProgress }: ReadOptions = {},
     read: (options: ReadOptions) => Promise<T>,
   ): Promise<T> {
-    const words = queries.map(({ recent, group = data.groups[0] }) => (recent ? "recent" : group));
+    const words = queries.flatMap(({ recent, group = data.groups[0], across = [] }) =>
+      recent ? "recent" : [group, ...across],
+    );
     if (!words.every((word = "") => isShown(word))) await ctx.owners.require();
     return running.enter(() => read({ signal, onProgress }));
   }

@@ -13,6 +13,8 @@ export interface Cell {
   partial?: boolean;
   /** The label that its rows were grouped by, where the cell shows a name for it. */
   id?: string;
+  /** In a line's first cell: its label in each grouping of the query's `across`. */
+  labels?: string[];
 }
 
 /** With `sum`, the figures of groups and periods add up to the total. */

@@ -111,3 +111,23 @@ it("gives the model at most 200 lines, and the whole total", async () => {
   expect(text).toMatch(/^total +252\n\nThese are the first 200 of 252 lines/m);
   expect(text.split("\n")).toHaveLength(206);
 });
+
+it("groups across several groupings, of which a guest may use no owner's", async () => {
+  const { host, ledgersOf } = await setUp();
+  await host.emit("api_request_error", { model: "owners-model" }, { origin: guest });
+  await host.emit("api_request_error", { model: "owners-model" }, { origin: owner });
+  const lines = async (across: string[], origin = owner) => {
+    const { rows } = await ledgersOf(origin).query("visits", { across });
+    return rows.map(([first, count]) => [first?.labels, count?.value]);
+  };
+  const [ownersId, guestsId] = [owner, guest].map(field.user().write);
+
+  expect(await lines(["models", "users"])).toEqual([
+    [["owners-model", ownersId], 2],
+    [["guests-model", guestsId], 1],
+    [["owners-model", guestsId], 1],
+  ]);
+  expect(await lines([])).toEqual([[[], 4]]);
+  await expect(lines(["models", "users"], guest)).rejects.toThrow(/owner/);
+  await expect(lines(["colours"])).rejects.toThrow("cannot group by colours");
+});

@@ -8,6 +8,8 @@ export interface Query {
   window?: Window;
   /** A grouping word, or `hours`, `days`, `weeks` or `months`. Default: the ledger's first. */
   group?: string;
+  /** Grouping words to use together in place of `group`: a line for each combination of labels. */
+  across?: readonly string[];
   /** List this many of the newest rows instead of a summary. */
   recent?: number;
   /** Default: `ctx.timeZone`. */

@@ -23,6 +23,7 @@ interface Group<Row> {
 
 export interface SummaryOptions {
   word: string;
+  across?: readonly string[] | undefined;
   now: number;
   timeZone: string | undefined;
   total: boolean | undefined;
@@ -41,6 +42,28 @@ function groupingOf<Row extends { ts: number }>(
   if (group !== undefined) return isGrouping(group) ? group : { by: group };
   const known = [...Object.keys(views.groups), ...PERIODS].join(", ");
   throw new PluginError("usage", `/${views.command} cannot group by ${word}; use one of ${known}`);
+}
+
+/** Labels a row with the JSON list of its labels. Several in one grouping are joined, so it counts once. */
+function combinedGrouping<Row extends { ts: number }>(
+  views: Views<Row>,
+  options: SummaryOptions,
+  words: readonly string[],
+): Grouping<Row> {
+  const pickers = words.map((word) => picker(groupingOf(views, { ...options, word }).by));
+  const labelsOf = (row: Row): string[] =>
+    pickers.map((labelOf) => String(labelOf(row, "") ?? "") || UNKNOWN);
+  return {
+    ...groupingOf(views, options),
+    by: (row) => JSON.stringify(labelsOf(row)),
+    name: undefined,
+    heading: words.map(singular).join(", "),
+  };
+}
+
+function combinedCell(label: string): Cell {
+  const labels: string[] = JSON.parse(label);
+  return { value: labels.join(", "), text: labels.join(", "), labels };
 }
 
 /** Works through `items`, letting the event loop turn every few milliseconds. */
@@ -105,8 +128,8 @@ export function summaryFold<Row extends { ts: number }>(
   views: Views<Row>,
   options: SummaryOptions,
 ): Fold<Row> {
-  const { word, now } = options;
-  const grouping = groupingOf(views, options);
+  const { word, across, now } = options;
+  const grouping = across ? combinedGrouping(views, options, across) : groupingOf(views, options);
   const table = { ...views, ...grouping };
   const unknown = options.metrics?.find((key) => !Object.hasOwn(views.metrics ?? {}, key));
   if (unknown) throw new PluginError("usage", `/${views.command} has no metric ${unknown}`);
@@ -183,10 +206,9 @@ export function summaryFold<Row extends { ts: number }>(
       return cells;
     };
     const named = namedLabels(names);
-    const line = (label: string, cells: Cell[]): Cell[] => [
-      named.get(label) ?? { value: label, text: label },
-      ...cells.slice(0, shown.length),
-    ];
+    const labelCell = (label: string): Cell => named.get(label) ?? { value: label, text: label };
+    const groupCell = across ? combinedCell : labelCell;
+    const line = (first: Cell, cells: Cell[]): Cell[] => [first, ...cells.slice(0, shown.length)];
     const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
     const ranked: { label: string; cells: Cell[] }[] = [];
     for (const [label, group] of groups) ranked.push({ label, cells: await cellsOf(group, label) });
@@ -216,8 +238,10 @@ export function summaryFold<Row extends { ts: number }>(
         ...column,
         align: index < (table.leftAligned ?? 1) ? "left" : "right",
       })),
-      rows: ranked.map(({ label, cells }) => line(label, cells)),
-      total: hasTotal ? line(table.totalLabel ?? "total", await cellsOf(total)) : undefined,
+      rows: ranked.map(({ label, cells }) => line(groupCell(label), cells)),
+      total: hasTotal
+        ? line(labelCell(table.totalLabel ?? "total"), await cellsOf(total))
+        : undefined,
       rowCount: total.rows,
       empty: empty ?? NONE_RECORDED,
       footer: groups.size > 0 ? footer.filter((text): text is string => !!text) : [],
