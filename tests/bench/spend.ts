@@ -6,6 +6,7 @@ import usageLedger from "@hermes/usage-ledger";
 import { Driver, memoryMb } from "./driver.ts";
 import { homeFor } from "./homes.ts";
 import { compare, duration, printFigure } from "./results.ts";
+import { scrapes } from "./scrapes.ts";
 
 const MILLION = 1_000_000;
 const ROWS_IN_SEGMENT = 6250;
@@ -81,6 +82,7 @@ export async function spend(): Promise<void> {
     const figure = `${peak.toFixed(0)} MB at its peak, ${duration(seconds)}`;
     printFigure("`/spend users 30d`, a million rows", figure);
   });
+  await scrapes(many.home.path);
   const [small, large] = [few, many].map(({ home }) => hostIn(home.path, { caps }));
   // Each process reads the period's rows once.
   for (const host of [small, large]) await host.command("/spend caps");

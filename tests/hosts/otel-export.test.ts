@@ -131,6 +131,10 @@ describe.each(cases)("otel-export on Hermes $build.version", ({ build, port }) =
 
 it("raises each alert when it should, and not before", async (context) => {
   context.skip(!hasPrometheus, SKIPPED);
-  const { code, output } = await run("promtool", ["test", "rules", join(folder, "test/alerts.yml")]);
+  const { code, output } = await run("promtool", [
+    "test",
+    "rules",
+    join(folder, "test/alerts.yml"),
+  ]);
   expect(code, output).toBe(0);
 });

@@ -29,11 +29,12 @@ export const RUNS: Record<string, Record<string, string[]>> = {
     ],
     "thumbs-fix.test.ts": ["thumbs-fix", "reaction-feedback", "reaction-ledger"],
     "usage-ledger.test.ts": ["usage-ledger"],
+    "otel-export.test.ts": ["otel-export"],
     "decision-brief.test.ts": ["decision-brief"],
     "voice-memo.test.ts": ["voice-memo"],
     "github-mentions.test.ts": ["github-mentions"],
   },
-  "host-ai-sdk": { "embedding.test.ts": ["stream-speed"] },
+  "host-ai-sdk": { "embedding.test.ts": ["stream-speed"], "otel-export.test.ts": ["otel-export"] },
   "host-telegram": {
     "telegram.test.ts": [
       "thumbs-fix",

@@ -21,7 +21,9 @@ export async function describeStatus(
   problems: readonly string[],
 ): Promise<string> {
   const literal = (text: string): string => (ctx.format === "chat" ? inlineText(text, 600) : text);
-  const lines = turnedOffBy ? [`Nothing is sent anywhere: ${literal(turnedOffBy)} turns it off.`] : [];
+  const lines = turnedOffBy
+    ? [`Nothing is sent anywhere: ${literal(turnedOffBy)} turns it off.`]
+    : [];
   if (otlp) {
     const where = `${literal(otlp.url.origin)} as ${otlp.protocol}, every ${otlp.intervalMs / 1000} s`;
     lines.push(`OTLP: ${where}. ${await activityOf(ctx, "otlp")}`);

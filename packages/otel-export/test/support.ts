@@ -65,10 +65,7 @@ export function buy(host: FakeHost, dollars: number, fields: object = {}): Promi
   });
 }
 
-export function start(
-  settings: object,
-  options: Partial<FakeHostOptions> = {},
-): Promise<FakeHost> {
+export function start(settings: object, options: Partial<FakeHostOptions> = {}): Promise<FakeHost> {
   const host = createFakeHost({
     plugins: [plugin, shop],
     settings: { "otel-export": settings },

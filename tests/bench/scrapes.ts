@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import otelExport from "@hermes/otel-export";
+import { createFakeHost } from "@hermes/plugin-sdk/testing";
+import usageLedger from "@hermes/usage-ledger";
+import { duration, median, printFigure } from "./results.ts";
+
+const ROUNDS = 20;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Seconds until the endpoint gives figures that it has just read. */
+async function scrape(port: number): Promise<number> {
+  const startedMs = performance.now();
+  let page = "";
+  while (!page.includes("hermes_export_current 1")) {
+    page = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  }
+  if (!page.includes("} 2500\n")) throw new Error(`Expected $2,500 in:\n${page}`);
+  return (performance.now() - startedMs) / 1000;
+}
+
+/** `home` holds a million calls that cost $2,500. */
+export async function scrapes(home: string): Promise<void> {
+  const port = await freePort();
+  const host = createFakeHost({
+    plugins: [usageLedger, otelExport],
+    home,
+    now: Date.now() / 1000,
+    settings: { "usage-ledger": { history_mb: 500 }, "otel-export": { prometheus_port: port } },
+  });
+  await host.dispatcher.idle();
+  printFigure("otel-export's daily recount, a million rows", duration(await scrape(port)));
+  const times: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) times.push(await scrape(port));
+  printFigure("Any other scrape of those rows", duration(median(times)));
+  await host.close();
+}
