@@ -42,8 +42,8 @@ describe.each(packages)("$name", ({ name, folder, manifest, plugin, host }) => {
 
   if (name === "cli" || name === "plugin-sdk") return;
 
-  it("is a plugin, a host or the report, and shares the user's copy of the SDK", () => {
-    expect(!!(plugin ?? host)).toBe(name !== "report");
+  it("is a plugin, a host, the report or a store, and shares the user's copy of the SDK", () => {
+    expect(!!(plugin ?? host)).toBe(!["report", "store-postgres"].includes(name));
     expect(manifest.peerDependencies[SDK]).toMatch(/^workspace:\^/);
     expect(manifest.dependencies?.[SDK]).toBeUndefined();
   });

@@ -111,6 +111,8 @@ export class RowCodec {
     const fields = this.#fields;
     let index = -1;
     for (const name in row) {
+      // A shared store adds it, as the last key.
+      if (name === "instance" && !names.includes(name)) continue;
       if (index >= 0) {
         while (name !== names[index]) if (!fields[index++]?.isSparse) return false;
         const value = row[name];

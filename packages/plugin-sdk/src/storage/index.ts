@@ -12,9 +12,11 @@ export type {
   PluginStore,
   ReadOptions,
   RowVisitor,
+  SharedStore,
   Span,
   Store,
   StoredDocument,
   StoredRows,
   Unread,
 } from "./store.ts";
+export { isTime, SPOOL_FOLDER } from "./store.ts";

@@ -1,10 +1,26 @@
 /** Where a host keeps what its plugins store. Every process that opens the same store shares it. */
 export interface Store {
-  forPlugin(plugin: string): PluginStore;
+  /** While a store is away, rows may wait in the `SPOOL_FOLDER` of `dataDir`. */
+  forPlugin(plugin: string, dataDir?: string): PluginStore;
+}
+
+export const SPOOL_FOLDER = "spool";
+
+/** A store that several machines reach. Each row that it shows has its writer's `instance`. */
+export interface SharedStore extends Store {
+  /** Names it in messages, and tells it from every other store. It holds no password. */
+  readonly place: string;
+  readonly instance: string;
+  /** Older rows are deleted. Absent if all are kept. */
+  readonly keepDays: number | undefined;
+  /** Asks it now, and rejects with what is wrong. */
+  check(): Promise<void>;
 }
 
 /** One plugin's part of a store. Documents, rows and leases each have names of their own. */
 export interface PluginStore {
+  /** Set in a `SharedStore`: the name that this process's rows carry. */
+  readonly instance?: string;
   document(name: string): StoredDocument;
   rows(name: string): StoredRows;
   /** Gives the lease to one caller at a time, and never waits. It ends if its process does. */
@@ -56,6 +72,8 @@ export interface Appended {
   /** How many rows, from the first on, are stored. The caller offers the others again. */
   stored: number;
   error?: Error;
+  /** They are safe on this machine's disk, but have not reached the store, for this reason. */
+  spooledBecause?: string;
 }
 
 /** What a reading could not show. */
@@ -64,6 +82,8 @@ export interface Unread {
   oldest: number;
   /** Rows up to this time were deleted by `trim`. */
   droppedUntil: number | undefined;
+  /** The setting that deleted them. Default: `history_mb`. */
+  droppedBy?: string;
   /** The places whose rows cannot be read. */
   damaged: string[];
 }

@@ -34,7 +34,7 @@ export function findWarnings(ctx: BaseContext, circumstances: Circumstances): Wa
     const date = new Calendar(timeZone).dateOf(scan.droppedUntil);
     warn(
       "history_dropped",
-      `This window reaches past what was kept: rows up to ${date} were deleted. Raise history_mb to keep more.`,
+      `This window reaches past what was kept: rows up to ${date} were deleted. Raise ${scan.droppedBy ?? "history_mb"} to keep more.`,
     );
   }
   if (scan.firstSkipped) {

@@ -9,6 +9,9 @@ const BATCH_CHARACTERS = 256 * 1024;
 const MOST_WAITING_CHARACTERS = 8_000_000;
 const RETRY_SECONDS = 10;
 
+/** By `ctx.host`. Every ledger meets the same outage, and one of them tells the owner. */
+const toldOfOutage = new WeakSet<object>();
+
 /** One process's rows on their way into one ledger. */
 export class Writer {
   /** Rows that found the queue full. */
@@ -101,11 +104,23 @@ export class Writer {
     for (let size = 0; count < this.#lines.length && size < BATCH_CHARACTERS; count++) {
       size += this.#lines[count]?.length ?? 0;
     }
-    const { stored, error } = await this.rows.append(this.#lines.slice(0, count));
+    const { stored, error, spooledBecause } = await this.rows.append(this.#lines.slice(0, count));
     this.#take(stored);
+    if (stored > 0 && ctx.store.instance) this.#tellOfSpool(ctx, spooledBecause);
     if (stored > 0) ctx.background(() => this.rows.trim(historyBytes(ctx)));
     if (error && stored < count) throw error;
     if (error) ctx.background(() => Promise.reject(error));
+  }
+
+  #tellOfSpool(ctx: BaseContext, cause: string | undefined): void {
+    if (cause === undefined) {
+      toldOfOutage.delete(ctx.host);
+      ctx.notice("rows-spooled", undefined);
+    } else if (!toldOfOutage.has(ctx.host)) {
+      toldOfOutage.add(ctx.host);
+      const text = `Rows are waiting on this machine's disk, and will follow by themselves: ${cause}.`;
+      ctx.notice("rows-spooled", text);
+    }
   }
 
   #take(count: number): void {

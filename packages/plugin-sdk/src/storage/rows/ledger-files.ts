@@ -1,6 +1,7 @@
 import { readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { storageError, systemErrorCode } from "../../errors.ts";
+import { SPOOL_FOLDER } from "../store.ts";
 import { CHUNK_BYTES } from "./lines.ts";
 
 // The names in the history folder are a stored format. For the live file stops.jsonl:
@@ -137,6 +138,7 @@ export function ledgerGlobs(file: string): string[] {
   const endings = ["jsonl", `${number}.${number}-${number}.jsonl.gz`, `${number}.dropped`];
   return [
     file,
+    `${SPOOL_FOLDER}/${number}-*.json{,.damaged}`,
     `history/${stem}.tmp`,
     ...endings.map((ending) => `history/${stem}.${"[0-9]".repeat(5)}${number}.${ending}`),
   ];
