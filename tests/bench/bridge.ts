@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { pluginNames } from "../hosts/support/plugins.ts";
 import { Driver, memoryMb } from "./driver.ts";
-import { ALL_PLUGINS, homeFor, homeWithRows } from "./homes.ts";
+import { homeFor, homeWithRows } from "./homes.ts";
 import { compare, duration, median, printFigure, quantile } from "./results.ts";
 
 const DECIDING_HOOKS = [
@@ -73,7 +74,7 @@ export async function footprint(): Promise<void> {
     const pids = driver.nodePids();
     const mb = memoryMb(pids[0], "VmRSS");
     printFigure(
-      `Node idle, all ${ALL_PLUGINS.length} plugins loaded`,
+      `Node idle, all ${pluginNames.length} plugins loaded`,
       `${pids.length} process, ${mb.toFixed(0)} MB`,
     );
   });

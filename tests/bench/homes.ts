@@ -1,14 +1,9 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { builds, Hermes, repository } from "../hosts/support/index.ts";
+import { builds, Hermes } from "../hosts/support/index.ts";
+import { pluginNames } from "../hosts/support/plugins.ts";
 import { fillLedger, LEDGERS, type LedgerCommand } from "./rows.ts";
 
 export const build = builds.find((each) => each.has("post_auxiliary_call"));
 if (!build) throw new Error("The benchmark needs a Hermes with post_auxiliary_call, such as 0.22.");
-
-export const ALL_PLUGINS = readdirSync(join(repository, "packages")).filter(
-  (name) => !/^(cli|plugin-sdk|host-.*)$/.test(name),
-);
 
 const opened = new Map<string, Promise<Hermes>>();
 
@@ -23,7 +18,7 @@ async function open(plugins: string[], rows: number): Promise<Hermes> {
 /** A scratch Hermes, made once for each `purpose`, whose stop and aux ledgers hold `rows` rows. */
 export function homeFor(
   purpose: string,
-  { plugins = ALL_PLUGINS, rows = 0 } = {},
+  { plugins = pluginNames, rows = 0 } = {},
 ): Promise<Hermes> {
   if (!opened.has(purpose)) opened.set(purpose, open(plugins, rows));
   return opened.get(purpose);

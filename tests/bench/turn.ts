@@ -2,7 +2,8 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hermes } from "../hosts/support/index.ts";
-import { ALL_PLUGINS, homeFor } from "./homes.ts";
+import { pluginNames } from "../hosts/support/plugins.ts";
+import { homeFor } from "./homes.ts";
 import { duration, printRatio } from "./results.ts";
 
 // One gateway process can be faster than the next, so each side is started several times.
@@ -48,7 +49,7 @@ export async function turn(): Promise<void> {
   const all = await homeFor("gateway with plugins");
   const hollow = await homeFor("gateway with empty hooks");
   const none = await homeFor("gateway without", { plugins: [] });
-  for (const name of ALL_PLUGINS)
+  for (const name of pluginNames)
     appendFileSync(join(hollow.home.path, "plugins", name, "bridge", "attachment.py"), HOLLOW);
   const sides = [all, hollow, none];
   const times = new Map(sides.map((side) => [side, [] as number[]]));

@@ -4,8 +4,9 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
-import { asUser, commitAll, pluginNames } from "../packaging/support.ts";
+import { asUser, commitAll } from "../packaging/support.ts";
 import { builds, needs, pluginsToCheck, useHermes } from "./support/index.ts";
+import { pluginNames } from "./support/plugins.ts";
 import { run, succeeded } from "./support/process.ts";
 
 const folder = useFolders();

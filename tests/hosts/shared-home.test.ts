@@ -11,14 +11,9 @@ import {
   users,
   waitFor,
 } from "./support/index.ts";
-import { ledgerNames } from "./support/ledgers.ts";
+import { pluginNames } from "./support/plugins.ts";
 import { addRenamer, addWorkProfile, writeSlowNeighbour } from "./support/shared-home.ts";
 
-const PLUGINS = [
-  ...ledgerNames,
-  ...["usage-ledger", "reaction-ledger", "reaction-feedback", "thumbs-fix"],
-  ...["voice-memo", "decision-brief", "github-mentions"],
-];
 const USAGE = "plugin-data/usage-ledger/usage.jsonl";
 const WORK_GROUP = -100_777;
 const PATIENT = { timeout: 60_000 };
@@ -56,7 +51,7 @@ describe.runIf(perProfile.length > 0).each(perProfile)(
       },
       async prepare(hermes) {
         workBot = await TelegramMock.start();
-        await addPlugins(hermes.home, [...PLUGINS, writeSlowNeighbour(hermes)]);
+        await addPlugins(hermes.home, [...pluginNames, writeSlowNeighbour(hermes)]);
         work = await addWorkProfile(hermes, workBot, [
           "voice-memo",
           "usage-ledger",

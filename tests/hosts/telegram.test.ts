@@ -1,10 +1,11 @@
 // `hermes-plugins telegram` as a process, with unchanged plugins, against the loopback mocks.
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { callTool, ModelMock, readTexts, TelegramMock, users, waitFor } from "../mocks/index.ts";
 import { Home } from "./support/home.ts";
+import { pluginNames } from "./support/plugins.ts";
 import { repository, start } from "./support/process.ts";
 
 const CLI = join(repository, "packages", "cli", "dist", "bin.js");
@@ -217,8 +218,7 @@ it("feeds the ledgers, whose rows are on disk after SIGTERM", async () => {
 });
 
 it("answers with all of our plugins loaded, and lists their commands", async () => {
-  const packages = readdirSync(join(repository, "packages"));
-  await serve(...packages.filter((name) => !/^(host-|cli$|report$|plugin-sdk$)/.test(name)));
+  await serve(...pluginNames);
   await telegram.dm().ask("hello", "Mock reply.");
   expect((await telegram.dm().ask("/help")).text).toMatch(/\/feedback.*\/memo/s);
 });

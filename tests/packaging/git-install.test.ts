@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { useFolders } from "../cli/support.ts";
+import { pluginNames } from "../hosts/support/plugins.ts";
 import { repository } from "../hosts/support/process.ts";
-import { asUser, copyRepository, emptyRegistry, pluginNames, scopeAt } from "./support.ts";
+import { asUser, copyRepository, emptyRegistry, scopeAt } from "./support.ts";
 
 const folder = useFolders();
 const project = folder({ "package.json": "{}" });

@@ -1,16 +1,10 @@
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { type RunResult, repository, run, succeeded } from "../hosts/support/process.ts";
 import { type Listener, listen, sendJson } from "../mocks/http.ts";
 
 const VERDACCIO = "6.8.0";
-
-export const pluginNames = readdirSync(join(repository, "packages")).filter(
-  (name) =>
-    !/^(?:cli$|report$|plugin-sdk$|host-)/.test(name) &&
-    existsSync(join(repository, "packages", name, "package.json")),
-);
 
 /** Runs a program as a user would: without what npm, pnpm and vitest put in the environment. */
 export async function asUser(
