@@ -374,6 +374,12 @@ importers:
         specifier: workspace:^
         version: link:../plugin-sdk
 
+  packages/tool-ledger:
+    devDependencies:
+      '@hermes/plugin-sdk':
+        specifier: workspace:^
+        version: link:../plugin-sdk
+
   packages/usage-ledger:
     dependencies:
       '@pydantic/genai-prices':

@@ -22,7 +22,7 @@ const GROUPING_KEYS = [
   "sources",
   "name",
 ];
-const METRIC_KEYS = ["of", "meaning", "heading", "role", "aggregate"];
+const METRIC_KEYS = ["of", "meaning", "heading", "role", "aggregate", "failuresOf"];
 export const LEDGER_KEYS: readonly string[] = Object.keys({
   command: 0,
   file: 0,
@@ -109,6 +109,8 @@ function checkMetrics({ metrics = {}, headline, perModel }: Declaration, check: 
       `write metrics.${key} as { of: count(), meaning: "What it counts" }`,
     );
     check.names(`metrics.${key}.role`, metric.role ? [metric.role] : [], ROLES);
+    const attempts = metric.failuresOf ? [metric.failuresOf] : [];
+    check.names(`metrics.${key}.failuresOf`, attempts, Object.keys(metrics));
   }
   check.names("headline", headline ?? [], Object.keys(metrics));
   check.names("perModel", perModel ?? [], Object.keys(metrics));

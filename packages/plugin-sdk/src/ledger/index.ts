@@ -50,6 +50,7 @@ export {
 } from "./metrics.ts";
 export { compareCodePoints } from "./numbers.ts";
 export { queryLedgerTool } from "./query-tool.ts";
+export { renderScreen, type Screen, type ScreenCell } from "./render/screen.ts";
 export type { Column, Query, ReadOptions, Report, Warning } from "./report/report.ts";
 export { SeenIds } from "./seen-ids.ts";
 export { createStopwatch, type Stopwatch } from "./stopwatch.ts";

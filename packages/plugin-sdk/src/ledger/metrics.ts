@@ -24,6 +24,8 @@ export interface MetricDeclaration<Row> {
   /** Default: the key, with spaces for its underscores. */
   heading?: string;
   role?: Role;
+  /** It counts the failures among what the metric with this key counts. */
+  failuresOf?: string;
   /** Only for `combine`, whose result may or may not add up. */
   aggregate?: Aggregate;
 }
@@ -36,6 +38,8 @@ export interface Metric {
   meaning: string;
   aggregate: Aggregate;
   role: Role | undefined;
+  /** The key of the metric whose failures it counts. */
+  failuresOf?: string;
   /** Whether the ledger's default table shows it. */
   isColumn: boolean;
 }
@@ -84,9 +88,10 @@ export function describeMetrics<Row>(
   const shown = summaryColumns(summary, metrics).map(({ key }) => key);
   return summaryColumns(undefined, metrics).map(({ name, key = "", measure }) => {
     const tally = measure();
-    const { meaning, role, aggregate = tally.aggregate } = metrics[key] as MetricDeclaration<Row>;
+    const declared = metrics[key] as MetricDeclaration<Row>;
+    const { meaning, role, failuresOf, aggregate = tally.aggregate } = declared;
     const facts = { unit: tally.unit, meaning, aggregate: aggregate ?? "other", role };
-    return { key, heading: name, ...facts, isColumn: shown.includes(key) };
+    return { key, heading: name, ...facts, ...(failuresOf && { failuresOf }), isColumn: shown.includes(key) };
   });
 }
 

@@ -9,7 +9,7 @@ import { fittedTable, tableLines } from "./table.ts";
 
 /** More would flood a chat. */
 const MOST_CHAT_ROWS = 400;
-const TITLE_ROOM = 300;
+export const TITLE_ROOM = 300;
 
 function headline({ title, window, view, rows, rowCount, empty, isOwnOnly }: Report): string {
   const subject = `${title}${isOwnOnly ? " (yours only)" : ""}, ${window.label}`;
