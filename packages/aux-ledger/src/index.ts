@@ -71,7 +71,7 @@ export default defineLedger({
   },
   metrics: {
     calls: { of: count(), meaning: "Attempts at a side call" },
-    failed: { of: count("error_type"), meaning: "Attempts that failed" },
+    failed: { of: count("error_type"), meaning: "Attempts that failed", failuresOf: "calls" },
     input: { of: sum(inputOf, formats.thousands), meaning: "Tokens sent, cached ones included" },
     output: { of: sum("output_tokens", formats.thousands), meaning: "Tokens received" },
     time: { of: sum("duration_s", formats.duration), meaning: "Time spent on side calls" },

@@ -50,6 +50,7 @@ export const streams = createLedger({
     failed: {
       of: count((row) => !row.stopped && (row.failed || !row.finished)),
       meaning: "Streams that broke off by themselves",
+      failuresOf: "streams",
     },
     stopped: { of: count("stopped"), meaning: "Streams that a user stopped" },
     first_text: {

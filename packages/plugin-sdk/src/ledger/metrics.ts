@@ -91,7 +91,13 @@ export function describeMetrics<Row>(
     const declared = metrics[key] as MetricDeclaration<Row>;
     const { meaning, role, failuresOf, aggregate = tally.aggregate } = declared;
     const facts = { unit: tally.unit, meaning, aggregate: aggregate ?? "other", role };
-    return { key, heading: name, ...facts, ...(failuresOf && { failuresOf }), isColumn: shown.includes(key) };
+    return {
+      key,
+      heading: name,
+      ...facts,
+      ...(failuresOf && { failuresOf }),
+      isColumn: shown.includes(key),
+    };
   });
 }
 
