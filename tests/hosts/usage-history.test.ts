@@ -27,7 +27,7 @@ describe.each(buildsForSlowSuite())("the whole bill on Hermes $version", (build)
       calls: usages.length,
       input: total((usage) => usage.promptTokens - usage.cachedTokens),
       output: total((usage) => usage.completionTokens),
-      cache_read: total((usage) => usage.cachedTokens),
+      "cache read": total((usage) => usage.cachedTokens),
     };
   };
 
@@ -94,6 +94,7 @@ describe.each(buildsForSlowSuite())("the whole bill on Hermes $version", (build)
     // No `codex` program is on this path, so the turn fails once it has been handed over.
     const env = { PATH: hermes.scratch.root, HERMES_PLUGINS_NODE: process.execPath };
     await hermes.run(["chat", "-q", "Hello"], { env });
-    await rowWith(({ undercount }) => /Codex app server/.test(String(undercount)));
+    const row = await rowWith(({ task, platform }) => task === "uncounted" && platform === "cli");
+    expect(row?.undercount).toContain("Codex app server");
   });
 });

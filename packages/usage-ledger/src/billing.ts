@@ -80,7 +80,7 @@ const BY_DOMAIN: Record<string, string> = {
 };
 
 const SUBSCRIPTION_PROVIDER =
-  /^(?:openai-codex|(?:github-)?copilot(?:-acp)?|opencode-go|ollama-cloud|google-(?:gemini-cli|antigravity)|kimi-(?:for-)?coding(?:-cn)?|zai-coding(?:-cn)?|.+-oauth|.+-(?:coding|token)-plan(?:-[a-z]+)?)$/;
+  /^(?:openai-codex|(?:github-)?copilot(?:-acp)?|opencode-go|ollama-cloud|google-(?:gemini-cli|antigravity)|kimi-(?:for-)?coding(?:-cn)?|zai-coding(?:-cn)?|.+-oauth|.+-(?:coding|token)-?plan(?:-[a-z]+)?)$/;
 
 /** Plans have an address of their own, as in `/api/coding/paas` or `token-plan-sgp.…`. */
 const PLAN_ADDRESS =

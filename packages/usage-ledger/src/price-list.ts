@@ -38,6 +38,7 @@ function isSurely({ id, match }: ModelInfo, model: string): boolean {
 function spellingFor(vendor: string, model: string): string {
   const name = model.toLowerCase().trim();
   if (vendor === "openrouter") return name;
+  if (vendor === "anthropic") return name.replace(/^anthropic\//, "").replaceAll(".", "-");
   // Hermes lets a vendor's own models carry OpenRouter's prefix.
   const prefix = vendor === "google" ? /^(?:google|models)\//.exec(name)?.[0] : `${vendor}/`;
   return prefix && name.startsWith(prefix) ? name.slice(prefix.length) : name;
