@@ -1,14 +1,20 @@
+import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { openHermesUsage } from "@hermes/host-hermes";
 import { createFakeHost, type FakeHost } from "@hermes/plugin-sdk/testing";
 import usageLedger from "@hermes/usage-ledger";
 import { Driver, memoryMb } from "./driver.ts";
 import { homeFor } from "./homes.ts";
-import { compare, duration, printFigure } from "./results.ts";
+import { compare, duration, median, printFigure } from "./results.ts";
 import { scrapes } from "./scrapes.ts";
 
 const MILLION = 1_000_000;
+const SESSIONS = 10_000;
+const SESSIONS_SCRIPT = fileURLToPath(new URL("sessions.py", import.meta.url));
 const ROWS_IN_SEGMENT = 6250;
 const SPAN_SECONDS = 29 * 86_400;
 const caps = [
@@ -19,10 +25,11 @@ const caps = [
 const call = { provider: "openai", model: "gpt-4o", usage: { input_tokens: 1000 } };
 
 const idOf = (text: string): string => hash("sha1", text).slice(0, 12);
-const hostIn = (home: string, settings: object = {}): FakeHost =>
+const hostIn = (home: string, settings: object = {}, services = {}): FakeHost =>
   createFakeHost({
     plugins: [usageLedger],
     home,
+    services,
     now: Date.now() / 1000,
     settings: { "usage-ledger": { history_mb: 500, ...settings } },
   });
@@ -65,12 +72,38 @@ async function step(host: FakeHost): Promise<number> {
   host.dispatcher.emit("post_api_request", { ...call, session_id: "s" }, { origin });
   const verdict = await host.dispatcher.decide("llm_execution", { session_id: "s" }, { origin });
   const seconds = (performance.now() - startedMs) / 1000;
-  await host.dispatcher.idle();
   if (verdict || host.problems.length > 0) throw new Error("The check did not pass cleanly.");
   return seconds;
 }
 
+/** The first start's import, with a capped call every 20 ms meanwhile. */
+async function firstImport(): Promise<void> {
+  const { build, env, home } = await homeFor("history", { plugins: [] });
+  execFileSync(build.python, ["-B", SESSIONS_SCRIPT, String(SESSIONS)], { env });
+  const [startedMs, startedCpu] = [performance.now(), process.cpuUsage()];
+  const host = hostIn(home.path, { caps }, { usage: openHermesUsage(home.path) });
+  const waits: number[] = [];
+  while (!existsSync(join(host.dataDir("usage-ledger"), "import.json"))) {
+    waits.push(await step(host));
+    await sleep(20);
+  }
+  const seconds = (performance.now() - startedMs) / 1000;
+  const { user, system } = process.cpuUsage(startedCpu);
+  const { total } = JSON.parse(await host.command("/spend all", { format: "json" }));
+  await host.close();
+  if (total.calls !== 2 * SESSIONS + waits.length) throw new Error(`Found ${total.calls} calls.`);
+  const cpu = duration((user + system) / 1e6);
+  printFigure("Importing 10,000 sessions", `${duration(seconds)}, and ${cpu} of Node's CPU`);
+  // The first also loads the price list.
+  const later = waits.slice(1);
+  printFigure(
+    "A call's count and the next cap check, meanwhile",
+    `at most ${duration(Math.max(...later))}, median ${duration(median(later))}, of ${later.length}`,
+  );
+}
+
 export async function spend(): Promise<void> {
+  await firstImport();
   const [few, many] = [await homeWithCalls(MILLION / 20), await homeWithCalls(MILLION)];
   await Driver.use(many, async (driver) => {
     const { seconds, reply } = await driver.do("command", {
@@ -88,8 +121,8 @@ export async function spend(): Promise<void> {
   for (const host of [small, large]) await host.command("/spend caps");
   await compare("A call's count and the next cap check, a million rows against 50,000", {
     rounds: 200,
-    ours: () => step(large),
-    against: () => step(small),
+    ours: () => step(large).finally(() => large.dispatcher.idle()),
+    against: () => step(small).finally(() => small.dispatcher.idle()),
   });
   await Promise.all([small.close(), large.close()]);
 }

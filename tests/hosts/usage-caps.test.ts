@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest";
+import { join } from "node:path";
+import { describe, expect, it, vi } from "vitest";
 import { buildsForSlowSuite, callTool, useHermes, users, waitFor } from "./support/index.ts";
 import { zoneAtNoon } from "./support/ledgers.ts";
 
@@ -26,13 +27,13 @@ describe.each(buildsForSlowSuite())("usage-ledger's caps on Hermes $version", (b
       model.on("title", ({ system }) => cents(1, titleOf(system)));
       model.when("Long ago", cents(7, { text: "History." }));
       const { enabled } = home.config().plugins as { enabled: string[] };
-      home.configure({ plugins: { enabled: [] } });
+      // So short a run ends before Hermes has booked its title.
+      const titles = (enabled: boolean) => ({ auxiliary: { title_generation: { enabled } } });
+      home.configure({ plugins: { enabled: [] }, ...titles(false) });
       expect((await hermes.run(["chat", "-Q", "-q", "Long ago"])).output).toContain("History.");
-      home.configure({ plugins: { enabled } });
-      earlier = model.requests.length;
+      home.configure({ plugins: { enabled }, ...titles(true) });
     },
   });
-  let earlier = 0;
   let steps = 0;
   const loop = () => cents(40, callTool("terminal", { command: `echo ${steps++}` }));
   const callsFor = (text: string) =>
@@ -101,20 +102,17 @@ describe.each(buildsForSlowSuite())("usage-ledger's caps on Hermes $version", (b
       return cents(4, isFirst ? { text: "On and", finishReason: "length" } : { text: " done." });
     });
     await hermes.telegram.dm().ask("Ramble", /done\./);
-    // Without the hook, side calls are only in the history that was imported.
-    const isSeen = build.has("post_auxiliary_call");
-    const served = () =>
-      hermes.model.requests.flatMap(({ kind, usage }, index) =>
-        usage && (kind === "turn" || isSeen || index < earlier) ? [usage] : [],
-      );
+    const served = () => hermes.model.requests.flatMap(({ usage }) => usage ?? []);
     const totals = () => ({
       calls: served().length,
       input: served().reduce((sum, usage) => sum + usage.promptTokens, 0),
       cost: served().reduce((sum, usage) => sum + usage.completionTokens, 0) / 100,
     });
-    await expect
-      .poll(async () => (await spend("all")).total, { timeout: 40_000 })
-      .toMatchObject(totals());
+    await vi.waitFor(
+      async () => expect((await spend("all")).total).toMatchObject(totals()),
+      40_000,
+    );
+    expect(hermes.model.requests.map(({ kind }) => kind)).toContain("title");
     const costs: Record<string, Record<string, number>> = {};
     for (const group of ["jobs", "users", "chats", "skills", "sessions", "tasks", "profiles"]) {
       const rows: { cost: number }[] = (await spend(`all ${group}`)).rows;
@@ -138,5 +136,13 @@ describe.each(buildsForSlowSuite())("usage-ledger's caps on Hermes $version", (b
     const { text } = await hermes.telegram.dm().ask("/spend profiles", /Model spend/);
     expect(text).toMatch(/work +\$77\.00.*default +\$2\..*total +\$79\./s);
     expect((await spend("profiles")).rows[0]).toMatchObject({ profile: "work", cost: 77 });
+  });
+
+  it("makes no call under caps_fail_closed while Node is down", async () => {
+    hermes.home.configure(withSettings({ caps_fail_closed: true }));
+    const env = { HERMES_PLUGINS_NODE: join(hermes.scratch.root, "no-node") };
+    const { output } = await hermes.run(["chat", "-Q", "-q", "Unchecked"], { env });
+    expect(output).toContain("caps cannot be checked");
+    expect(callsFor("Unchecked")).toEqual([]);
   });
 });

@@ -63,7 +63,9 @@ describe.each(buildsForSlowSuite())("the whole bill on Hermes $version", (build)
     await hermes.telegram.group({ id: -71 }).ask("Reported", "Billed.");
     const row = await rowWith(({ output_tokens }) => output_tokens === 7);
     expect(row).toMatchObject({ reported_usd: 0.123, host_usd: 0.20007 });
-    expect(row?.undercount).toBe(reportsSideCalls ? undefined : "side calls");
+    expect(row?.undercount).toBe(
+      reportsSideCalls ? undefined : "background reviews or plugins' own calls",
+    );
     expect((await spend()).total.unpriced).toBe(0);
   });
 

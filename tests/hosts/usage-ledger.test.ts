@@ -14,15 +14,10 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
     config: { plugins: { entries: { "usage-ledger": { settings } } } },
   });
   const reportsSideCalls = build.has("post_auxiliary_call");
-  const reported = () =>
-    hermes.model.requests.flatMap(({ kind, usage }) =>
-      usage && (kind === "turn" || reportsSideCalls) ? [usage] : [],
-    );
-  const allRecorded = () =>
-    waitFor(
-      () => hermes.home.rows("plugin-data/usage-ledger/usage.jsonl").length === reported().length,
-      "a row for every call",
-    );
+  const reported = () => hermes.model.requests.flatMap(({ usage }) => usage ?? []);
+  const recordedCalls = async () =>
+    JSON.parse((await hermes.home.cli(["run", "/spend", "--json"])).stdout).total?.calls;
+  const allRecorded = () => expect.poll(recordedCalls, { timeout: 40_000 }).toBe(reported().length);
   const allSent = () =>
     waitFor(() => !hermes.home.read("plugin-data/usage-ledger/outbox.json"), "an empty outbox");
   const warnings = () =>
@@ -49,17 +44,18 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
       reported().reduce((total, usage) => total + pick(usage), 0);
     const output = served((usage) => usage.completionTokens);
     const input = served((usage) => usage.promptTokens - usage.cachedTokens);
-    const expected = [reportsSideCalls ? 3 : 2, input, output, 3000, 0, output / 100, 0];
+    const expected = [3, input, output, 3000, 0, output / 100, 0];
     const totalIn = (text: string, separator: RegExp) =>
       /^total.*/m
         .exec(text)?.[0]
         .split(separator)
         .slice(1)
-        .map((cell) => Number(cell.replace(/[$,]/g, "")));
+        .map((cell) => Number(cell.replace(/[$,+]/g, "")));
 
     const { text } = await chat.ask("/spend tasks wide", /Model spend/);
     expect(totalIn(text, / +/)).toEqual(expected);
-    expect(text).toContain(reportsSideCalls ? "title_generation" : "Recording only in part");
+    expect(text).toContain("title_generation");
+    expect(text.includes("Recording only in part")).toBe(!reportsSideCalls);
     const csv = await hermes.home.cli(["run", "/spend", "--csv"]);
     expect(totalIn(csv.stdout, /,/)).toEqual(expected);
     const json = await hermes.home.cli(["run", "/spend", "--json"]);
@@ -75,6 +71,8 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
     await allSent();
     await hermes.gateway.stop();
     expect((await hermes.run(["chat", "-Q", "-q", "Spend the rest"])).output).toContain("Spent.");
+    // Node outlives so short a run.
+    await waitFor(() => hermes.home.read("plugin-data/usage-ledger/outbox.json"), "the warning");
     await hermes.gateway.start();
     await chat.ask("Spend the rest", "Spent.");
     await waitFor(() => warnings().length >= 2, "the second warning");

@@ -17,6 +17,15 @@ const directChats = [
   { chat_id: "902", user_id: "2" },
 ];
 
+test("finds an owner's chat, but grants nothing, by the gateway's record once Hermes has gone", async () => {
+  const access = { admins: ["1"], home: null, allowed: [], isOpen: false, directChats: [] };
+  const gone = () => Promise.reject(new Error("Hermes has stopped"));
+  const owners = hermesOwners(gone, () => [{ platform: "telegram", ...access }]);
+  expect(await owners.chats()).toEqual([{ platform: "telegram", chat_id: "1" }]);
+  await expect(owners.includes({ platform: "telegram", user_id: "1" })).rejects.toThrow("stopped");
+  await expect(hermesOwners(gone).chats()).rejects.toThrow("stopped");
+});
+
 describe("who is an owner", () => {
   test.each<[string, string, Partial<PlatformAccess>, string[], string[]]>([
     ["admins first", "telegram", { admins: ["2"], home: home("1"), allowed: ["1"] }, ["2"], ["2"]],

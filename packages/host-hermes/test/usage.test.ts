@@ -17,15 +17,29 @@ function homeWith(files: Record<string, unknown>): string {
 it("reads each of Hermes' price caches, and leaves out what has no price", () => {
   const pricing = (prompt: string) => ({ pricing: { prompt, completion: "0.5" } });
   const home = homeWith({
-    "models_dev_cache.json": { opencode: { models: { A: { cost: { input: 1, output: 2 } }, b: {} } } },
+    "models_dev_cache.json": {
+      opencode: { models: { A: { cost: { input: 1, output: 2 } }, b: {} } },
+    },
     "cache/openrouter_model_metadata.json": { c: pricing("0.25"), auto: pricing("-1") },
     "cache/endpoint_model_metadata.json": {
       "https://inference-api.nousresearch.com/v1": { models: { d: pricing("0") } },
     },
   });
   const price = openHermesUsage(home).catalogue?.();
-  const asked = [["opencode-zen", "a"], ["opencode-zen", "b"], ["openrouter", "c"], ["openrouter", "auto"], ["nous", "d"]] as const;
-  expect(asked.map(([provider, model]) => price?.(provider, model)?.input)).toEqual([1, undefined, 250_000, undefined, 0]);
+  const asked = [
+    ["opencode-zen", "a"],
+    ["opencode-zen", "b"],
+    ["openrouter", "c"],
+    ["openrouter", "auto"],
+    ["nous", "d"],
+  ] as const;
+  expect(asked.map(([provider, model]) => price?.(provider, model)?.input)).toEqual([
+    1,
+    undefined,
+    250_000,
+    undefined,
+    0,
+  ]);
 });
 
 it("reads a state.db without the per-model table, and gives a subagent to its job", async () => {
@@ -36,7 +50,12 @@ it("reads a state.db without the per-model table, and gives a subagent to its jo
   const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
   execFileSync("python3", ["-c", script, join(home, "state.db"), sql]);
   expect(await openHermesUsage(home).history?.()).toMatchObject([
-    { session_id: "child", input_tokens: 70, starter: { job_id: "a_1", job_name: "Digest" } },
+    {
+      session_id: "child",
+      root_session_id: "cron_a_1_20260101_080000",
+      input_tokens: 70,
+      starter: { job_id: "a_1", job_name: "Digest" },
+    },
   ]);
 });
 

@@ -23,6 +23,7 @@ const BY_PROVIDER: Record<string, string> = {
   google: "google",
   "google-vertex": "google",
   groq: "groq",
+  meta: "meta",
   "meta-ai": "meta",
   minimax: "minimax",
   "minimax-cn": "minimax",
@@ -79,12 +80,18 @@ const BY_DOMAIN: Record<string, string> = {
   "ollama.com": SUBSCRIPTION,
 };
 
-const SUBSCRIPTION_PROVIDER =
-  /^(?:openai-codex|(?:github-)?copilot(?:-acp)?|opencode-go|ollama-cloud|google-(?:gemini-cli|antigravity)|kimi-(?:for-)?coding(?:-cn)?|zai-coding(?:-cn)?|.+-oauth|.+-(?:coding|token)-?plan(?:-[a-z]+)?)$/;
+const SUBSCRIPTION_PROVIDERS = [
+  /^(?:openai-codex|opencode-go|ollama-cloud)$/,
+  /^(?:github-)?copilot(?:-acp|-proxy)?$/,
+  /^google-(?:gemini-cli|antigravity|ai-ultra)$/,
+  /^(?:kimi-(?:for-)?|zai-)coding(?:-cn)?$/,
+  /^(?:minimax|qwen)-portal$|-oauth$/,
+  /-(?:coding|token)?plan(?:-|$)/,
+];
 
 /** Plans have an address of their own, as in `/api/coding/paas` or `token-plan-sgp.…`. */
 const PLAN_ADDRESS =
-  /^(?:(?:coding|token-plan)[\w.-]*\.(?:aliyuncs|xiaomimimo)\.com\/|opencode\.ai\/zen\/go\b|api\.stepfun\.(?:ai|com)\/step_plan\b)/;
+  /^(?:(?:coding|token-plan)[\w.-]*\.(?:aliyuncs|xiaomimimo|qwencloudapi|qianwenaiapi)\.com\/|opencode\.ai\/(?:zen|inference)\/go\b|api\.stepfun\.(?:ai|com)\/step_plan\b)/;
 
 // `custom` is not among them: a proxy for a paid provider runs on localhost just as well.
 const MODEL_SERVER = /^(?:ollama|lm-?studio|llama-?cpp|vllm|sglang)$/;
@@ -112,8 +119,9 @@ function findBilling(provider: string, baseUrl: string): string {
   const [name = ""] = provider.toLowerCase().replace("llama.cpp", "llamacpp").split(".");
   const address = URL.canParse(baseUrl) ? new URL(baseUrl) : { hostname: "", pathname: "" };
   const vendor = vendorAt(address);
+  const isPlan = SUBSCRIPTION_PROVIDERS.some((pattern) => pattern.test(name));
   // Hermes serves Moonshot's pay-as-you-go keys under the name of its coding plan too.
-  if (SUBSCRIPTION_PROVIDER.test(name) && vendor !== "moonshotai") return SUBSCRIPTION;
+  if (isPlan && vendor !== "moonshotai") return SUBSCRIPTION;
   if (MODEL_SERVER.test(name) && PRIVATE_HOST.test(address.hostname)) return OWN_SERVER;
   return vendor ?? (Object.hasOwn(BY_PROVIDER, name) ? BY_PROVIDER[name] : undefined) ?? "";
 }

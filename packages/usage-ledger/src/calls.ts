@@ -129,6 +129,7 @@ export class Calls {
   #once(call: Call, { caller = {} }: Event): Call | undefined {
     if (!this.#seen.add(ROW.call.write(call.call))) return undefined;
     call.root = caller.root_session_id === call.session ? "" : caller.root_session_id;
+    call.root_platform = call.root && caller.platform;
     call.skills = this.skills.of(caller);
     return Object.assign(call, whoseFields(caller, this.#keepsNames));
   }

@@ -2,6 +2,7 @@ import type { Command, CommandExtras, Reply } from "@hermes/plugin-sdk";
 import type { UsageContext } from "./budget-state.ts";
 import { allowMore, keepingCaps, showCaps } from "./caps/commands.ts";
 import { importOnce, withoutReimport } from "./history/import.ts";
+import { catchUpOnSideCalls } from "./history/side-calls.ts";
 import { ledger } from "./ledger.ts";
 
 const report = ledger.slashCommand("Tokens and estimated cost of model calls");
@@ -26,6 +27,7 @@ export const spend: Command<UsageContext> = {
   ownerOnly: ["clear", "allow"],
   async run(args, ctx) {
     await importOnce(ctx);
+    await catchUpOnSideCalls(ctx);
     const [first = "", ...rest] = args.trim().split(/\s+/);
     const word = first.toLowerCase();
     if (word === "caps") return showCaps(rest.join(" "), ctx);

@@ -93,16 +93,15 @@ function knownCost(list: PriceList, catalogue: PriceCatalogue | undefined, row: 
   const listed = vendor ? first((name) => list(vendor, name, ts)) : undefined;
   if (listed !== undefined) return listed;
   if (row.host_usd !== null) return nanosIn(row.host_usd);
-  const cached = first((name) => {
-    const rates =
-      catalogue?.(vendor || row.provider, name) ?? (vendor && catalogue?.(row.provider, name));
-    return rates ? asModelPrice(rates) : undefined;
-  });
-  if (cached !== undefined) return cached;
+  const cachedFor = (provider: string): number | undefined =>
+    first((name) => {
+      const rates = catalogue?.(provider, name);
+      return rates && asModelPrice(rates);
+    });
+  const cached = (vendor ? cachedFor(vendor) : undefined) ?? cachedFor(row.provider);
+  if (cached !== undefined || vendor !== "nous") return cached ?? "unpriced";
   // Nous Portal offers OpenRouter's models under OpenRouter's names.
-  return (
-    (vendor === "nous" ? first((name) => list("openrouter", name, ts)) : undefined) ?? "unpriced"
-  );
+  return first((name) => list("openrouter", name, ts)) ?? cachedFor("openrouter") ?? "unpriced";
 }
 
 let loading: Promise<PriceList> | undefined;

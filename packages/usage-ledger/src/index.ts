@@ -1,35 +1,27 @@
 import { definePlugin, perLoad } from "@hermes/plugin-sdk";
 import { withLedger } from "@hermes/plugin-sdk/ledger";
-import { Budgets } from "./budget.ts";
-import { hasBudget, state, type UsageContext } from "./budget-state.ts";
+import { state, type UsageContext } from "./budget-state.ts";
 import { noteDelivery } from "./budget-warnings.ts";
 import { AUXILIARY_READS, type Call, Calls, MAIN_READS, TURN_READS } from "./calls.ts";
-import { CHECK_READS, checkCaps, countTowardsCaps } from "./caps/enforce.ts";
-import { hasCaps } from "./caps/meter.ts";
+import { CHECK_READS, checkCaps } from "./caps/enforce.ts";
 import { capProblems } from "./caps/rules.ts";
 import { CAPS_DOCUMENT } from "./caps/sums.ts";
 import { spend } from "./command.ts";
 import { runCli } from "./history/cli.ts";
-import { IMPORT_FILES, importOnce } from "./history/import.ts";
+import { importOnce } from "./history/import.ts";
+import { IMPORT_FILES } from "./history/progress.ts";
+import { catchUpSoon } from "./history/side-calls.ts";
 import { ledger } from "./ledger.ts";
-import { asStored } from "./row.ts";
+import { record } from "./record.ts";
 import { settings } from "./settings.ts";
 
-const memoryOf = perLoad((ctx: UsageContext) => ({
-  calls: new Calls(ctx.settings),
-  budgets: new Budgets(),
-}));
+const callsIn = perLoad((ctx: UsageContext) => new Calls(ctx.settings));
 
-function record(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
+function note(ctx: UsageContext, call: Call | undefined): Promise<void> | undefined {
   if (!call) return undefined;
   void importOnce(ctx);
-  const written = hasBudget(ctx.settings)
-    ? memoryOf(ctx).budgets.record(ctx, call)
-    : ledger.append(ctx, call);
-  if (!hasCaps(ctx)) return written;
-  return Promise.all([written, countTowardsCaps(ctx, asStored(call, ctx.at))]).then(
-    () => undefined,
-  );
+  catchUpSoon(ctx);
+  return record(ctx, call);
 }
 
 export default withLedger(
@@ -41,7 +33,7 @@ export default withLedger(
       stores: [
         "One row per model call: time, platform, task, provider, model, token counts and the turn's skills. No prompt, response or address.",
         "In each row, whose call it was: hashed ids of the session, turn, person, chat and scheduled job, and the last three's names or plain ids, unless names is false. An owner sees everyone's spending, a guest only their own.",
-        "On its first start it copies earlier usage from Hermes' state.db, which it only reads: one row per session, model and task.",
+        "On its first start it copies earlier usage from Hermes' state.db, which it only reads: one row per session, model and task. Where Hermes reports no side calls, it goes on copying those.",
         "With a budget: the running sums, the warnings sent, and, where the host names no owners, the id of the last direct chat.",
         "With caps: what each person, chat, job or session has used in the current period, with its name. /spend clear keeps those amounts.",
       ],
@@ -58,25 +50,25 @@ export default withLedger(
     hooks: {
       post_api_request: {
         reads: MAIN_READS,
-        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.main(event)),
+        handle: (event, ctx) => note(ctx, callsIn(ctx).main(event)),
       },
       post_auxiliary_call: {
         reads: AUXILIARY_READS,
-        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.auxiliary(event)),
+        handle: (event, ctx) => note(ctx, callsIn(ctx).auxiliary(event)),
       },
       pre_llm_call: {
         reads: TURN_READS,
-        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.uncounted(event)),
+        handle: (event, ctx) => note(ctx, callsIn(ctx).uncounted(event)),
       },
       on_session_end: {
         reads: TURN_READS,
-        handle: (event, ctx) => record(ctx, memoryOf(ctx).calls.uncounted(event)),
+        handle: (event, ctx) => note(ctx, callsIn(ctx).uncounted(event)),
       },
       post_tool_call: {
         tools: ["skill_view"],
         reads: ["args", "status", "caller.root_turn_id"],
         handle({ args, status = "ok", caller }, ctx) {
-          if (status === "ok") memoryOf(ctx).calls.skills.add(caller, args?.name);
+          if (status === "ok") callsIn(ctx).skills.add(caller, args?.name);
         },
       },
     },

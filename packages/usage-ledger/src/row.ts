@@ -40,6 +40,8 @@ export const ROW = {
   imported_calls: { ...field.count(), isSparse: true },
   /** For a subagent: the session that started it. */
   root: sparse(field.hash()),
+  /** For a subagent: where that session runs. */
+  root_platform: sparse(field.label(40)),
   /** For a subagent, this too is its starter's. */
   turn: sparse(field.hash()),
   user: field.user(),
@@ -95,6 +97,7 @@ export function asStored(input: RowInput<typeof ROW>, at: number): Row {
     undercount: ROW.undercount.write(input.undercount),
     imported_calls: ROW.imported_calls.write(input.imported_calls),
     root: ROW.root.write(input.root),
+    root_platform: ROW.root_platform.write(input.root_platform),
     turn: ROW.turn.write(input.turn),
     user: ROW.user.write(input.user),
     user_name: ROW.user_name.write(input.user_name),

@@ -1,3 +1,4 @@
+import { isRecord } from "@hermes/plugin-sdk";
 import * as z from "@hermes/plugin-sdk/zod";
 
 const name = z.string().trim().min(1).max(200);
@@ -26,9 +27,9 @@ export const settings = z.object({
     .describe("More providers that you pay by subscription, not by the token"),
   daily_budget: dollars.default(0).describe("US dollars a day to warn at; 0 is no budget"),
   monthly_budget: dollars.default(0).describe("US dollars a month to warn at; 0 is no budget"),
-  // Any entry passes here, so that one mistyped cap takes no other away.
+  // Any entry passes here, so that one mistyped cap takes no other away. A single cap needs no list.
   caps: z
-    .array(z.unknown())
+    .preprocess((written) => (isRecord(written) ? [written] : written), z.array(z.unknown()))
     .default([])
     .describe(
       "Limits that stop model calls: usd or tokens, per (session, day, week or month), each (user, chat or job)",

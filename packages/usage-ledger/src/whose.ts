@@ -30,15 +30,20 @@ export function forgetNames(row: Row): void {
 
 /** Rows from before callers were recorded have no label, and so are "unknown". */
 const otherwise = (row: Row, label: string): string =>
-  row.turn || row.user || row.chat || row.job || row.plugin ? label : "";
+  row.turn || row.user || row.chat || row.job || row.plugin || row.imported_calls ? label : "";
 
-const TERMINALS = ["cli", "tui"];
+/** The host's books do not say which skills a session loaded. */
+const withoutSkills = (row: Row): string =>
+  row.imported_calls > 0 ? "" : otherwise(row, "(no skill)");
+
+const TERMINALS = ["cli", "tui", "oneshot"];
 
 /** What stands for a person or a chat in a call that has none. */
 function unattended(row: Row): string {
   if (row.job) return "(jobs)";
   if (row.plugin) return `(${row.plugin})`;
-  return otherwise(row, TERMINALS.includes(row.platform) ? "(terminal)" : "(other)");
+  const platform = row.root_platform || row.platform;
+  return otherwise(row, TERMINALS.includes(platform) ? "(terminal)" : "(other)");
 }
 
 /** The job or person behind a call, by name. */
@@ -50,7 +55,7 @@ export const WHOSE_GROUPS = {
   users: { by: (row) => row.user || unattended(row), name: "user_name" },
   chats: { by: (row) => row.chat || unattended(row), name: "chat_name" },
   skills: {
-    by: (row) => (row.skills.length > 0 ? row.skills : otherwise(row, "(no skill)")),
+    by: (row) => (row.skills.length > 0 ? row.skills : withoutSkills(row)),
     shared: true,
   },
   sessions: {

@@ -255,6 +255,10 @@ it.each([
   expect(await host.command("/spend caps")).toContain(fault);
 });
 
+it("takes a single cap that is written without the list", async () => {
+  expect(await loop(capped({ usd: 1, per: "day" }), guest)).toBe(3);
+});
+
 it.each([{ caps: [{ usd: 1, per: "day" }] }, { daily_budget: 1 }])(
   "says at once, and once, that %j misses an unpriced model",
   async (settings) => {

@@ -179,6 +179,57 @@ it("tells the owner when the books cannot be read, and tries again at the next s
   expect(await totalOf(open())).toMatchObject(WHOLE);
 });
 
+it("lifts no cap by clear, and does not fill it twice by the import after that", async () => {
+  const today = past({ first_at: NOW - 3600, last_at: NOW - 3000 });
+  const host = scene([today], { caps: [{ tokens: 5000, per: "day" }] }).open();
+  const used = async () => (await spend(host, "caps")).caps[0].use[0].used;
+  expect(await used()).toBe(3300);
+  await host.command("/spend clear");
+  await importIn(host);
+  expect(await used()).toBe(3300);
+  await host.restart();
+  expect(await used()).toBe(3300);
+});
+
+it("gives imported usage to its terminal and its starter's session, and to no skill", async () => {
+  const starter = { platform: "cli" };
+  const child = past({ starter, platform: "subagent", session_id: "child", root_session_id: "s1" });
+  const host = scene([past({ starter, platform: "cli" }), child]).open();
+  expect((await spend(host, "all users")).rows).toMatchObject([{ user: "(terminal)", calls: 6 }]);
+  expect((await spend(host, "all sessions")).rows).toMatchObject([{ calls: 6 }]);
+  expect((await spend(host, "all skills")).rows).toMatchObject([{ skill: "unknown", calls: 6 }]);
+});
+
+it("keeps copying side calls from a host that only books them, but none that were cleared", async () => {
+  const books = [past()];
+  const settings = { caps: [{ tokens: 1e6, per: "day" }] };
+  const { open, file } = scene(books, settings);
+  const host = open({ hooks: ["post_api_request", "llm_execution"] });
+  const book = (task: string, calls: number, first_at = host.now) => {
+    const counts = { calls, input_tokens: 10 * calls, output_tokens: 0 };
+    const entry = past({ task, is_main_loop: false, first_at, last_at: host.now, ...counts });
+    books.splice(1, 1, entry);
+  };
+  expect(await totalOf(host)).toMatchObject(WHOLE);
+  book("compression", 1);
+  expect(await totalOf(host)).toMatchObject({ calls: 4, input: 3010 });
+
+  await host.advance(3600);
+  await host.emit("post_api_request", call());
+  book("compression", 2, NOW);
+  await host.advance(120);
+  expect(readFileSync(file("caps.json"), "utf8")).toContain('"used":1120');
+  expect(await importIn(host)).toContain("Nothing to import");
+  expect(await totalOf(host)).toMatchObject({ calls: 6, input: 4020 });
+
+  await host.command("/spend clear");
+  await host.advance(1);
+  book("compression", 3, NOW);
+  expect((await spend(host, "all")).rows).toEqual([]);
+  book("vision", 1);
+  expect(await totalOf(host)).toMatchObject({ calls: 1, input: 10 });
+});
+
 it("refuses an unknown command", async () => {
   expect(await importIn(scene([]).open(), ["imprt"])).toMatch(/only command is import.*\(2\)$/s);
 });

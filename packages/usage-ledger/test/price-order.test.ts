@@ -5,7 +5,12 @@ import { call, spend, start } from "./support.ts";
 const usage = { input_tokens: 100_000 };
 const rates = { input: 7, output: 0, long_prompt: { above: 200_000, input: 14, output: 0 } };
 const catalogue: PriceCatalogue = (provider, model) =>
-  provider === "alibaba" || model === "gpt-4o" || model === "x-ai/grok-4" ? rates : undefined;
+  (provider === "openrouter" && model === "new/model") ||
+  provider === "alibaba" ||
+  model === "gpt-4o" ||
+  model === "x-ai/grok-4"
+    ? rates
+    : undefined;
 
 async function totalFor(fields: object, settings: object = {}) {
   const host = start(settings, { services: { usage: { catalogue: () => catalogue } } });
@@ -26,13 +31,21 @@ it("takes the user's price, a reported cost, the library, the host's estimate, t
 it.each([
   [{ provider: "bedrock", model: "us.anthropic.claude-opus-4-6-v1" }, 0.55],
   [{ provider: "amazon-bedrock", model: "global.anthropic.claude-opus-4-6-v1" }, 0.5],
-  [{ provider: "bedrock", model: "us.anthropic.claude-opus-4-6-v1", response_model: "claude-opus-4-6" }, 0.55],
+  [
+    {
+      provider: "bedrock",
+      model: "us.anthropic.claude-opus-4-6-v1",
+      response_model: "claude-opus-4-6",
+    },
+    0.55,
+  ],
   [{ provider: "azure-foundry", model: "gpt-4", response_model: "gpt-4o-2024-11-20" }, 0.25],
   [{ provider: "azure-openai-responses", model: "gpt-4o-mini", response_model: "gpt-4o" }, 0.25],
   [{ provider: "openai", model: "gpt-4", response_model: "gpt-4o-2024-11-20" }, 0.25],
   [{ provider: "google-vertex", model: "gemini-2.5-pro" }, 0.125],
   [{ provider: "openrouter", model: "openai/gpt-4o:nitro" }, 0.25],
   [{ provider: "nous", model: "openai/gpt-4o" }, 0.25],
+  [{ provider: "nous", model: "new/model" }, 0.7],
   [{ provider: "nous", model: "x-ai/grok-4" }, 0.7],
   [{ provider: "nous", model: "new/model:free", response_model: "openai/gpt-4o" }, 0],
   [{ provider: "alibaba", usage: { input_tokens: 1e6 } }, 14],
@@ -58,6 +71,10 @@ it.each([
   { provider: "custom", base_url: "https://opencode.ai/zen/go/v1" },
   { provider: "xiaomi-token-plan-sgp" },
   { provider: "tencent-tokenplan" },
+  { provider: "qwen-token-plan-individual-cn" },
+  { provider: "volcengine-plan" },
+  { provider: "minimax-portal", base_url: "https://api.minimax.io/anthropic" },
+  { provider: "google-ai-ultra", base_url: "https://generativelanguage.googleapis.com/v1beta" },
 ])("puts %j on a plan", async (fields) => {
   expect(await totalFor(fields)).toMatchObject({ cost: null, unpriced: 0 });
 });

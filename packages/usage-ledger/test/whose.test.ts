@@ -1,7 +1,10 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { FakeHost } from "@hermes/plugin-sdk/testing";
+import { definePlugin } from "@hermes/plugin-sdk";
+import { queryLedgerTool } from "@hermes/plugin-sdk/ledger";
+import type { FakeHost, FakeHostOptions } from "@hermes/plugin-sdk/testing";
 import { expect, it } from "vitest";
+import plugin from "../src/index.ts";
 import { costing, prices, spend, start } from "./support.ts";
 
 const owner = { platform: "telegram", chat_id: "7", user_id: "7", user_name: "Owner" };
@@ -10,8 +13,11 @@ const job = { platform: "cron", job_id: "ab12", job_name: "Digest" };
 const fileOf = (host: FakeHost) => join(host.dataDir("usage-ledger"), "usage.jsonl");
 
 /** $63 in all. */
-async function household(settings: object = {}): Promise<FakeHost> {
-  const host = start({ prices, ...settings }, { owners: ["7"], origin: owner });
+async function household(
+  settings: object = {},
+  options: Partial<FakeHostOptions> = {},
+): Promise<FakeHost> {
+  const host = start({ prices, ...settings }, { owners: ["7"], origin: owner, ...options });
   const pay = (dollars: number, origin: object, id: string, more: object = {}) =>
     host.emit("post_api_request", costing(dollars, { session_id: id, turn_id: id, ...more }), {
       origin,
@@ -56,6 +62,31 @@ it("says whose spending it is, and every grouping adds up", async () => {
   expect((await spend(host, "skills", owner)).total).toMatchObject({ calls: 6, cost: 63 });
 });
 
+it("gives a terminal its subagent's calls", async () => {
+  const host = start({ prices }, { owners: ["7"], origin: owner });
+  const caller = { platform: "cli", root_session_id: "a", root_turn_id: "a" };
+  await host.emit("post_api_request", costing(4, { platform: "subagent", caller }));
+  expect(await costs(host, "users")).toEqual({ "(terminal)": 4 });
+});
+
+it.each(["models", "tasks", "jobs", "users", "chats", "skills", "sessions", "days"])(
+  "shows a guest only their own spending by %s, also through another plugin",
+  async (group) => {
+    const reader = definePlugin({
+      name: "reader",
+      description: "Reads ledgers",
+      needs: ["ledgers"],
+      tools: { query_ledger: queryLedgerTool },
+    });
+    const host = await household({}, { plugins: [plugin, reader] });
+    expect((await spend(host, `all ${group}`, guest)).total.cost).toBe(6);
+    const input = { ledger: "spend", query: `all ${group}` };
+    const answer = await host.tool("query_ledger", input, { origin: guest });
+    expect(answer).toContain("$6.00");
+    expect(answer).not.toMatch(/Owner|Digest|thumbs|\$63/);
+  },
+);
+
 it("shows a guest only their own spending, under the table too", async () => {
   const host = await household({ daily_budget: 100 });
   expect(await costs(host, "users", guest)).toEqual({ Guest: 6 });
@@ -89,5 +120,7 @@ it("gives an owner each profile at its own prices, and the total", async () => {
   await host.emit("post_api_request", costing(5));
   expect(await costs(host, "profiles")).toEqual({ work: 126, default: 5 });
   expect((await spend(host, "profiles", owner)).total.cost).toBe(131);
-  expect(await host.command("/spend profiles", { origin: guest })).toContain("Only an owner");
+  const refusal = await host.command("/spend profiles", { origin: guest, format: "chat" });
+  expect(refusal).toMatch(/^Only an owner/);
+  expect(host.problems).toEqual([]);
 });

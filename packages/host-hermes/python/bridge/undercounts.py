@@ -46,7 +46,7 @@ def of_call(get: Callable[[str], Any]) -> str | None:
     ):
         left_out.append("Anthropic side calls")
     if _hides_side_calls():
-        left_out.append("side calls")
+        left_out.append("background reviews or plugins' own calls")
     return ", ".join(left_out) or None
 
 

@@ -20,7 +20,7 @@ _USAGE = [
 ]  # fmt: skip
 _SESSION = [
     "id", "source", "user_id", "chat_id", "chat_type", "origin_json", "parent_session_id",
-    "started_at", "ended_at",
+    "started_at", "ended_at", "model_config",
 ]  # fmt: skip
 # The tasks that `sessions` adds up, and those whose calls fire post_api_request.
 _SUMMED_TASKS = ("", "voice_chat")
@@ -55,6 +55,21 @@ def _job_names(home: Path) -> dict[str, str]:
 
 def _number(value: object) -> float:
     return value if isinstance(value, int | float) and 0 < value < sys.maxsize else 0
+
+
+def _is_subagent(session: Record) -> bool:
+    """Under the TUI it has its parent's source."""
+    is_delegated = "_delegate_from" in _object_in(session["model_config"])
+    return is_delegated or session["source"] == "subagent"
+
+
+def _root_of(session: Record, sessions: dict[str, Record]) -> Record:
+    """For a subagent, the session that started it."""
+    passed = set()
+    while _is_subagent(session) and session["id"] not in passed:
+        passed.add(session["id"])
+        session = sessions.get(session["parent_session_id"], session)
+    return {"root_session_id": str(session["id"])} if passed else {}
 
 
 def _starter(session: Record, sessions: dict[str, Record], job_names: dict[str, str]) -> Record:
@@ -113,7 +128,8 @@ def past_usage(file: Path) -> Iterator[Record]:
         if any(_number(usage[name]) for name in _TOKENS):
             key = usage["session_id"]
             session = sessions.get(key) or dict.fromkeys(_SESSION) | {"id": key}
-            yield _described(usage, session) | {"starter": _starter(session, sessions, job_names)}
+            starter = _starter(session, sessions, job_names)
+            yield _described(usage, session) | _root_of(session, sessions) | {"starter": starter}
 
 
 if __name__ == "__main__":

@@ -78,8 +78,14 @@ function chatOf(access: PlatformAccess, user: string): Address[] {
   return [{ platform, chat_id, ...(thread_id && { thread_id }) }];
 }
 
-/** Hermes' owners. `read` is asked each time, so that `/sethome` or an edit counts at once. */
-export function hermesOwners(read: () => Promise<Access>): NonNullable<Host["owners"]> {
+/**
+ * Hermes' owners. `read` is asked each time, so that `/sethome` or an edit counts at once. Node
+ * outlives a short run of Hermes, and then finds their chats in what the gateway `recorded`.
+ */
+export function hermesOwners(
+  read: () => Promise<Access>,
+  recorded?: () => PlatformAccess[] | null | undefined,
+): NonNullable<Host["owners"]> {
   return {
     advice: ADVICE,
 
@@ -97,7 +103,12 @@ export function hermesOwners(read: () => Promise<Access>): NonNullable<Host["own
     },
 
     async chats() {
-      const attended = (await read()).platforms.filter((it) => !UNATTENDED.includes(it.platform));
+      const { platforms } = await read().catch((error) => {
+        const platforms = recorded?.();
+        if (!platforms) throw error;
+        return { platforms };
+      });
+      const attended = platforms.filter((it) => !UNATTENDED.includes(it.platform));
       const chats = attended.flatMap((access) =>
         ownersOf(access)
           .flatMap((user) => chatOf(access, user))

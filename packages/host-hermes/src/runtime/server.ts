@@ -18,6 +18,7 @@ import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
 import { noticeFeaturesOff } from "../features-off.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
+import { readBridgeStatus } from "../status.ts";
 import { withUserInput } from "../user-input.ts";
 import { markHandedEvents, runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
@@ -73,8 +74,10 @@ export class Server {
       timeZone: knownTimeZone(plugins[0]?.timeZone),
       services: this.#services(home, features.includes("resident")),
       // Any plugin's name serves, since they all have one home.
-      owners: hermesOwners(() =>
-        pipe.request("access", {}, { plugin: plugins[0]?.name ?? "", origin: {}, scope: null }),
+      owners: hermesOwners(
+        () =>
+          pipe.request("access", {}, { plugin: plugins[0]?.name ?? "", origin: {}, scope: null }),
+        () => readBridgeStatus(home).find(({ role }) => role === "gateway")?.access,
       ),
       log,
       enter: runAs,

@@ -1,5 +1,6 @@
 import type { BaseContext, CommandExtras } from "../context.ts";
 import { errorMessage, isPluginError, PluginError } from "../errors.ts";
+import { isNotAnOwner } from "../owners.ts";
 import type { Command, Reply } from "../plugin.ts";
 import { chatSentence } from "../text/chat.ts";
 import { cutText, printableText } from "../text/plain.ts";
@@ -46,7 +47,7 @@ export function ledgerCommand(ledger: LedgerData, description: string): Command<
         request = parseArguments(args, words, { now: ctx.now(), timeZone: ctx.timeZone });
         if (request.action !== "unknown") return await answer(request, ctx);
       } catch (error) {
-        if (!isChat || !isPluginError(error)) throw error;
+        if (!isChat || !isPluginError(error) || isNotAnOwner(error)) throw error;
         // A chat would attach a file whose path stands in the message.
         throw new PluginError(error.code, literal(errorMessage(error)), { cause: error });
       }

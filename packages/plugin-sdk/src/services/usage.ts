@@ -3,6 +3,8 @@ import type { Service } from "./service.ts";
 /** The calls that one session made to one model for one task, as the host's own books have them. */
 export interface PastUsage {
   session_id: string;
+  /** For a subagent: the session that started it. */
+  root_session_id?: string | undefined;
   platform: string;
   /** Empty for the main loop. */
   task: string;

@@ -11,6 +11,7 @@ import { emptyCallBy } from "./enforce.ts";
 import { allowExample, inChat, resetOf, subjectOf, useOf } from "./messages.ts";
 import { hasCaps, isReached, meterOf, type Reading } from "./meter.ts";
 import { type Cap, capProblems, describeCap, formatAmount, inUnit, readAmount } from "./rules.ts";
+import { namelessOf } from "./scopes.ts";
 import { CAPS_DOCUMENT } from "./sums.ts";
 
 type CommandContext = UsageContext & CommandExtras;
@@ -32,7 +33,7 @@ function readingsOf(ctx: CommandContext, cap: Cap): Reading[] {
   const used = meterOf(ctx).readings(cap, ctx.now());
   if (used.length === 0) return callersReadings(ctx).filter((own) => own.cap === cap && !own.name);
   return used.map((each) =>
-    ctx.settings.names || !each.name ? each : { ...each, name: each.key.slice(-12) },
+    ctx.settings.names || !each.name ? each : { ...each, name: namelessOf(each.key) },
   );
 }
 
@@ -162,7 +163,7 @@ export async function keepingCaps(
   }
   await meter.change(ctx, ({ counters }) => {
     for (const [key, counter] of Object.entries(counters)) {
-      counters[key] = { ...counter, cleared: counter.used, name: counter.name && key.slice(-12) };
+      counters[key] = { ...counter, cleared: counter.used, name: counter.name && namelessOf(key) };
     }
   });
   if (ctx.format === "json" || ctx.format === "csv") return reply;

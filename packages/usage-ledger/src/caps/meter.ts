@@ -233,12 +233,17 @@ export class Meter {
     const price = await this.loadPrices(ctx);
     const now = ctx.now();
     let amounts: Amounts = new Map();
+    /** An import after `clear` brings back calls that the cleared sums still hold. */
+    const restored: Amounts = new Map();
+    const wasCleared = ({ key }: Scope): boolean => !!this.#sums.counters[key]?.cleared;
     let most = MOST_SUMS_IN_A_COUNT;
     let calls: string[] = [];
     const visit = (row: Row): void => {
       row.cost = price(row);
       if (!ctx.settings.names) forgetNames(row);
-      charge(amounts, this.scopes.of(row), row);
+      const scopes = this.scopes.of(row);
+      charge(amounts, scopes, row);
+      if (row.imported_calls > 0) charge(restored, scopes.filter(wasCleared), row);
       if (calls.push(row.call) > 2 * REMEMBERED_CALLS) calls = calls.slice(-REMEMBERED_CALLS);
       if (amounts.size < most) return;
       amounts = new Map(prune(amounts, now));
@@ -252,8 +257,9 @@ export class Meter {
       }
       for (const [key, found] of prune(amounts, now)) {
         const stored = sums.counters[key];
+        const rowless = Math.max(0, (stored?.cleared ?? 0) - (restored.get(key)?.used ?? 0));
         // The stored sum is ahead if other processes have added calls since the rows were read.
-        const used = Math.max(stored?.used ?? 0, found.used + (stored?.cleared ?? 0));
+        const used = Math.max(stored?.used ?? 0, found.used + rowless);
         sums.counters[key] = { ...found, ...stored, used };
       }
       for (const { kind } of this.scopes.caps) sums.counted[kind] = this.#prices;

@@ -78,4 +78,10 @@ export class Scopes {
   }
 }
 
+/** What stands for a scope's name where names are not kept: its holder's hash, or its session's. */
+export function namelessOf(key: string): string {
+  const [, period = "", who = ""] = key.split("/");
+  return who === "all" ? period : who;
+}
+
 export const kindOf = (key: string): string => key.slice(0, key.indexOf("/"));

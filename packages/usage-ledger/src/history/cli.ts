@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type CliExtras, type PastUsage, PluginError } from "@hermes/plugin-sdk";
 import { counted } from "@hermes/plugin-sdk/ledger";
 import type { UsageContext } from "../budget-state.ts";
-import { alone, importSnapshot, markDone, SETTLE_SECONDS, takeSnapshot } from "./import.ts";
+import { importSnapshot, markDone, SETTLE_SECONDS, takeSnapshot } from "./import.ts";
+import { alone } from "./progress.ts";
 
 type CliContext = UsageContext & CliExtras;
 
@@ -29,7 +30,7 @@ async function importAll(ctx: CliContext): Promise<string> {
     ctx.printError(`Waiting ${SETTLE_SECONDS} seconds for calls that may still be on their way.`);
     await sleep(SETTLE_SECONDS * 1000, undefined, { signal: ctx.signal });
   }
-  await markDone(ctx);
+  await markDone(ctx, { at: snapshot.at });
   return summaryOf(added.flat());
 }
 

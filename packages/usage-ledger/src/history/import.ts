@@ -1,22 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage, type PastUsage, PluginError, perLoad } from "@hermes/plugin-sdk";
+import { errorMessage, type PastUsage, perLoad } from "@hermes/plugin-sdk";
 import { billingOf } from "../billing.ts";
 import type { UsageContext } from "../budget-state.ts";
 import type { Call } from "../calls.ts";
 import { hasCaps, meterOf } from "../caps/meter.ts";
 import { ledger } from "../ledger.ts";
 import { whoseFields } from "../whose.ts";
+import { alone, type Progress, readProgress, saveProgress } from "./progress.ts";
 import { taskOf, Unrecorded } from "./unrecorded.ts";
 
 /** The host books a call before any plugin hears of it. Its row has this long to arrive. */
 export const SETTLE_SECONDS = 20;
 const FIRST_ROW_SECONDS = 2;
-const LEASE_POLL_MS = 100;
-const LEASE_PATIENCE_MS = 120_000;
-const DOCUMENT = "import";
-
-export const IMPORT_FILES = [`${DOCUMENT}.json`, `${DOCUMENT}.lease`];
+const NOTICE = "import";
 
 /** The host's books at one moment. */
 export interface Snapshot {
@@ -37,7 +33,7 @@ export async function takeSnapshot(ctx: UsageContext): Promise<Snapshot | undefi
   return entries && { entries, at: ctx.now() };
 }
 
-function callOf(entry: PastUsage, keepsNames: boolean): Call {
+export function callOf(entry: PastUsage, keepsNames: boolean): Call {
   const { session_id, platform, provider, model, base_url } = entry;
   return {
     ...whoseFields(entry.starter, keepsNames),
@@ -45,6 +41,8 @@ function callOf(entry: PastUsage, keepsNames: boolean): Call {
     ts: entry.first_at,
     call: randomUUID(),
     session: session_id,
+    root: entry.root_session_id,
+    root_platform: entry.root_session_id && entry.starter.platform,
     platform,
     task: taskOf(entry),
     provider,
@@ -60,16 +58,6 @@ function callOf(entry: PastUsage, keepsNames: boolean): Call {
     host_usd: entry.estimated_usd,
     imported_calls: Math.max(1, entry.calls),
   };
-}
-
-/** Runs `task` while no other process imports or clears. */
-export async function alone<T>(ctx: UsageContext, task: () => Promise<T>): Promise<T> {
-  for (let waited = 0; waited < LEASE_PATIENCE_MS; waited += LEASE_POLL_MS) {
-    const lease = await ctx.store.lease(DOCUMENT);
-    if (lease) return task().finally(() => lease.release());
-    await sleep(LEASE_POLL_MS);
-  }
-  throw new PluginError("timeout", "another process is still importing; try again later");
 }
 
 /** Adds what the snapshot has and the ledger lacks. Call it `alone`. */
@@ -112,12 +100,12 @@ async function forgetSums(ctx: UsageContext): Promise<void> {
 }
 
 const isDone = async (ctx: UsageContext): Promise<boolean> =>
-  (await ctx.store.document(DOCUMENT).read()) !== undefined;
+  (await readProgress(ctx)) !== undefined;
 
 /** From now on, history is imported only on request. */
-export async function markDone(ctx: UsageContext): Promise<void> {
-  await ctx.store.document(DOCUMENT).update(async () => `${JSON.stringify({ at: ctx.now() })}\n`);
-  ctx.notice(DOCUMENT, undefined);
+export async function markDone(ctx: UsageContext, progress: Progress): Promise<void> {
+  await saveProgress(ctx, progress);
+  ctx.notice(NOTICE, undefined);
 }
 
 async function importUnlessDone(ctx: UsageContext, earlier?: Snapshot): Promise<void> {
@@ -128,12 +116,13 @@ async function importUnlessDone(ctx: UsageContext, earlier?: Snapshot): Promise<
     await alone(ctx, async () => {
       if (await isDone(ctx)) return;
       const { unsettled, since } = await importSnapshot(ctx, snapshot);
-      if (!unsettled.some(({ first_at }) => first_at < since)) return markDone(ctx);
+      const isWhole = !unsettled.some(({ first_at }) => first_at < since);
+      if (isWhole) return markDone(ctx, { at: snapshot.at });
       ctx.after(SETTLE_SECONDS, () => importUnlessDone(ctx, snapshot));
     });
   } catch (error) {
     ctx.notice(
-      DOCUMENT,
+      NOTICE,
       `Earlier usage is missing from /spend: ${errorMessage(error)}. To try again: hermes usage-ledger import`,
     );
   }
@@ -157,7 +146,7 @@ export function withoutReimport<T>(ctx: UsageContext, clear: () => Promise<T>): 
   if (!ctx.usage.history) return clear();
   return alone(ctx, async () => {
     const reply = await clear();
-    await markDone(ctx);
+    await markDone(ctx, { at: ctx.now(), cleared_at: ctx.now() });
     return reply;
   });
 }

@@ -9,7 +9,7 @@ const TOKENS = [
   "reasoning_tokens",
 ] as const;
 /** How far the host's time for a call can be from ours. */
-const SLACK_SECONDS = 60;
+export const SLACK_SECONDS = 60;
 
 type Counts = Pick<PastUsage, "calls" | (typeof TOKENS)[number]>;
 
