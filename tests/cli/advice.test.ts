@@ -36,6 +36,14 @@ it.concurrent("advises after add, says why a report may be incomplete, and resto
   const status = { version: 1, node: { trouble: "Node was not found" }, plugins: {} };
   home.write("node-plugins/status/gateway.json", JSON.stringify(status));
   expect((await report()).stderr).toMatch(/missed events: Hermes had no Node.*doctor stop-ledger/);
+  // As the released bridge writes it, from a process that is still there.
+  const record = { last_fired: {}, errors: 0, dropped: 0, unconfirmed: 0, set_aside: null };
+  const running = { ...status, pid: process.pid, node: {}, plugins: { "stop-ledger": record } };
+  home.write("node-plugins/status/gateway.json", JSON.stringify(running));
+  home.write(".env", 'B="x" y\nA="x\nC="\'x\'"\n');
+  const { stdout } = await home.cli(["doctor"]);
+  expect(stdout).toMatch(/bridge of an earlier release.*\n +fix: .*hermes gateway restart/);
+  expect(stdout.match(/\w+(?= in .env does not end with its quote)/g)).toEqual(["B", "A"]);
   home.write("config.yaml", "plugins: {enabled: []}");
   const disabled = await report();
   expect(disabled.stderr).toContain("it is not enabled");

@@ -175,8 +175,10 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     const diff = await chat.ask("/feedback bad the rate is 0.45", /Nothing has changed yet/);
     expect(diff.text).toContain("0.30 → 0.45");
     const other = hermes.telegram.group({ id: -100705, user: users.friend });
+    if (hasReactions) other.react(diff, "👍");
     await other.ask("/feedback approve", /nothing to approve/);
-    const id = /repair (\d+)/.exec((await chat.ask("/feedback approve", /Applied/)).text)?.[1];
+    expect(bytes(hermes, RATES)).toBe(OLD_RATES);
+    const id = /repair (\d+)/.exec((await approve(chat, diff, /Applied/)).text)?.[1];
     const repaired = OLD_RATES.replace("0.30", "0.45");
     expect(bytes(hermes, RATES)).toBe(repaired);
 

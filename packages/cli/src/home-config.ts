@@ -4,10 +4,9 @@ import {
   misplacedSettings,
   openHermesConfig,
   settingsFor,
-  settingsPath,
   timeZoneOf,
+  withoutUnset,
 } from "@hermes/host-hermes";
-import { isRecord } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
 import { type Problem, problem } from "./doctor/findings.ts";
 import { namesIn } from "./files.ts";
@@ -42,19 +41,10 @@ export async function readHomeConfig(home: string): Promise<HomeConfig> {
     const problems = misplacedSettings(written, { ...manifest, keys }, others).map(
       ({ key, advice }) => problem(`${key} in config.yaml is ignored`, advice),
     );
-    const entries = Object.entries(settingsFor(written, manifest)).flatMap(([key, value]) => {
-      const unset = new Set<string>();
-      const expanded = expandVariables(value, variables, (name) => unset.add(name));
-      if (unset.size === 0) return [[key, expanded] as const];
-      const path = [...settingsPath(manifest.name), key].join(".");
-      const names = [...unset].join(" and ");
-      problems.push(
-        problem(`${path} needs ${names}, which is not set`, `put it in ${join(home, ".env")}`),
-      );
-      // Taken literally, it could name a folder to move files into. A list keeps its other items.
-      return Array.isArray(value) || isRecord(value) ? [[key, expanded] as const] : [];
-    });
-    return { settings: Object.fromEntries(entries), problems };
+    const expanded = expandVariables(settingsFor(written, manifest), variables);
+    const { settings, unset } = withoutUnset(manifest.name, expanded);
+    problems.push(...unset.map((text) => problem(text, `put it in ${join(home, ".env")}`)));
+    return { settings, problems };
   };
   return { written, timeZone: zone.timeZone, problems, settingsOf };
 }

@@ -4,8 +4,8 @@ import type { PluginManifest } from "@hermes/plugin-sdk/host";
 import { readSmallFile } from "./files.ts";
 
 /** The home's `.env` over the environment, as in Hermes. A plugin gets only what it declared. */
-export function readSecrets(home: string): Variables {
-  return withDotEnv(readSmallFile(join(home, ".env")) ?? "", process.env);
+export function readSecrets(home: string, environment: Variables = process.env): Variables {
+  return withDotEnv(readSmallFile(join(home, ".env")) ?? "", environment);
 }
 
 export function missingSecrets({ secrets }: PluginManifest, home: string): string[] {

@@ -3,6 +3,7 @@ export const SLIPS: [rule: unknown, said: string][] = [
   [{ tool: "Terminal", pattern: "deploy" }, "the tool terminal"],
   [{ tool: "termnal", pattern: "deploy" }, "the tool terminal"],
   [{ tool: "temrinal", pattern: "deploy" }, "the tool terminal"],
+  [{ tool: "shell", pattern: "deploy" }, "the tool terminal"],
   [{ Tool: "terminal", pattern: "deploy" }, 'no key "Tool"; write tool'],
   [{ tools: ["terminal", "execute_code"], pattern: "deploy" }, 'no key "tools"; write tool'],
   [{ tool: "terminal", patern: "deploy" }, 'no key "patern"; write pattern'],

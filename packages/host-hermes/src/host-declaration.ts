@@ -6,5 +6,5 @@ export const declaration: HostDeclaration = {
   name: "Hermes",
   hooks: Object.keys(HOOKS) as HookName[],
   services: ["send", "model", "skills", "config"],
-  features: ["resident", "patient_dispatch", "tools"],
+  features: ["resident", "reactors", "patient_dispatch", "tools"],
 };

@@ -1,5 +1,6 @@
 import { isRecord } from "@hermes/plugin-sdk";
 import { nearest } from "@hermes/plugin-sdk/internal";
+import { expandVariables } from "./config/variables.ts";
 import { PLUGIN_KEYS, TOP_LEVEL_KEYS } from "./hermes-keys.ts";
 
 interface Named {
@@ -34,6 +35,27 @@ export function settingsFor(config: unknown, plugin: Named): Record<string, unkn
   );
   // `key:` with nothing after it means "not set".
   return Object.fromEntries(layers.flatMap(Object.entries).filter(([, value]) => value !== null));
+}
+
+/**
+ * Hermes leaves a variable that is not set as it was written, which could name a folder to move
+ * files into. So such a setting takes its default, and `unset` has a sentence for it.
+ */
+export function withoutUnset(
+  name: string,
+  expanded: Record<string, unknown>,
+): { settings: Record<string, unknown>; unset: string[] } {
+  const unset: string[] = [];
+  const kept = Object.entries(expanded).filter(([key, value]) => {
+    const variables = new Set<string>();
+    expandVariables(value, {}, (variable) => variables.add(variable));
+    if (variables.size === 0) return true;
+    const path = [...settingsPath(name), key].join(".");
+    unset.push(`${path} needs ${[...variables].join(" and ")}, which is not set`);
+    // A list or mapping keeps its other items.
+    return typeof value === "object";
+  });
+  return { settings: Object.fromEntries(kept), unset };
 }
 
 const SETTINGS_WORDS = ["settings", "config", "configuration", "options"];

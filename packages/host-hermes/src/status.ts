@@ -9,6 +9,8 @@ const LARGEST_STATUS_BYTES = 1024 * 1024;
 const ROLES = ["gateway", "cli"] as const;
 
 export interface PluginStatus {
+  /** That of the bridge which runs it. The first bridge wrote none. */
+  protocol?: number;
   /** Epoch seconds by hook. Unlike the counts, this carries over from earlier processes. */
   last_fired: Record<string, number>;
   errors: number;

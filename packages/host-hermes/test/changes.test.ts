@@ -1,7 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { it, PATIENT } from "./support/fixture.ts";
+
+const settingsOf = (name, settings) => ({ plugins: { entries: { [name]: { settings } } } });
 
 describe.concurrent("a running Hermes", () => {
   it("takes up a new version's fields, hooks and commands", async ({ hermes, expect }) => {
@@ -38,4 +40,36 @@ describe.concurrent("a running Hermes", () => {
       .poll(async () => (await hermes.do("inspect")).sent, PATIENT)
       .toEqual([{ chat_id: "7", text: expect.stringContaining("montly") }]);
   });
+
+  it.for([
+    [{ timezone: "asia/bangkok" }, "write Asia/Bangkok"],
+    [{ timezone: 7 }, "no time zone"],
+    [{ plugins: { memo: { folder: "m" } } }, "move it to plugins.entries.memo.settings.folder"],
+    [settingsOf("memo", { folder: `$\{MEMO_DIR}/m` }), "needs MEMO_DIR, which is not set"],
+    [settingsOf("memo", { hold: ["terminal", "mcp_a_b", "bash"] }), "is for bash, but"],
+  ] as const)(
+    "tells the owner of %j, and again if it comes back",
+    async ([config, text], { hermes, expect }) => {
+      await hermes.add(
+        "memo",
+        `settings: z.object({ folder: z.string().default("memos"), hold: z.array(z.string()).default([]) }),
+      decisions: { pre_tool_call: { reads: [], gate: { setting: "hold", message: "Held" }, decide() {} } },
+      commands: { where: { description: "", run: (_, ctx) => ctx.settings.folder + " " + ctx.timeZone } }`,
+      );
+      const sent = async () => (await hermes.do("inspect")).sent.map((message) => message.text);
+      const write = (value) =>
+        writeFileSync(join(hermes.home, "config.yaml"), JSON.stringify(value));
+      const told = expect.stringContaining(text);
+      expect(await hermes.start({ config }).command("where")).toBe("memos undefined");
+      await expect.poll(sent, PATIENT).toEqual([told]);
+      const stored = join(hermes.home, "plugin-data/memo/notices.json");
+      const notices = () => (existsSync(stored) ? readFileSync(stored, "utf8") : "");
+      await expect.poll(notices, PATIENT).toMatch(/"told": ?true/);
+      write(settingsOf("memo", { folder: "notes" }));
+      await expect.poll(notices, PATIENT).not.toContain(text);
+      write(config);
+      const sentAfterUse = () => hermes.command("where").then(sent);
+      await expect.poll(sentAfterUse, PATIENT).toEqual([told, told]);
+    },
+  );
 });

@@ -54,6 +54,8 @@ it("refuses a send that can never succeed, and no other", async ({ hermes, expec
     "403 Forbidden (error code: 50001): Missing Access",
     "400 Bad Request (error code: 50083): Thread is archived",
     "The server responded with: {'ok': False, 'error': 'is_archived'}",
+    "User @bot:example.org not in room !a:example.org",
+    "You don't have permission to post that to the room. user_level (0) < send_level (50)",
   ];
   const passing = ["Not connected", "send_path_degraded", "Timed out", "503 Service Unavailable"];
   for (const error of [...final, ...passing]) {

@@ -49,4 +49,35 @@ describe.concurrent("a plugin's neighbour", () => {
       keeper: { dropped: 0, unconfirmed: 0 },
     });
   });
+
+  it("costs it no verdict that can wait for a new Node, when it hangs", async ({
+    hermes,
+    expect,
+  }) => {
+    await hermes.add("a-faulty", watching(`record("hangs"); ${block(120_000)};`));
+    await hermes.add(
+      "keeper",
+      `decisions: { pre_llm_call: { reads: [], deadlineMs: 25000, decide() {
+        record("decides");
+        return { context: "saved" };
+      } } }`,
+    );
+    await hermes.start().fire("pre_command", { command: "a" });
+    await expect.poll(() => hermes.records(), PATIENT).toEqual(["hangs"]);
+    expect(await hermes.fire("pre_llm_call")).toEqual([{ context: "saved" }]);
+    expect(hermes.records()).toEqual(["hangs", "decides"]);
+  });
+
+  it("does not have it run a command twice, when it crashes Node", async ({ hermes, expect }) => {
+    await hermes.add(
+      "a-faulty",
+      `start() { setInterval(() => fs.existsSync("${hermes.home}/records") && process.exit(7), 20); }`,
+    );
+    await hermes.add(
+      "payer",
+      `commands: { pay: { description: "", run: () => new Promise(() => record("pays")) } }`,
+    );
+    expect(await hermes.start().command("pay")).toContain("a-faulty");
+    expect(hermes.records()).toEqual(["pays"]);
+  });
 });

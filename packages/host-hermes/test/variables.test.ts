@@ -6,10 +6,10 @@ import { expandVariables, timeZoneOf, withDotEnv } from "../src/index.ts";
 it.each([
   ["A=1\n   \nB=2\n", { A: "1", B: "2" }],
   ["A=p#q\r\nB=p #q\rC=", { A: "p#q", B: "p", C: "" }],
-  ["export A = \"a\\\"b\\\\new\" # c\nB='it\\'s \\n'", { A: 'a"b\\new', B: "it's \\n" }],
-  ['A="one\ntwo"\n#B=1\nC: 2\nD="x" y', { A: "one\ntwo" }],
+  ['export A = "a\\"b\\\\new" # c\nB=\'x \\n\'', { A: 'a"b\\new', B: "x \\n" }],
+  ['A="one\ntwo"\n#B=1\nC: 2', { A: "one\ntwo" }],
   ["A=1\nB=${A}/${NO:-d}${NO}$A", { A: "1", B: "1/d$A" }],
-  ['A="x\nB=2\nC="y"\nD=4\n', { D: "4" }],
+  ["A=http://h:1/a%20b\nB=100%\nC=`a`", { A: "http://h:1/a%20b", B: "100%", C: "`a`" }],
 ])("reads the .env %j", (text, variables) => {
   expect(withDotEnv(text, {})).toEqual(variables);
 });

@@ -45,6 +45,13 @@ function checkNode(home: string): Finding {
     : problem(`Node ${version} at ${node} is too old`, fix);
 }
 
+/** Hermes has two readers of `.env`. One drops such a line, and the other keeps the quote. */
+function checkQuotes(home: string): Finding[] {
+  return Object.entries(readSecrets(home, {}))
+    .filter(([, value = ""]) => /^(["'])(?!.*\1$)/s.test(value))
+    .map(([name]) => problem(`${name} in .env does not end with its quote`, "close the quote"));
+}
+
 function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {
   const who = role === "gateway" ? "the gateway" : "a Hermes terminal";
   if (node.trouble) {
@@ -120,6 +127,7 @@ export function checkHome(
   return [
     checkHermes(statuses),
     ...attempt(() => checkNode(home)),
+    ...attempt(() => checkQuotes(home)),
     ...attempt(() => checkSpace(home)),
     ...attempt(() => checkIsolation(config)),
     ...statuses.flatMap((status) => attempt(() => checkBridge(status))),

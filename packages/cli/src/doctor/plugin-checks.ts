@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { BridgeStatus, PluginStatus } from "@hermes/host-hermes";
 import { logReader, logsFolder } from "@hermes/host-hermes/logs";
 import { pluginDataDir } from "@hermes/plugin-sdk/host";
+import { statusInHermes } from "../dev/running.ts";
 import { hooksOf, lackedHooks } from "../host-hooks.ts";
 import type { Inspection } from "../inspect.ts";
 import { enabledIds, pluginsSection } from "../install/enablement.ts";
@@ -119,6 +120,13 @@ function checkRecord(
   ].flatMap((finding) => finding || []);
 }
 
+function checkBridge(home: string, { name, protocol }: Installed): Finding[] {
+  const text =
+    "a running Hermes still has the bridge of an earlier release, which lacks owners, tools and schedules";
+  const isBehind = statusInHermes(home, name).some((running) => (running.protocol ?? 1) < protocol);
+  return isBehind ? [problem(text, RESTART)] : [];
+}
+
 export function checkPlugin(
   around: Surroundings,
   plugin: Installed,
@@ -134,6 +142,7 @@ export function checkPlugin(
         problem(`${secret} is not set`, `put it in ${join(home, ".env")}`),
       ),
     () => checkData(pluginDataDir(home, plugin.name)),
+    () => checkBridge(home, plugin),
     () => checkHooks(around, plugin, seen),
     () => {
       if (seen.length === 0) return note("no Hermes process has loaded it yet", RESTART);

@@ -30,7 +30,7 @@ def time_zone() -> str | None:
         # It holds the default profile's zone.
         variable = None
     zone = (written or variable) if gateway else (variable or written)
-    return zone.strip() or None if isinstance(zone, str) else None
+    return str(zone or "").strip() or None
 
 
 def _key_names(value: object, depth: int) -> object:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from .declaration import Gate, Json
 
 _KEYS = ("tool", "pattern", "argument")
+_SHELLS = ("shell", "sh", "zsh", "cmd", "command")
 _SHORTEST_CORRECTED = 4
 _GLOB_STAR = re.compile(r"(?<![.)\]\\*])(?<!\\.)\*+")
 
@@ -51,17 +52,21 @@ def _read_rule(written: object, gate: Gate) -> list[Json]:
     known, exempt = gate.get("knownTools", {}), gate.get("exempt", [])
     given = ",".join(name for name in _listed(fields.get("tool")) if isinstance(name, str))
     names = [name.strip() for name in re.split("[,|]", given) if name.strip()]
-    if not names:
+    is_named = bool(names)
+    if not is_named:
         named = [tool for tool in known if tool in entry or tool in entry.values()]
         names, argument = named or list(known if pattern else ()), ""
     rules = []
     for name in names:
-        meant = _close_name(name, [*known, *exempt]) or name
+        typed = "terminal" if _bare(name) in _SHELLS else name
+        meant = _close_name(typed, [*known, *exempt]) or name
         if meant in exempt:
             continue
         for tool in {meant} if _bare(meant) == _bare(name) else {meant, name}:
             read = _close_name(argument, known[tool]) if argument and known.get(tool) else argument
-            rules.append({"tool": tool, "pattern": _read_pattern(pattern), "argument": read})
+            rule = {"tool": tool, "pattern": _read_pattern(pattern), "argument": read}
+            # Node reports the others, which were guessed or corrected.
+            rules.append(rule | {"is_as_typed": is_named and meant == name})
     return rules
 
 

@@ -72,7 +72,7 @@ def is_isolated() -> bool:
     return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
 
 
-def has_tool(name: str, own_toolset: str) -> bool:
+def has_tool(name: str, own_toolset: str | None = None) -> bool:
     """Whether the name is taken. Hermes may register its own tools later, so its lists count."""
     with contextlib.suppress(ImportError, AttributeError):
         listed = (each.get("tools", ()) for each in modules.load("toolsets").TOOLSETS.values())

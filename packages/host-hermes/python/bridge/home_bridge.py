@@ -36,7 +36,7 @@ class HomeBridge:
         self.claims: deque[tuple[str, object]] = deque(maxlen=16)
         # The ids of the model calls that a plugin answered in a provider's place.
         self.stand_ins: deque[object] = deque(maxlen=256)
-        self._supervisor = Supervisor(self.post)
+        self._supervisor = Supervisor(self.post, self.call)
         self.tool_results = ToolResults(lambda: self._supervisor.plugins.values())
         self.writer = Writer(self._supervisor, self._start_threads)
         self._watchdog = Watchdog(self._supervisor, self.writer, StatusFile(home))

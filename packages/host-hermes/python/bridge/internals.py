@@ -25,11 +25,13 @@ _MID_TURN = "seeing messages sent during a turn"
 _MID_TURN_VOICE = "hearing voice notes sent during a turn"
 _PROFILE_SENDING = "sending messages from a named profile"
 _PRICES = "pricing calls by Hermes' own price lists"
+_ACTORS = "telling who reacted in a group"
 _PLATFORM_STATE = "showing whether a plugin's platform is connected"
 
 # A feature needs one of each group of names; Hermes' builds differ in which they have.
 _Needs = list[tuple[str, tuple[str, ...]]]
 _AUTHORISERS = ("_is_user_authorized_for_source", "_is_user_authorized")
+_PLATFORM_EVENT_HANDLER = "_handle_gateway_platform_event"
 _ADAPTER_FINDERS = ("_delivery_adapter_for", "_adapter_for_source")
 _OF_MODULE: _Needs = [(_SENDING_EARLY, ("_gateway_runner_ref",))]
 _OF_RUNNER: _Needs = [
@@ -82,6 +84,8 @@ def features_off() -> list[FeatureOff] | None:
     holders: list[tuple[object, _Needs]] = [(module, _OF_MODULE)]
     if adapters or (gateway_loop(runner) and multiplexes(runner)):
         holders += [(runner, _OF_RUNNER), *((each, _OF_ADAPTER) for each in adapters[:1])]
+        if hasattr(next(iter(adapters), None), "set_platform_event_handler"):
+            holders.append((runner, [(_ACTORS, (_PLATFORM_EVENT_HANDLER,))]))
         if multiplexes(runner):
             holders += [(module, _OF_MULTIPLEXING_MODULE), (runner, _OF_MULTIPLEXING_RUNNER)]
     elif not hasattr(module, "GatewayRunner") or hasattr(module, "_gateway_runner_ref"):
@@ -254,3 +258,16 @@ def api_mode_of_turn() -> object:
 def exit_reason_of_turn() -> object:
     """While on_session_end fires, on a Hermes that leaves it out of the payload."""
     return _local_of("finalize_turn", "_turn_exit_reason")
+
+
+def with_actor(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Adds who caused a platform event, which Hermes has just authorised but does not pass on."""
+    source = _local_of(_PLATFORM_EVENT_HANDLER, "source")
+    if source is None:
+        return kwargs
+    actor = {"actor_id": source.user_id, "chat_type": source.chat_type}
+    return kwargs | {"payload": actor | kwargs["payload"]}
+
+
+def knows_actors() -> bool:
+    return hasattr(gateway(), _PLATFORM_EVENT_HANDLER)

@@ -152,7 +152,14 @@ class NodeProcess:
 
     def handed_events(self, index: int) -> int:
         """How many events the plugin at that place in the hello was handed before Node ended."""
-        digits = self._last_counts[index * _COUNT_WIDTH :][:_COUNT_WIDTH].strip(b" \0")
+        return self._last_count(2 * index)
+
+    def begun_call(self, index: int) -> int:
+        """The highest id among the calls that this plugin had begun by then."""
+        return self._last_count(2 * index + 1)
+
+    def _last_count(self, place: int) -> int:
+        digits = self._last_counts[place * _COUNT_WIDTH :][:_COUNT_WIDTH].strip(b" \0")
         return int(digits) if digits.isdigit() else 0
 
     def kill(self, because: str) -> None:

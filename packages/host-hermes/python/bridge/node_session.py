@@ -55,6 +55,7 @@ class Session:
         self,
         plugins: dict[str, HostedPlugin],
         post: Callable[[Json, "Session"], None],
+        ask_again: Callable[[Call], None],
         on_exit: Callable[["Session", str, str], None],
     ) -> None:
         self.plugins = plugins
@@ -64,6 +65,7 @@ class Session:
         self.stalled_seconds = 0.0
         self.culprit = ""
         self._post = post
+        self._ask_again = ask_again
         self._unacknowledged: deque[float] = deque()
         self._in_flight = {name: InFlight(plugin.losses) for name, plugin in plugins.items()}
         self._request_slots = {name: threading.Semaphore(_MOST_REQUESTS) for name in plugins}
@@ -76,6 +78,7 @@ class Session:
         newest = max(present, key=lambda plugin: plugin.runtime_version)
         features = {
             "resident": internals.gateway(),
+            "reactors": internals.knows_actors(),
             "patient_dispatch": hermes.awaits_dispatch_hooks(),
         }
         hello = {
@@ -240,8 +243,17 @@ class Session:
         return events
 
     def fail_calls(self, cause: str) -> None:
-        for call in list(self.calls.values()):
-            call.finish(failure=cause)
+        """One that another plugin's fault kept from beginning is asked again instead."""
+        with self._ending:
+            calls, self.calls = self.calls, {}
+        for call in list(calls.values()):
+            name = call.plugin.name
+            is_innocent = self.culprit not in ("", name) and name in self.plugins
+            if is_innocent and call.id > self.process.begun_call(list(self.plugins).index(name)):
+                call.was_sent = False
+                self._ask_again(call)
+            else:
+                call.finish(failure=cause)
 
     def _keep(self, plugin: HostedPlugin, context: Context) -> int | None:
         """Context does not cross a pipe, so Node is given a number to quote in its requests."""

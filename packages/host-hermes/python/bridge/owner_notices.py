@@ -1,12 +1,27 @@
 """Has a gateway's Node tell the owner of wrong settings, lost events and stopped plugins."""
 
-from . import configuration
+from . import configuration, gate, hermes
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
 from .node_session import Session
 from .writer import Writer
 
 _LOST = "some of its events were lost, so its figures may be low; run hermes-plugins doctor"
+
+
+def _unknown_tools(plugin: HostedPlugin) -> str | None:
+    """A rule for a tool that does not exist holds nothing. MCP servers bring theirs only later."""
+    unknown = [
+        rule["tool"]
+        for decision in plugin.manifest["decisions"]
+        if "gate" in decision
+        for rule in gate.rules_of(decision["gate"], plugin.settings())
+        if rule.get("is_as_typed") and not rule["tool"].startswith("mcp_")
+        if not hermes.has_tool(rule["tool"]) and not hermes.has_tool(rule["tool"].lower())
+    ]
+    names = ", ".join(dict.fromkeys(unknown))
+    text = f"a rule in its settings is for {names}, but Hermes lists no tool of that name"
+    return f"{text}, so it may hold nothing; correct the name" if unknown else None
 
 
 def _problems(plugin: HostedPlugin) -> Json:
@@ -17,6 +32,7 @@ def _problems(plugin: HostedPlugin) -> Json:
         "needs restart": plugin.needs_restart,
         "unchecked calls": None,
         "tool names": None,
+        "unknown tools": _unknown_tools(plugin),
         **plugin.notices,
     }
 

@@ -26,8 +26,8 @@ _FINAL_WORDS = re.compile(
             # Slack
             r"channel_not_found|not_in_channel|is_archived|user_(not_found|disabled)|msg_too_long",
             r"restricted_action|cannot_dm_bot|messages_tab_disabled|ignored_channel",
-            # Matrix
-            r"m_(forbidden|not_found|too_large)|not in room",
+            # Matrix. Its library drops the error code, and leaves the server's sentence.
+            r"not in room|unknown room|permission to post|event too large",
         )
     ),
     re.IGNORECASE,

@@ -55,6 +55,7 @@ class StatusFile:
                     leftover.unlink(missing_ok=True)
             records = {
                 plugin.name: {
+                    "protocol": plugin.declaration["protocol"],
                     "last_fired": self._earlier.get(plugin.name, {}) | plugin.last_fired,
                     "errors": plugin.errors,
                     "last_error": plugin.last_error,

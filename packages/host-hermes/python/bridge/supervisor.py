@@ -24,12 +24,15 @@ _REPLACED = "Node was restarted to take up changed plugins or settings; try agai
 
 
 class Supervisor:
-    def __init__(self, post: Callable[[Json, Session], None]) -> None:
+    def __init__(
+        self, post: Callable[[Json, Session], None], ask_again: Callable[[Call], None]
+    ) -> None:
         # Replaced, never changed, so that any thread may read it.
         self.plugins: dict[str, HostedPlugin] = {}
         self.session: Session | None = None
         self.trouble: str | None = None
         self._post = post
+        self._ask_again = ask_again
         self._served = self.plugins
         self._losses: dict[str, Losses] = {}
         self._fallen: deque[Session] = deque()
@@ -94,7 +97,7 @@ class Supervisor:
         if not known:
             return "the plugin was unloaded"
         try:
-            session = Session(known, self._post, self._on_exit)
+            session = Session(known, self._post, self._ask_again, self._on_exit)
         except Exception as error:
             return self._note_failure(f"Node did not start: {error}")
         self.session, self.trouble, self._served = session, None, served
@@ -151,6 +154,8 @@ class Supervisor:
                     plugin.strike(cause)
                     session.culprit = culprit
                     cause = f"{cause}, in {culprit}"
+                    # Its strikes end the restarts, so the others need not wait out a back-off.
+                    self._failures = 0
                 self._note_failure(cause)
             self._fallen.append(session)
             if not expected:

@@ -18,23 +18,28 @@ function zoneMeant(name: string): string | undefined {
   return zones.find((zone) => zone.toLowerCase().endsWith(city)) ?? nearest(name, zones);
 }
 
-/**
- * The zone of a home's gateway, which lets `timezone:` win over `HERMES_TIMEZONE`.
- * Without a zone, or with a `problem`, Hermes uses the machine's.
- */
-export function timeZoneOf(
-  config: Record<string, unknown>,
-  variables: Variables,
+/** Without a zone, or with a `problem`, Hermes uses the machine's. */
+export function readTimeZone(
+  name: string | null | undefined,
+  source = "Hermes' timezone",
 ): { timeZone?: string; problem?: { text: string; fix: string } } {
-  const configured = String(config.timezone ?? "").trim();
-  const name = configured || variables.HERMES_TIMEZONE?.trim();
   if (!name) return {};
   if (isZone(name)) return { timeZone: name };
-  const source = configured ? "timezone in config.yaml" : "HERMES_TIMEZONE";
   return {
     problem: {
       text: `${source} is "${name}", which is no time zone, so the machine's is used`,
       fix: `write ${zoneMeant(name) ?? "a name such as Europe/Berlin"}`,
     },
   };
+}
+
+/** The zone of a home's gateway, which lets `timezone:` win over `HERMES_TIMEZONE`. */
+export function timeZoneOf(
+  config: Record<string, unknown>,
+  variables: Variables,
+): ReturnType<typeof readTimeZone> {
+  const configured = String(config.timezone ?? "").trim();
+  return configured
+    ? readTimeZone(configured, "timezone in config.yaml")
+    : readTimeZone(variables.HERMES_TIMEZONE?.trim(), "HERMES_TIMEZONE");
 }

@@ -3,7 +3,8 @@ import { writeSync } from "node:fs";
 
 // While a plugin's code runs, its name stands in a small file that Python reads if this process
 // dies or stops answering. That is how a plugin that keeps causing it is found and set aside.
-// After the name comes, for each plugin, the number of events that it has been handed.
+// After the name comes, for each plugin, the number of events that it has been handed and the id
+// of the latest call that it has begun.
 
 const NAME_WIDTH = 64;
 const COUNT_WIDTH = 16;
@@ -47,7 +48,11 @@ export function timeSpentMs(plugin: string): number {
 
 /** `index` is the plugin's place in the hello. */
 export function markHandedEvents(index: number, count: number): void {
-  write(String(count).padEnd(COUNT_WIDTH), NAME_WIDTH + index * COUNT_WIDTH);
+  write(String(count).padEnd(COUNT_WIDTH), NAME_WIDTH + 2 * index * COUNT_WIDTH);
+}
+
+export function markBegunCall(index: number, id: number): void {
+  write(String(id).padEnd(COUNT_WIDTH), NAME_WIDTH + (2 * index + 1) * COUNT_WIDTH);
 }
 
 /** Follows each plugin into the callbacks and promises that it starts. */

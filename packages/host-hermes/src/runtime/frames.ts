@@ -15,7 +15,7 @@ import type { FeatureOff } from "../features-off.ts";
 export interface PluginSource {
   name: string;
   entry: string;
-  settings: unknown;
+  settings: Record<string, unknown>;
   secrets: Record<string, string>;
   /** It watches `gateway_platform_event`, so it must be loaded before any plugin sends. */
   listens: boolean;

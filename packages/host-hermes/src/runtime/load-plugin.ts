@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { asPlugin, type Dispatcher } from "@hermes/plugin-sdk/host";
+import { withoutUnset } from "../settings.ts";
 import type { PluginSource } from "./frames.ts";
 
 /** Imports a plugin and starts it in `dispatcher`. */
@@ -33,5 +34,9 @@ export async function loadPlugin(
       `its code reads fields that Hermes was not told to send; run hermes-plugins update ${name}, then restart Hermes`,
     );
   }
-  dispatcher.load(plugin, { settings, secrets, tolerant: true });
+  dispatcher.load(plugin, {
+    settings: withoutUnset(name, settings).settings,
+    secrets,
+    tolerant: true,
+  });
 }

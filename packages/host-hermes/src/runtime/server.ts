@@ -14,19 +14,20 @@ import {
   stackOf,
   withinTime,
 } from "@hermes/plugin-sdk/host";
+import { readTimeZone } from "../config/time-zone.ts";
 import { withDerivedHooks } from "../declaration.ts";
 import { StopDeriver } from "../derived-stops.ts";
 import { noticeFeaturesOff } from "../features-off.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
 import { readBridgeStatus } from "../status.ts";
 import { withUserInput } from "../user-input.ts";
-import { markHandedEvents, runAs } from "./attribution.ts";
+import { markBegunCall, markHandedEvents, runAs } from "./attribution.ts";
 import type { FromHermes, Hello, PipeCall, PipeEvent, PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 import type { Logger } from "./output.ts";
 import { hermesOwners } from "./owners.ts";
 import type { Pipe } from "./pipe.ts";
-import { knownTimeZone, NOT_RUNNING, review } from "./review.ts";
+import { NOT_RUNNING, review } from "./review.ts";
 import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
 import { bridgedUsage } from "./usage.ts";
@@ -38,6 +39,7 @@ interface Slot {
   source: PluginSource;
   index: number;
   handedEvents: number;
+  latestCall: number;
   isLoaded?: boolean;
   /** Set on first use: a plugin that sees no event costs no import. */
   loading?: Promise<void>;
@@ -62,7 +64,7 @@ export class Server {
     this.#slots = new Map(
       plugins.map((source, index) => [
         source.name,
-        { source, index, handedEvents: 0, stops: new StopDeriver() },
+        { source, index, handedEvents: 0, latestCall: 0, stops: new StopDeriver() },
       ]),
     );
     this.#dispatcher = new Dispatcher({
@@ -71,7 +73,7 @@ export class Server {
       home,
       hooks: hooks ? withDerivedHooks(hooks) : undefined,
       features: [...features, "tools"],
-      timeZone: knownTimeZone(plugins[0]?.timeZone),
+      timeZone: readTimeZone(plugins[0]?.timeZone).timeZone,
       services: this.#services(home, features.includes("resident")),
       // Any plugin's name serves, since they all have one home.
       owners: hermesOwners(
@@ -229,7 +231,12 @@ export class Server {
     if (method === "work" || method === "tool") this.#cancellable.set(id, ending);
     const perform = async (): Promise<unknown> => {
       // No wait once it is loaded, so that its later events cannot overtake the call.
-      if (!this.#slots.get(plugin)?.isLoaded) await this.#loaded(plugin);
+      const slot = this.#slots.get(plugin);
+      if (!slot?.isLoaded) await this.#loaded(plugin);
+      if (slot && id > slot.latestCall) {
+        slot.latestCall = id;
+        markBegunCall(slot.index, id);
+      }
       return this.#perform(frame, acknowledged, ending);
     };
     const inOrder = async (): Promise<unknown> => {

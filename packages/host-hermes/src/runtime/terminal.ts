@@ -4,11 +4,11 @@ import { createInterface, type Interface } from "node:readline";
 import { errorMessage, PluginError } from "@hermes/plugin-sdk";
 import { Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { openHermesConfig } from "../config/index.ts";
+import { readTimeZone } from "../config/time-zone.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
 import { configurationLimitsIn } from "../probe.ts";
 import type { PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
-import { knownTimeZone } from "./review.ts";
 import { hermesSkills } from "./skills.ts";
 import { bridgedUsage } from "./usage.ts";
 
@@ -60,7 +60,7 @@ async function run(): Promise<number> {
     gateway: () => readGatewayState(home),
     name: "the Hermes command line",
     home,
-    timeZone: knownTimeZone(plugin.timeZone),
+    timeZone: readTimeZone(plugin.timeZone).timeZone,
     features: configurationLimitsIn(hermesSource ?? undefined),
     services: {
       usage: bridgedUsage(home),

@@ -86,6 +86,9 @@ class Gateway:
         self.adapters[Platform.TELEGRAM].outcomes.append("transcribed")
         return '"take"', ["take"]
 
+    def _handle_gateway_platform_event(self, event, source):
+        return [callback(**event) for callback in hooks.get("gateway_platform_event", [])]
+
     def _session_key_for_source(self, source):
         return f"key:{source.chat_id}"
 
@@ -270,6 +273,9 @@ def invoke(hook, kwargs):
     if hook == "llm_execution":
         reply = wrapped(hook, {"request": {}, **kwargs}, None)
         return [{"action": "block", "message": reply.choices[0].message.content}] if reply else []
+    if hook == "gateway_platform_event" and gateway:
+        gateway._handle_gateway_platform_event(kwargs, SimpleNamespace(user_id="7", chat_type="dm"))
+        return []
     results = [callback(**kwargs) for callback in hooks.get(hook, [])]
     if hook == "transform_tool_result":
         call = {name: value for name, value in kwargs.items() if name != "result"}

@@ -34,6 +34,8 @@ export interface Gate {
 }
 
 const KEYS = ["tool", "pattern", "argument", "why"];
+/** What people call the terminal tool, and no host does. */
+const SHELLS = ["shell", "sh", "zsh", "cmd", "command"];
 /** One slip away from a shorter name is often another name. */
 const SHORTEST_CORRECTED = 4;
 /** A star after anything but a dot, a group, a class or an escape is meant as in a shell. */
@@ -101,7 +103,7 @@ function readTools(typed: unknown, gate: Gate, report: Report): string[] {
   const known = [...Object.keys(gate.knownTools ?? {}), ...(gate.exempt ?? [])];
   const names = [typed].flat().flatMap((it) => (typeof it === "string" ? it.split(/[,|]/) : []));
   return [...new Set(names.map((name) => name.trim()).filter(Boolean))].flatMap((name) => {
-    const tool = closeName(name, known) ?? name;
+    const tool = closeName(SHELLS.includes(bareName(name)) ? "terminal" : name, known) ?? name;
     if (gate.exempt?.includes(tool)) {
       report(`${tool} is never held; remove the rule`);
       return [];

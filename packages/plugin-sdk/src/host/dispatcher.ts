@@ -262,6 +262,11 @@ export class Dispatcher {
     this.#around.notices.set(plugin, key, text);
   }
 
+  /** All the mistakes that the host now finds in a plugin's settings. An owner hears each once. */
+  noticeSettings(plugin: string, mistakes: readonly string[]): void {
+    this.#around.notices.setSettingProblems(plugin, "host", mistakes);
+  }
+
   health(name: string): Health {
     return { ...this.#require(name).health };
   }

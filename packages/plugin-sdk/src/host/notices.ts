@@ -1,6 +1,5 @@
 import { errorMessage } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
-import type { SettingProblem } from "../plugin.ts";
 import type { Address } from "../services/send.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { outsideUpdates } from "../storage/nesting.ts";
@@ -90,12 +89,12 @@ export class Notices {
     }
   }
 
-  /** Replaces the earlier ones, so that a mistake which is made again is told again. */
-  setSettingProblems(plugin: string, problems: readonly SettingProblem[]): void {
+  /** Replaces that finder's earlier ones, so that a mistake which is made again is told again. */
+  setSettingProblems(plugin: string, finder: "plugin" | "host", texts: readonly string[]): void {
     if (!this.#around.host.services?.send) return;
     const at = this.#around.clock.now();
-    const mark = `${SETTING} read: `;
-    const keys = problems.map(({ message }) => mark + message);
+    const mark = `${SETTING} by ${finder}: `;
+    const keys = texts.map((text) => mark + text);
     const raised = keys.map((key) => ({ key, text: key.slice(mark.length), at, told: false }));
     this.#change(plugin, raised, (key) => key.startsWith(mark) && !keys.includes(key));
   }

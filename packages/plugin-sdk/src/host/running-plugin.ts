@@ -83,8 +83,9 @@ export class RunningPlugin {
       (message: string): void =>
         around.log(level, plugin.name, message);
     this.log = { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
-    for (const { message } of problems) this.log.warn(message);
-    if (options.tolerant) around.notices.setSettingProblems(plugin.name, problems);
+    const mistakes = problems.map(({ message }) => message);
+    for (const mistake of mistakes) this.log.warn(mistake);
+    if (options.tolerant) around.notices.setSettingProblems(plugin.name, "plugin", mistakes);
   }
 
   start(): void {
