@@ -114,6 +114,13 @@ export const COMMANDS: Record<string, BuiltIn> = {
     },
     load: () => import("./commands/report.ts"),
   },
+  store: {
+    operands: "copy in | copy out | install",
+    count: [0, Infinity],
+    summary: "Copy data into or out of the database in HERMES_PLUGINS_STORE, or install its driver",
+    options: { plugin },
+    load: () => import("./commands/store.ts"),
+  },
   replay: {
     operands: "<file>…",
     count: [1, Infinity],

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import type { PluginManifest } from "@hermes/plugin-sdk/host";
+import type { Documents } from "./doctor/documents.ts";
 import type { Finding, Problem } from "./doctor/findings.ts";
 import { ownPackage } from "./packages/own-packages.ts";
 import { interruption } from "./terminal.ts";
@@ -14,10 +15,9 @@ export interface Subject {
   label: string;
   /** Checked against the plugin's schema, if given. */
   settings?: unknown;
-  /** Read with the plugin's schema, if given. */
-  stateFile?: string;
-  /** Where to look up the runs of its schedules. */
-  schedulesIn?: { home: string; timeZone: string | undefined };
+  /** Its state and the runs of its schedules are checked, if given: in a home, or as read already. */
+  stored?: string | Documents | undefined;
+  timeZone?: string | undefined;
 }
 
 export type Inspection =

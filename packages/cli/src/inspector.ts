@@ -2,7 +2,8 @@
 import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import { describePlugin, readSettings, stackOf } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
-import { openState } from "@hermes/plugin-sdk/storage";
+import { fileStore, stateIn } from "@hermes/plugin-sdk/storage";
+import { STATE_DOCUMENT, storeOf } from "./doctor/documents.ts";
 import { type Problem, problem, problemFrom } from "./doctor/findings.ts";
 import { checkSchedules } from "./doctor/schedules.ts";
 import { importPlugin } from "./import-plugin.ts";
@@ -17,17 +18,12 @@ function checkSettings(plugin: Plugin, settings: unknown): Problem[] {
   }
 }
 
-async function examine({
-  entry,
-  label,
-  settings,
-  stateFile,
-  schedulesIn,
-}: Subject): Promise<Inspection> {
+async function examine({ entry, label, settings, stored, timeZone }: Subject): Promise<Inspection> {
   const plugin = await importPlugin(entry, label);
   const problems = settings ? checkSettings(plugin, settings) : [];
-  if (plugin.state && stateFile) {
-    await openState(stateFile, plugin.state)
+  const store = typeof stored === "string" ? fileStore(stored) : stored && storeOf(stored);
+  if (plugin.state && store) {
+    await stateIn(store.forPlugin(plugin.name).document(STATE_DOCUMENT), plugin.state)
       .read()
       .catch((error) => problems.push(problemFrom(error)));
   }
@@ -37,7 +33,7 @@ async function examine({
     hasUninstall: plugin.uninstall !== undefined,
     ledgerFile: ledgerOf(plugin)?.file,
     problems,
-    schedules: schedulesIn ? await checkSchedules(plugin, settings, schedulesIn) : [],
+    schedules: store ? await checkSchedules(plugin, settings, { store, timeZone }) : [],
   };
 }
 

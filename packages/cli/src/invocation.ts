@@ -4,7 +4,8 @@ import { hermesFor, resolveHome } from "./home.ts";
 import { PROGRAM, shellWord } from "./terminal.ts";
 
 // Neither matches inside a path, nor a command that already names its home.
-const OUR_COMMAND = /(?<![\w/\\.-]|npx )hermes-plugins (add|config|doctor|remove|run|update)\b/g;
+const OUR_COMMAND =
+  /(?<![\w/\\.-]|npx )hermes-plugins (add|config|doctor|remove|run|store|update)\b/g;
 const HERMES_COMMAND = /(?<![\w/\\.-]|HERMES_HOME=(?:'.*'|\S+) )hermes (?=([a-z][a-z0-9-]*) )/g;
 const HERMES_WORDS = ["config", "gateway", "plugins"];
 

@@ -18,6 +18,7 @@ import type { Choice } from "./choose-plugins.ts";
 import { sentence } from "./doctor/findings.ts";
 import { allProfiles } from "./home.ts";
 import { readHomeConfig } from "./home-config.ts";
+import { sharedStoreOf } from "./home-store.ts";
 import { readSecrets } from "./secrets.ts";
 import { tell } from "./terminal.ts";
 
@@ -64,6 +65,7 @@ export async function withTerminalHost<T>(
   const dispatcher = new Dispatcher({
     name: "hermes",
     home,
+    store: host.store ?? (await sharedStoreOf(home)),
     gateway: () => readGatewayState(home),
     features: plugins.some((each) => each.needs.includes("config"))
       ? configurationLimitsIn(probeHermes()?.source)
@@ -93,7 +95,7 @@ export async function withTerminalHost<T>(
     const described = allProfiles(home).map(async (profile) => {
       if (profile.home === home) return { ...profile, isOwn: true };
       const { settings } = (await readHomeConfig(profile.home)).settingsOf(describePlugin(plugin));
-      return { ...profile, settings };
+      return { ...profile, settings, store: await sharedStoreOf(profile.home) };
     });
     return Promise.all(described);
   }

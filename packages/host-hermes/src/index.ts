@@ -6,6 +6,7 @@ export { expandVariables, type Variables } from "./config/variables.ts";
 export { type GeneratedPlugin, withDerivedHooks } from "./declaration.ts";
 export { FEATURES_OFF_NOTICE } from "./features-off.ts";
 export { type FolderOptions, generatePluginFolder, readGeneratedPlugin } from "./generate.ts";
+export { driverIn, openHomeStore, STORE_PACKAGE, STORE_VARIABLE } from "./home-store.ts";
 export { declaration } from "./host-declaration.ts";
 export { configurationLimitsIn, findProgram, type HermesInstall, probeHermes } from "./probe.ts";
 export { type RecordedCall, replayCalls } from "./replay.ts";

@@ -41,7 +41,17 @@ function checkerFor(name: unknown): Check {
 }
 
 const PLUGIN_KEYS = [
-  ...["name", "description", "privacy", "replaces", "files", "userFiles", "needs", "secrets"],
+  ...[
+    "name",
+    "description",
+    "privacy",
+    "replaces",
+    "files",
+    "documents",
+    "userFiles",
+    "needs",
+    "secrets",
+  ],
   ...["settings", "checkSettings", "vitalSettings", "state", "skills", "prompt"],
   ...["hooks", "decisions", "commands", "tools", "schedules", "cli", "page", "worker"],
   ...["start", "lazyStart", "stop", "delivered", "uninstall"],

@@ -60,6 +60,8 @@ export interface PluginParts<C> {
    * final `/` stands for a folder with all in it. `remove --purge` deletes nothing else.
    */
   files?: readonly string[];
+  /** The names that it gives to `ctx.store.document`, so that `store copy` takes those along. */
+  documents?: readonly string[];
   /** Settings whose default is less safe than what the user meant. A wrong one stops it loading. */
   vitalSettings?: readonly string[];
   /** Entries of the data folder that are the user's own work, which `remove --purge` spares. */

@@ -2,7 +2,7 @@ import { PluginError } from "@hermes/plugin-sdk";
 import { withinTime } from "@hermes/plugin-sdk/host";
 import type pg from "pg";
 import { openPool, type Query, queryOn } from "./connections.ts";
-import { explain } from "./faults.ts";
+import { explain, isRestarting } from "./faults.ts";
 import { migrate, type Tables, tablesIn } from "./schema.ts";
 import type { Settings } from "./settings.ts";
 import { type Connection, Transaction } from "./transaction.ts";
@@ -17,7 +17,7 @@ const SECOND_LOOK_MS = 250;
 const MOST_CONNECTIONS = { statements: 4, updates: 6, leases: 10, reports: 3 };
 type Purpose = keyof typeof MOST_CONNECTIONS;
 
-/** Once the server is found to be away, every call fails at once until it answers again. */
+/** Once the server is found to be silent, every call fails at once until it answers again. */
 export class Database {
   readonly settings: Settings;
   readonly tables: Tables;
@@ -27,6 +27,8 @@ export class Database {
   readonly #waiting = new Set<(outage: PluginError) => void>();
   #isSetUp = false;
   #outage: PluginError | undefined;
+  /** A restarting server refuses at once, so each call can ask, and the first finds it back. */
+  #isRefusing = false;
   #checking: Promise<void> | undefined;
   #retry: NodeJS.Timeout | undefined;
   #isClosed = false;
@@ -58,7 +60,10 @@ export class Database {
 
   /** In an outage, gives the server a moment to show that it is back. */
   async lookAgain(): Promise<void> {
-    if (this.#outage) await withinTime(this.#check(), SECOND_LOOK_MS, () => undefined);
+    if (!this.#outage) return;
+    await withinTime(this.#check(), SECOND_LOOK_MS, () => {
+      this.#isRefusing = false;
+    });
   }
 
   async close(): Promise<void> {
@@ -79,6 +84,7 @@ export class Database {
 
   async #borrow(purpose: Purpose): Promise<Connection> {
     if (!this.#isSetUp && !this.#outage) await this.#check();
+    else if (this.#isRefusing) await this.lookAgain();
     if (this.#outage) throw this.#outage;
     const client = await this.#connect(purpose);
     const run = queryOn(client);
@@ -129,11 +135,13 @@ export class Database {
         const wasAway = this.#outage !== undefined;
         this.#checking = undefined;
         this.#outage = undefined;
+        this.#isRefusing = false;
         this.#isSetUp = true;
         if (wasAway) this.#onBack();
       },
       (error) => {
         this.#checking = undefined;
+        this.#isRefusing = isRestarting(error);
         this.#beginOutage(explain(this.settings.place, error));
         if (!this.#isClosed) this.#retry = setTimeout(() => this.#check(), RETRY_MS).unref();
       },

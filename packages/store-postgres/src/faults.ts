@@ -25,6 +25,11 @@ function adviceIn(table: Record<string, string>, state = ""): string | undefined
   return Object.entries(table).find(([start]) => state.startsWith(start))?.[1];
 }
 
+/** Nothing listens on its port, or it is starting or stopping. */
+export function isRestarting(error: unknown): boolean {
+  return ["ECONNREFUSED", "57P03"].includes(String((error as { code?: unknown }).code));
+}
+
 /** `unavailable` means an outage. The driver's error is no `cause`, since it can lead to the URL. */
 export function explain(place: string, error: unknown): PluginError {
   if (isPluginError(error)) return error;

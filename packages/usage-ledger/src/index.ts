@@ -44,6 +44,7 @@ export default withLedger(
     },
     needs: ["send", "usage", "profiles"],
     files: [...IMPORT_FILES, `${CAPS_DOCUMENT}.json`],
+    documents: [CAPS_DOCUMENT],
     settings,
     checkSettings: ({ caps }) => capProblems(caps),
     state,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { openHermesConfig } from "@hermes/host-hermes";
+import { openHermesConfig, STORE_PACKAGE } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import { disclose } from "@hermes/plugin-sdk/host";
 import { isTaken } from "../files.ts";
@@ -18,6 +18,7 @@ import { describeRival, findRivals, type Rival, setAside } from "../install/riva
 import { FULL_MENU, hasDefaultMenu } from "../install/telegram-menu.ts";
 import { inTransaction, type Transaction } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
+import { shortName } from "../packages/own-packages.ts";
 import { fetchSource, resolveSource, type Source } from "../packages/sources.ts";
 import { missingSecrets } from "../secrets.ts";
 import { confirm, print, RESTART, tell } from "../terminal.ts";
@@ -109,6 +110,10 @@ export async function run(invocation: Invocation): Promise<number> {
   // A config.yaml that cannot be edited is better found before anything is fetched.
   const config = await openHermesConfig(home).read();
   enabledIds(config);
+  if (invocation.operands.map(shortName).includes(shortName(STORE_PACKAGE))) {
+    const advice = `run ${invocation.suggest("store install")}`;
+    throw new PluginError("usage", `${STORE_PACKAGE} is no plugin`, { advice });
+  }
   const sources: Source[] = [];
   for (const word of invocation.operands) sources.push(await resolveSource(word));
   if (!isTaken(home))

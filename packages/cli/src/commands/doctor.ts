@@ -1,10 +1,11 @@
-import { join } from "node:path";
 import { FEATURES_OFF_NOTICE, readBridgeStatus } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
-import { pluginDataDir, readNotices, STATE_FILE } from "@hermes/plugin-sdk/host";
+import { readNotices } from "@hermes/plugin-sdk/host";
+import { type Documents, readDocuments } from "../doctor/documents.ts";
 import { ago, attempt, type Finding, note, problem, problemFrom } from "../doctor/findings.ts";
 import { checkHome } from "../doctor/home-checks.ts";
 import { checkPlugin } from "../doctor/plugin-checks.ts";
+import { checkStore, type StoreReport } from "../doctor/shared-store.ts";
 import { readHomeConfig } from "../home-config.ts";
 import { installedHooks } from "../host-hooks.ts";
 import { inspect } from "../inspect.ts";
@@ -36,8 +37,22 @@ function show(
   print(printable([heading, ...lines, ""].join("\n")));
 }
 
-function checkNotices(home: string, name: string): Promise<Finding[]> {
-  return readNotices(home, name).then(
+async function storedIn(
+  home: string,
+  { store }: StoreReport,
+  name: string,
+): Promise<string | Documents | undefined> {
+  if (store === "away") return undefined;
+  return store === "files" ? home : readDocuments(store, name);
+}
+
+async function checkNotices(
+  home: string,
+  { store }: StoreReport,
+  name: string,
+): Promise<Finding[]> {
+  if (store === "away") return [];
+  return readNotices(store === "files" ? home : store, name).then(
     (notices) =>
       notices
         // The bridge's status says this afresh.
@@ -76,30 +91,36 @@ export async function run(invocation: Invocation): Promise<number> {
     (error) => void unreadable.push(problemFrom(error)),
   );
   const statuses = readBridgeStatus(home);
+  const storage = await checkStore(
+    invocation,
+    installed.map(({ name }) => name),
+  );
   const problems = new Set<string>();
   show(invocation, problems, home, [
     ...checkHome(invocation, config?.written ?? {}, statuses),
     ...(config?.problems ?? unreadable),
+    ...storage.findings,
     ...attempt(() => checkFolders(invocation, installed)),
   ]);
 
   const around = { invocation, config: config?.written, statuses, hooks: installedHooks(home) };
   const subjects = installed
     .filter(({ name }) => operands.length === 0 || operands.includes(name))
-    .map((plugin) => ({
+    .map(async (plugin) => ({
       plugin,
       entry: plugin.module,
       label: plugin.name,
       ...config?.settingsOf(plugin.manifest),
-      schedulesIn: { home, timeZone: config?.timeZone },
-      stateFile: join(pluginDataDir(home, plugin.name), STATE_FILE),
+      stored: await storedIn(home, storage, plugin.name),
+      timeZone: config?.timeZone,
     }));
-  for (const [{ plugin, problems: mistakes = [] }, inspection] of await inspect(subjects)) {
+  const inspections = await inspect(await Promise.all(subjects));
+  for (const [{ plugin, problems: mistakes = [] }, inspection] of inspections) {
     show(invocation, problems, `${plugin.name} ${plugin.version}`, [
       ...checkPlugin(around, plugin, inspection),
       // A stray history_mb could be any ledger's.
       ...mistakes.map((mistake) => ({ ...mistake, isShared: true })),
-      ...(await checkNotices(home, plugin.name)),
+      ...(await checkNotices(home, storage, plugin.name)),
     ]);
   }
   print(problems.size > 0 ? `${counted(problems.size, "problem")}.` : "No problems.");

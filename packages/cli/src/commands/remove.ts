@@ -7,6 +7,7 @@ import { type PluginManifest, pluginDataDir, turnsDir } from "@hermes/plugin-sdk
 import { isPluginName } from "@hermes/plugin-sdk/internal";
 import { ledgerGlobs } from "@hermes/plugin-sdk/storage";
 import { isTaken, namesIn } from "../files.ts";
+import { choosesSharedStore } from "../home-store.ts";
 import { importPlugin } from "../import-plugin.ts";
 import { inspect } from "../inspect.ts";
 import { commitWithLists, enabledIds } from "../install/enablement.ts";
@@ -93,6 +94,11 @@ async function agreeToPurge(
     print(printable(`To delete: ${path} (${counted(bytes, "byte")})`));
   for (const path of plans.flatMap(({ spared }) => spared))
     print(printable(`Keeping what may be your own: ${path}`));
+  if (choosesSharedStore(home)) {
+    print(
+      "Keeping what is in PostgreSQL, which other instances may use; docs/scaling.md says how to delete it.",
+    );
+  }
   if (doomed.length > 0 && !invocation.has("yes")) await confirm("Delete this data for good?");
   return plans;
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { replayCalls } from "@hermes/host-hermes";
+import { replayCalls, STORE_VARIABLE } from "@hermes/host-hermes";
 import type { LogEntry } from "@hermes/host-hermes/logs";
 import { type Plugin, PluginError } from "@hermes/plugin-sdk";
 import {
@@ -12,9 +12,11 @@ import {
   OUTBOX_FILE,
   pluginDataDir,
 } from "@hermes/plugin-sdk/host";
+import { fileStore } from "@hermes/plugin-sdk/storage";
 import { choosePlugins } from "../choose-plugins.ts";
 import { traced } from "../dev/trace.ts";
 import { homeTimeZone } from "../home-config.ts";
+import { choosesSharedStore } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
 import { logLines } from "../log-lines.ts";
 import { mistypedFields, readRecording } from "../recording.ts";
@@ -64,11 +66,12 @@ function nextSteps(
   now: number,
 ): string[] {
   const named = invocation.all("plugin");
+  const program = process.env[STORE_VARIABLE] ? `${STORE_VARIABLE}= ${PROGRAM}` : PROGRAM;
   return plugins.flatMap(({ name, commands = {} }, index) => {
     const where = `--plugin ${shellWord(named[index] ?? name)} --home ${shellWord(home)}`;
     return existsSync(pluginDataDir(home, name))
       ? Object.keys(commands).map(
-          (command) => `  ${PROGRAM} run /${command} ${where} --now ${Math.ceil(now)}`,
+          (command) => `  ${program} run /${command} ${where} --now ${Math.ceil(now)}`,
         )
       : [];
   });
@@ -95,6 +98,8 @@ export async function run(invocation: Invocation): Promise<number> {
   const stacks = new Set<string>();
   const host: Partial<Host> = {
     clock,
+    // Made-up rows must not reach a database that other instances report from.
+    store: fileStore(home),
     services: { send: printingSend(home, plugins) },
     onProblem({ stack }) {
       failures++;
@@ -130,6 +135,7 @@ export async function run(invocation: Invocation): Promise<number> {
   print(
     `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${home}`,
   );
+  if (choosesSharedStore(home)) tell(`A replay writes to files, never to ${STORE_VARIABLE}.`);
   const isQuiet = invocation.has("quiet");
   if (count < records.length && !isQuiet)
     tell(`Skipped ${counted(records.length - count, "record")} of no known hook.`);

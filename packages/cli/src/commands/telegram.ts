@@ -3,6 +3,7 @@ import { isRecord, PluginError } from "@hermes/plugin-sdk";
 import { choosePlugins } from "../choose-plugins.ts";
 import { sentence } from "../doctor/findings.ts";
 import { readHomeConfig } from "../home-config.ts";
+import { sharedStoreOf } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
 import { readSecrets } from "../secrets.ts";
 import { counted, interruption, tell } from "../terminal.ts";
@@ -48,9 +49,10 @@ export async function run(invocation: Invocation): Promise<number> {
   const given = choices.map(({ manifest }) => ({ ...config.settingsOf(manifest), manifest }));
   for (const mistake of [config, ...given].flatMap(({ problems }) => problems))
     tell(sentence(mistake));
+  const store = await sharedStoreOf(home);
   const signal = interruption();
   const assistant = createAssistant({
-    ...{ ...endpoints, allow, owners: allow.slice(0, 1), home, plugins },
+    ...{ ...endpoints, allow, owners: allow.slice(0, 1), home, store, plugins },
     settings: Object.fromEntries(given.map(({ manifest, settings }) => [manifest.name, settings])),
     secrets: plugins.some((each) => Object.keys(each.secrets).length > 0) ? readSecrets(home) : {},
     timeZone: config.timeZone,
@@ -65,7 +67,10 @@ export async function run(invocation: Invocation): Promise<number> {
     const { username } = await assistant.start();
     const names = plugins.map(({ name }) => name).join(", ") || "none";
     tell(`@${username} is answering ${counted(allow.length, "user")}. Plugins: ${names}.`);
-    tell(`Skills and data are in ${home}. Ctrl+C stops it.`);
+    const places = store
+      ? `Skills are in ${home}, and data is in ${store.place}`
+      : `Skills and data are in ${home}`;
+    tell(`${places}. Ctrl+C stops it.`);
     await assistant.run();
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { logReader, logsFolder } from "@hermes/host-hermes/logs";
 import { readNotices } from "@hermes/plugin-sdk/host";
 import { homeTimeZone } from "../home-config.ts";
+import { sharedStoreOf } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
 import { inOrder, logLines } from "../log-lines.ts";
 import { print, RESTART, tell } from "../terminal.ts";
@@ -14,7 +15,9 @@ const POLL_MS = 100;
 async function news(invocation: Invocation, name: string): Promise<string[]> {
   const { home } = invocation;
   const statuses = statusInHermes(home, name);
-  const notices = await readNotices(home, name).catch(() => []);
+  const notices = await sharedStoreOf(home)
+    .then((store) => readNotices(store ?? home, name))
+    .catch(() => []);
   return [
     statuses.length > 0
       ? `Hermes has ${name}.`

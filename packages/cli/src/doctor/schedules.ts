@@ -1,5 +1,6 @@
 import type { Plugin } from "@hermes/plugin-sdk";
 import { readSchedules, readSettings, type ScheduleStatus } from "@hermes/plugin-sdk/host";
+import type { Store } from "@hermes/plugin-sdk/storage";
 import { ago, type Finding, note, ok, problemFrom } from "./findings.ts";
 
 /** A run that is this late was not started by a running gateway. */
@@ -24,12 +25,12 @@ function describe({ name, cron, last, next }: ScheduleStatus, timeZone?: string)
 export async function checkSchedules(
   plugin: Plugin,
   written: unknown,
-  { home, timeZone }: { home: string; timeZone: string | undefined },
+  { store, timeZone }: { store: Store; timeZone: string | undefined },
 ): Promise<Finding[]> {
   if (!plugin.schedules) return [];
   try {
     const { settings } = readSettings(plugin, written);
-    const schedules = await readSchedules(home, plugin, { settings, timeZone });
+    const schedules = await readSchedules(store, plugin, { settings, timeZone });
     return schedules.map((schedule) => describe(schedule, timeZone));
   } catch (error) {
     return [problemFrom(error)];

@@ -35,6 +35,7 @@ export interface Candidate {
 export async function stage(staged: StagedProject, wanted: readonly Wanted[]): Promise<string[]> {
   const changed: string[] = [];
   for (const each of wanted) if (await staged.require(each)) changed.push(each.manifest.name);
+  if (staged.wantsStoreDriver) await staged.requireStoreDriver();
   await staged.supplyScope(wanted);
   await staged.install();
   return changed;

@@ -2,13 +2,15 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { STORE_PACKAGE } from "@hermes/host-hermes";
 import { PluginError } from "@hermes/plugin-sdk";
 import isNewer from "semver/functions/gt.js";
 import { namesIn } from "../files.ts";
+import { choosesSharedStore } from "../home-store.ts";
 import { type PackageFolder, readPackage, SDK, scopedNeeds } from "../packages/manifest.ts";
 import { npmInstall, registries } from "../packages/npm.ts";
-import { findOwnPackage, withScopedNeeds } from "../packages/own-packages.ts";
-import type { Fetched } from "../packages/sources.ts";
+import { findOwnPackage, shortName, withScopedNeeds } from "../packages/own-packages.ts";
+import { type Fetched, fetchSource, resolveSource } from "../packages/sources.ts";
 import { packFolder, readTarball, tarballName } from "../packages/tarball.ts";
 import { archiveOf, archiveProject, restoreProject } from "./archive.ts";
 import { PROJECT_PARTS, type Project, projectFolder, projectText, readProject } from "./records.ts";
@@ -69,6 +71,22 @@ export class StagedProject {
     return before !== `file:${path}`;
   }
 
+  get hasStoreDriver(): boolean {
+    return STORE_PACKAGE in this.project.dependencies;
+  }
+
+  /** A home that has the driver or has chosen its store gets it with each `add` and `update`. */
+  get wantsStoreDriver(): boolean {
+    return this.hasStoreDriver || choosesSharedStore(this.#home);
+  }
+
+  async requireStoreDriver(): Promise<Fetched> {
+    const source = await resolveSource(shortName(STORE_PACKAGE));
+    const driver = await fetchSource(source, this.#transaction.work);
+    await this.require(driver);
+    return driver;
+  }
+
   /** Adds the SDK and whatever else of our scope these need, so that npm asks nobody for it. */
   async supplyScope(packages: readonly Fetched[]): Promise<void> {
     const given = packages.map(({ manifest }) => manifest.name);
@@ -103,14 +121,14 @@ export class StagedProject {
     await npmInstall(this.folder, options);
   }
 
-  /** Plans for this copy to take the real one's place. With no plugins left, both go. */
+  /** Plans for this copy to take the real one's place. With nothing left in it, both go. */
   async publish(): Promise<void> {
     await this.#save();
     const used = Object.values(this.project.dependencies);
     for (const name of namesIn(join(this.folder, TARBALLS))) {
       if (!used.includes(`file:${TARBALLS}/${name}`)) await rm(join(this.folder, TARBALLS, name));
     }
-    const isEmpty = Object.keys(this.project.plugins).length === 0;
+    const isEmpty = Object.keys(this.project.plugins).length === 0 && !this.hasStoreDriver;
     for (const part of isEmpty ? ["status", "logs"] : []) {
       this.#transaction.delete(join(projectFolder(this.#home), part));
     }

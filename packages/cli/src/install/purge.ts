@@ -17,7 +17,12 @@ type Matcher = (entry: string, isFolder: boolean) => boolean;
 
 const TURN_FILES = `{scheduled,${"?".repeat(24)}}.json`;
 /** What the SDK writes, or once wrote, for any plugin. */
-const SDK_FILES = ["{plugin-state,outbox,notices}.json", `turns/${TURN_FILES}`, ".resume"];
+const SDK_FILES = [
+  "{plugin-state,outbox,notices}.json",
+  `turns/${TURN_FILES}`,
+  ".resume",
+  "spool/*.json{,.damaged}",
+];
 /** A lock is a folder of claims, beside what it guards. */
 const LOCK_CLAIMS = "{*.lock,outbox.json.sending}/+([0-9])-*-*-*";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { withDerivedHooks } from "@hermes/host-hermes";
-import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
+import { type BaseContext, errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import type { Host } from "@hermes/plugin-sdk/host";
 import { type LedgerData, ledgerOf } from "@hermes/plugin-sdk/ledger";
 import type { Failure, OpenLedger } from "@hermes/report";
@@ -16,6 +16,8 @@ interface Copy {
   data: LedgerData;
   profile: Profile;
 }
+
+const placeOf = ({ store }: BaseContext): string => store.document("plugin-state").place;
 
 /** Runs `use` with every ledger of `profiles` loaded. One that does not load costs no other. */
 export async function withLedgers<T>(
@@ -67,12 +69,11 @@ export async function withLedgers<T>(
         (dispatcher) => {
           const ctx = dispatcher.context(name);
           const ledger = ledgers.get(name) ?? { name, data, sources: [] };
-          ledger.sources.push({
-            name: profile.name,
-            ctx,
-            doubt,
-            hasRecorded: !isNamed || existsSync(ctx.dataDir),
-          });
+          const hasRecorded = !isNamed || !!ctx.store.instance || existsSync(ctx.dataDir);
+          // Profiles that share a database have the same rows, which count once.
+          const twin = ledger.sources.find((each) => placeOf(each.ctx) === placeOf(ctx));
+          if (twin) twin.name += `+${profile.name}`;
+          else ledger.sources.push({ name: profile.name, ctx, doubt, hasRecorded });
           ledgers.set(name, ledger);
           isLoaded = true;
           return open(rest);

@@ -1,10 +1,11 @@
 """One plugin that runs in Node: its declaration, settings and health."""
 
+import glob
 import os
 import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextvars import copy_context
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from .restore import restore_packages
 
 STOP_SIGNAL = "stop-signal:"
 DECISION = "decision:"
+STORE_VARIABLE = "HERMES_PLUGINS_STORE"
 _STRIKES = 3
 _STRIKES_WITHIN_SECONDS = 600
 _LONGEST_MESSAGE = 500
@@ -75,7 +77,15 @@ class HostedPlugin:
         return bool(self.manifest.get("schedules"))
 
     def starts_with_gateway(self) -> bool:
-        return self.has_schedules() or self.manifest.get("startsWithHost", False)
+        # Only Node can see whether messages wait in a database.
+        may_have_messages = "send" in self.manifest["needs"] and bool(self.store_url())
+        return (
+            self.has_schedules() or self.manifest.get("startsWithHost", False) or may_have_messages
+        )
+
+    def store_url(self) -> str | None:
+        url: str | None = self._configuration()["store"]
+        return url
 
     def source(self) -> Json:
         """What Node needs in order to load the plugin."""
@@ -162,12 +172,15 @@ class HostedPlugin:
     def _read_configuration(self) -> Json:
         return {
             "settings": hermes.settings([*self.manifest["replaces"], self.name]),
-            "secrets": self._secrets() if self.manifest["secrets"] else {},
+            "secrets": self._secrets(self.manifest["secrets"]),
+            "store": self._secrets([STORE_VARIABLE]).get(STORE_VARIABLE),
             "timeZone": configuration.time_zone(),
         }
 
-    def _secrets(self) -> Json:
+    def _secrets(self, names: Collection[str]) -> Json:
         """Hermes may go on giving the value that it started with, so an edit of .env wins."""
+        if not names:
+            return {}
         now = modules.call("agent.secret_scope", "build_profile_secret_scope", self.home) or {}
         if self._first_env_file is None:
             self._first_env_file = now
@@ -175,13 +188,15 @@ class HostedPlugin:
             name: hermes.secret(name, self.home)
             if now.get(name) == self._first_env_file.get(name)
             else now.get(name)
-            for name in self.manifest["secrets"]
+            for name in names
         }
         return {name: value for name, value in found.items() if value}
 
     def has_unfinished_work(self) -> bool:
         data = self.home / "plugin-data" / self.name
-        return any(os.path.exists(data / name) for name in _UNFINISHED_WORK)
+        if any(os.path.exists(data / name) for name in _UNFINISHED_WORK):
+            return True
+        return bool(glob.glob("spool/*.json", root_dir=data))
 
     def note_error(self, where: str, message: str) -> None:
         self.errors += 1

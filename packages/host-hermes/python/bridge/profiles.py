@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import hermes, internals, modules
 from .declaration import Json
-from .hosted_plugin import HostedPlugin
+from .hosted_plugin import STORE_VARIABLE, HostedPlugin
 
 _IGNORED = "another profile's turns are ignored, and no gate holds their calls"
 ADVICE = "give each profile a gateway of its own, or update Hermes"
@@ -35,10 +35,19 @@ def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     return routed is not None and differs(routed, plugin.home)
 
 
+def _env_file(home: Path) -> Json:
+    return modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
+
+
 def _settings_in(home: Path, plugin: HostedPlugin) -> Json:
     """It switches the context to that profile, so run it in a copy."""
+    # A store that is not from this profile's .env is from the environment, which all share.
+    inherited = None if STORE_VARIABLE in _env_file(plugin.home) else plugin.store_url()
     modules.load("hermes_constants").set_hermes_home_override(home)
-    return hermes.settings([*plugin.manifest["replaces"], plugin.name])
+    return {
+        "settings": hermes.settings([*plugin.manifest["replaces"], plugin.name]),
+        "store": _env_file(home).get(STORE_VARIABLE, inherited),
+    }
 
 
 def describe_all(plugin: HostedPlugin) -> list[Json]:
@@ -49,6 +58,6 @@ def describe_all(plugin: HostedPlugin) -> list[Json]:
     homes = {"default": root} | {it.name: it for it in named if it.name != "default"}
     return [
         {"name": name, "home": str(home), "isOwn": home == own}
-        | ({} if home == own else {"settings": copy_context().run(_settings_in, home, plugin)})
+        | ({} if home == own else copy_context().run(_settings_in, home, plugin))
         for name, home in homes.items()
     ]

@@ -20,6 +20,8 @@ export interface PluginSource {
   /** It watches `gateway_platform_event`, so it must be loaded before any plugin sends. */
   listens: boolean;
   timeZone?: string | null;
+  /** The home's `HERMES_PLUGINS_STORE`, which holds a password. */
+  store?: string | null;
   /** What the bridge goes by: setting names, and for each hook the fields that it picks. */
   declared?: { replaces: string[]; keys: string[] } & Record<
     "observers" | "decisions",

@@ -3,9 +3,11 @@ import { errorMessage } from "@hermes/plugin-sdk";
 import { stackOf, withinTime } from "@hermes/plugin-sdk/host";
 import { SHARED_LOG } from "../logs/index.ts";
 import { currentPlugin, trackCallbacks } from "./attribution.ts";
+import type { FromHermes, Hello, Result } from "./frames.ts";
 import { capturePrinting, createLogger, type Logger } from "./output.ts";
 import { Pipe } from "./pipe.ts";
 import { Server } from "./server.ts";
+import { chooseStore } from "./store.ts";
 
 const STDERR = 2;
 const CLOSING_LIMIT_MS = 12_000;
@@ -39,9 +41,18 @@ function watchPlugins(pipe: Pipe, home: string): Logger {
 async function serve(): Promise<void> {
   const pipe = new Pipe();
   let server: Server | undefined;
+  let starting: Promise<void> | undefined;
+  const early: Exclude<FromHermes, Hello | Result>[] = [];
   trackCallbacks();
 
+  const start = async (hello: Hello): Promise<void> => {
+    const log = watchPlugins(pipe, hello.home);
+    server = new Server(pipe, log, hello, await chooseStore(hello));
+    for (const frame of early.splice(0)) server.receive(frame);
+  };
+
   const finish = async (fault?: string): Promise<never> => {
+    await starting;
     if (server) await withinTime(server.close(), CLOSING_LIMIT_MS, () => undefined);
     pipe.flush();
     // A plugin's open socket or timer must not keep the process alive.
@@ -51,8 +62,9 @@ async function serve(): Promise<void> {
   process.once("SIGTERM", () => finish());
 
   const fault = await pipe.listen((frame) => {
-    if (frame.t === "hello") server = new Server(pipe, watchPlugins(pipe, frame.home), frame);
-    else server?.receive(frame);
+    if (frame.t === "hello") starting = start(frame).catch((error) => die(errorMessage(error)));
+    else if (server) server.receive(frame);
+    else early.push(frame);
   });
   await finish(fault);
 }

@@ -30,6 +30,7 @@ import type { Pipe } from "./pipe.ts";
 import { NOT_RUNNING, review } from "./review.ts";
 import { Scheduler } from "./scheduler.ts";
 import { hermesSkills } from "./skills.ts";
+import { type ChosenStore, noticeStoreFault, type Profile, withStores } from "./store.ts";
 import { bridgedUsage } from "./usage.ts";
 
 const CATCHING_UP_MS = 3000;
@@ -58,7 +59,12 @@ export class Server {
   readonly #running = new Set<Promise<unknown>>();
   #isClosing = false;
 
-  constructor(pipe: Pipe, log: Logger, { home, hooks, features, plugins }: Hello) {
+  constructor(
+    pipe: Pipe,
+    log: Logger,
+    { home, hooks, features, plugins }: Hello,
+    { store, fault }: ChosenStore = {},
+  ) {
     this.#pipe = pipe;
     this.#log = log;
     this.#slots = new Map(
@@ -71,6 +77,7 @@ export class Server {
       gateway: () => readGatewayState(home),
       name: "this Hermes",
       home,
+      store,
       hooks: hooks ? withDerivedHooks(hooks) : undefined,
       features: [...features, "tools"],
       timeZone: readTimeZone(plugins[0]?.timeZone).timeZone,
@@ -87,6 +94,7 @@ export class Server {
       onProblem: (problem) => pipe.send({ t: "problem", ...problem }),
       onDrop: (plugin) => pipe.send({ t: "dropped", plugin }),
     });
+    if (fault && plugins[0]) noticeStoreFault(this.#dispatcher, plugins[0].name, fault);
   }
 
   receive(frame: Exclude<FromHermes, Hello | Result>): void {
@@ -153,7 +161,8 @@ export class Server {
       ...servicesOverWire((service, params, caller) => pipe.request(service, params, caller)),
       send: inGateway ? send : undefined,
       usage: bridgedUsage(home),
-      profiles: (caller) => pipe.request("profiles", {}, caller),
+      profiles: async (caller) =>
+        withStores(await pipe.request<Profile[]>("profiles", {}, caller), home),
       skills: (caller) =>
         hermesSkills(home, (tool, args) => pipe.request("skills", { tool, args }, caller)),
     };

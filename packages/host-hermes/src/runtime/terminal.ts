@@ -6,6 +6,7 @@ import { Dispatcher, type HostServices } from "@hermes/plugin-sdk/host";
 import { openHermesConfig } from "../config/index.ts";
 import { readTimeZone } from "../config/time-zone.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
+import { openHomeStore } from "../home-store.ts";
 import { configurationLimitsIn } from "../probe.ts";
 import type { PluginSource, Result } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
@@ -60,6 +61,7 @@ async function run(): Promise<number> {
     gateway: () => readGatewayState(home),
     name: "the Hermes command line",
     home,
+    store: await openHomeStore(home, plugin.store),
     timeZone: readTimeZone(plugin.timeZone).timeZone,
     features: configurationLimitsIn(hermesSource ?? undefined),
     services: {

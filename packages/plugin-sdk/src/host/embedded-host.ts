@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { PluginError } from "../errors.ts";
+import type { LedgerPlugin } from "../ledger/define-ledger.ts";
 import type { Origin } from "../origin.ts";
 import { type HostOwners, listedOwners, type Owner } from "../owners.ts";
 import type { Plugin } from "../plugin.ts";
@@ -119,7 +120,7 @@ export class EmbeddedHost {
     if (typeof store.forPlugin !== "function") {
       throw new PluginError(
         "usage",
-        "store must be a store object; make one, or leave it out for files",
+        "store must be a store object; make one, as with postgresStore(url), or leave it out for files",
       );
     }
     this.#hooks = hooks;
@@ -232,13 +233,17 @@ export class EmbeddedHost {
 
   /**
    * Waits until the plugins have handled their events and dealt with their rows, notices and
-   * messages, and leaves them running. Resolves to `false` if that was not done by the deadline.
+   * messages, and leaves them running. Resolves to `false` if that was not done by the deadline,
+   * or if rows could not be stored.
    */
   flush({ timeoutMs = 10_000 }: { timeoutMs?: number } = {}): Promise<boolean> {
     const done = this.dispatcher.idle().then(async () => {
-      // The record of turns is otherwise written a moment later.
-      for (const { name } of this.dispatcher.plugins) {
-        await (this.dispatcher.context(name) as { turns?: LentTurns }).turns?.flush();
+      for (const plugin of this.dispatcher.plugins) {
+        const ctx = this.dispatcher.context(plugin.name);
+        // Rows that the store refused are otherwise tried again only by a timer.
+        await (plugin as Partial<LedgerPlugin>).ledger?.flush(ctx);
+        // The record of turns is otherwise written a moment later.
+        await (ctx as { turns?: LentTurns }).turns?.flush();
       }
       return true;
     });

@@ -68,7 +68,7 @@ export class RunningPlugin {
     this.plugin = plugin;
     this.around = around;
     this.dataDir = pluginDataDir(around.host.home, plugin.name);
-    this.store = around.store.forPlugin(plugin.name);
+    this.store = around.store.forPlugin(plugin.name, this.dataDir);
     const read = options.tolerant ? readSettings : readSettingsStrictly;
     const { settings, problems } = read(plugin, options.settings);
     this.settings = settings;

@@ -1,5 +1,6 @@
 import { PluginError } from "../errors.ts";
 import { Calendar } from "./calendar.ts";
+import { INSTANCES } from "./instances.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import type { Query } from "./report/report.ts";
 import { ALL_TIME, isDate, parseWindow, type Window } from "./window.ts";
@@ -89,7 +90,7 @@ export function parseArguments(
     const count = isRecent && /^\d{1,3}$/.test(word) ? Number(word) : 0;
     if (named) window ??= named;
     else if (count >= 1 && count <= MOST_RECENT) recent ??= count;
-    else if (groups.includes(word)) group ??= word;
+    else if (groups.includes(word) || word === INSTANCES) group ??= word;
     else if (HELP_WORDS.includes(word)) return { action: "help" };
     else if (!plain.includes(word)) return { action: "unknown", word };
   }

@@ -27,7 +27,8 @@ export function ledgerCommand(ledger: LedgerData, description: string): Command<
 
   async function answer(request: Request, ctx: CommandContext): Promise<Reply> {
     if (request.action === "clear") return clear(ledger, ctx);
-    if (request.action !== "report") return helpText(ledger, ctx.format);
+    if (request.action !== "report")
+      return helpText(ledger, ctx.format, { isShared: !!ctx.store.instance });
     const report = await ledger.query(ctx, request.query);
     // CSV has no place for them.
     if (ctx.format === "csv") for (const { message } of report.warnings) ctx.log.warn(message);

@@ -1,13 +1,20 @@
 import type { OutputFormat } from "../context.ts";
 import { fencedBlocks } from "../text/chat.ts";
 import { vocabularyOf } from "./arguments.ts";
+import { INSTANCES } from "./instances.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import { PHONE_COLUMNS } from "./render/phone.ts";
 import { singular } from "./words.ts";
 
 type Form = [words: string, about: string, onAPhone?: string];
 
-function formsOf(ledger: LedgerData, isChat: boolean, isReadOnly: boolean): Form[] {
+interface Options {
+  isReadOnly?: boolean;
+  /** Several instances write to its store. */
+  isShared?: boolean;
+}
+
+function formsOf(ledger: LedgerData, isChat: boolean, { isReadOnly, isShared }: Options): Form[] {
   const { groups, hasSessions } = vocabularyOf(ledger);
   const isOwners = (word: string): boolean => !!ledger.ownerGroups?.includes(word);
   const forms: (Form | false)[] = [
@@ -20,6 +27,7 @@ function formsOf(ledger: LedgerData, isChat: boolean, isReadOnly: boolean): Form
     ...groups.map(
       (word): Form => [word, `by ${singular(word)}${isOwners(word) ? "; owners only" : ""}`],
     ),
+    !!isShared && [INSTANCES, "by instance; owners only"],
     ["recent 25", "the newest rows: 10, or up to 100", "the newest rows, up to 100"],
     isChat && ["wide", "every column and note"],
     ["--tz UTC", "dates in that time zone"],
@@ -33,12 +41,8 @@ function formsOf(ledger: LedgerData, isChat: boolean, isReadOnly: boolean): Form
 }
 
 /** The words that a ledger's command takes. In chat they fit a phone. */
-export function helpText(
-  ledger: LedgerData,
-  format: OutputFormat,
-  { isReadOnly = false } = {},
-): string {
-  const forms = formsOf(ledger, format === "chat", isReadOnly);
+export function helpText(ledger: LedgerData, format: OutputFormat, options: Options = {}): string {
+  const forms = formsOf(ledger, format === "chat", options);
   const headline = `${ledger.title}. Words can be combined, such as /${ledger.command} 7d days.`;
   if (format === "chat") {
     const lines = forms.flatMap(([words, about, short = about]) => {

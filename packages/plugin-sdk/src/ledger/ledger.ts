@@ -8,6 +8,7 @@ import { checkDeclaration } from "./check-declaration.ts";
 import { ledgerCommand } from "./command.ts";
 import { dimensionOf, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
 import type { RowInput, RowOf, RowShape } from "./fields.ts";
+import { INSTANCES } from "./instances.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import { picker } from "./measures.ts";
 import { describeMetrics, summaryColumns } from "./metrics.ts";
@@ -76,6 +77,8 @@ export function createLedger<Shape extends RowShape>(
   const ownerGroups = Object.entries(views.groups)
     .filter(([, group]) => isGrouping(group) && group.ownerOnly)
     .map(([word]) => word);
+  const isForOwners = (word: string): boolean =>
+    groups.includes(word) ? ownerGroups.includes(word) : word === INSTANCES;
   const headlineHeadings =
     views.headline && summaryColumns(views.headline, views.metrics).map(({ name }) => name);
   const writerOf = perLoad((ctx) => new Writer(ctx.store.rows(file.replace(/\.jsonl$/, ""))));
@@ -147,8 +150,7 @@ export function createLedger<Shape extends RowShape>(
     const ctx = sources[0]?.ctx;
     if (!ctx) throw new PluginError("usage", `/${command} was given no home to read`);
     const isOwners = queries.some(
-      ({ group = "", across = [], recent }) =>
-        !recent && [group, ...across].some((word) => ownerGroups.includes(word)),
+      ({ group = "", across = [], recent }) => !recent && [group, ...across].some(isForOwners),
     );
     if (isOwners && !options?.everyone) await ctx.owners.require();
     const now = ctx.now();

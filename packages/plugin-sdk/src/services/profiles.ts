@@ -4,6 +4,7 @@ import type { Plugin } from "../plugin.ts";
 import { readSettings } from "../settings/read-settings.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { stateIn } from "../storage/state.ts";
+import type { Store } from "../storage/store.ts";
 import type { Caller, Service } from "./service.ts";
 
 /** One of the homes that an installation has. */
@@ -14,12 +15,17 @@ export interface HostProfile {
   isOwn?: boolean;
   /** The calling plugin's settings there, as the user wrote them. */
   settings?: unknown;
+  /** Default: the files in `home`. */
+  store?: Store | undefined;
 }
 
 export type HostProfiles = (caller: Caller) => Promise<HostProfile[]>;
 
 export interface Profiles {
-  /** For an owner: the plugin's context in each profile, by which to read its data there. */
+  /**
+   * For an owner: the plugin's context in each profile, by which to read its data there. Profiles
+   * that share a store count as one, with their names joined.
+   */
   profiles(): Promise<{ name: string; ctx: BaseContext }[]>;
 }
 
@@ -28,9 +34,10 @@ export interface ProfileBorrower {
   sender: { plugin: Plugin };
 }
 
-function contextIn({ home, settings }: HostProfile, { ctx, sender }: ProfileBorrower): BaseContext {
+function contextIn(profile: HostProfile, { ctx, sender }: ProfileBorrower): BaseContext {
+  const { home, settings } = profile;
   const { plugin } = sender;
-  const store = fileStore(home).forPlugin(plugin.name);
+  const store = (profile.store ?? fileStore(home)).forPlugin(plugin.name);
   const its = {
     home,
     store,
@@ -53,10 +60,17 @@ export const profilesService: Service<Profiles, HostProfiles, ProfileBorrower> =
       const found = (await supplied?.(caller)) ?? [
         { name: "default", home: ctx.home, isOwn: true },
       ];
-      return found.map((each) => ({
-        name: each.name,
-        ctx: each.isOwn ? ctx : contextIn(each, loan),
-      }));
+      const byStore = new Map<string, { name: string; ctx: BaseContext }>();
+      for (const each of found) {
+        const its = each.isOwn ? ctx : contextIn(each, loan);
+        const { place } = its.store.document("plugin-state");
+        const earlier = byStore.get(place);
+        byStore.set(place, {
+          name: earlier ? `${earlier.name}+${each.name}` : each.name,
+          ctx: earlier && !each.isOwn ? earlier.ctx : its,
+        });
+      }
+      return [...byStore.values()];
     },
   }),
   overWire: (request) => (caller) => request("profiles", {}, caller),

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { errorMessage, type PastUsage, perLoad } from "@hermes/plugin-sdk";
 import { billingOf } from "../billing.ts";
 import type { UsageContext } from "../budget-state.ts";
@@ -111,6 +113,10 @@ export async function markDone(ctx: UsageContext, progress: Progress): Promise<v
 async function importUnlessDone(ctx: UsageContext, earlier?: Snapshot): Promise<void> {
   try {
     if (await isDone(ctx)) return;
+    // `store copy in` may yet bring those rows, and their calls would then count twice.
+    if (ctx.store.instance && existsSync(join(ctx.dataDir, ledger.file))) {
+      return await markDone(ctx, { at: ctx.now(), cleared_at: ctx.now() });
+    }
     const snapshot = earlier ?? (await takeSnapshot(ctx));
     if (!snapshot) return;
     await alone(ctx, async () => {

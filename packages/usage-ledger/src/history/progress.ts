@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PluginError } from "@hermes/plugin-sdk";
+import { fileStore, type StoredDocument } from "@hermes/plugin-sdk/storage";
 import * as z from "@hermes/plugin-sdk/zod";
 import type { UsageContext } from "../budget-state.ts";
 
@@ -18,9 +19,13 @@ const schema = z.object({
 
 export type Progress = z.output<typeof schema>;
 
+/** It is about this home's books, so it stays beside them when the store is shared. */
+const documentOf = ({ store, home, name }: UsageContext): StoredDocument =>
+  (store.instance ? fileStore(home).forPlugin(name) : store).document(DOCUMENT);
+
 /** `undefined` until the first import has ended. */
 export async function readProgress(ctx: UsageContext): Promise<Progress | undefined> {
-  const text = await ctx.store.document(DOCUMENT).read();
+  const text = await documentOf(ctx).read();
   if (text === undefined) return undefined;
   try {
     return schema.parse(JSON.parse(text));
@@ -31,7 +36,7 @@ export async function readProgress(ctx: UsageContext): Promise<Progress | undefi
 }
 
 export async function saveProgress(ctx: UsageContext, progress: Progress): Promise<void> {
-  await ctx.store.document(DOCUMENT).update(async () => `${JSON.stringify(progress)}\n`);
+  await documentOf(ctx).update(async () => `${JSON.stringify(progress)}\n`);
 }
 
 /** Runs `task` while no other process imports or clears. */

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { PluginError } from "../../errors.ts";
 import { Calendar, isPeriod, PERIODS } from "../calendar.ts";
 import { type Grouping, isGrouping, type Sentence, type Views } from "../declaration.ts";
+import { byInstance, INSTANCES } from "../instances.ts";
 import { type Cell, count, picker, type Tally } from "../measures.ts";
 import { summaryColumns } from "../metrics.ts";
 import { compareCodePoints } from "../numbers.ts";
@@ -40,6 +41,7 @@ function groupingOf<Row extends { ts: number }>(
   }
   const group = Object.hasOwn(views.groups, word) ? views.groups[word] : undefined;
   if (group !== undefined) return isGrouping(group) ? group : { by: group };
+  if (word === INSTANCES) return byInstance();
   const known = [...Object.keys(views.groups), ...PERIODS].join(", ");
   throw new PluginError("usage", `/${views.command} cannot group by ${word}; use one of ${known}`);
 }
