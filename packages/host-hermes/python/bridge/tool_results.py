@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from .declaration import Json
 from .hosted_plugin import HostedPlugin
@@ -31,6 +32,8 @@ class ToolResults:
         self._plugins = plugins
         self._running: set[object] = set()
         self._originals: deque[tuple[object, object, object]] = deque(maxlen=_KEPT_ORIGINALS)
+        self._session_locks: WeakValueDictionary[object, threading.Lock] = WeakValueDictionary()
+        self._finding_lock = threading.Lock()
 
     def around_tool(self, *, next_call: Callable[[], object], **call: Any) -> object:
         """Every such plugin registers this, and Hermes can nest it. The outermost acts for all."""
@@ -44,9 +47,10 @@ class ToolResults:
         finally:
             self._running.discard(key)
         duration_ms = round((time.monotonic() - started) * 1000)
-        changed = self._changed(
-            result, call | {"duration_ms": duration_ms, "status": _status(result)}
-        )
+        with self._lock_of(call.get("session_id") or key):
+            changed = self._changed(
+                result, call | {"duration_ms": duration_ms, "status": _status(result)}
+            )
         if changed == result:
             return result
         self._originals.append((call.get("tool_call_id"), changed, result))
@@ -66,6 +70,11 @@ class ToolResults:
                 has_failed = _status(result) == "error" and kwargs.get("status") == "ok"
                 return kwargs | {"result": result} | ({"status": "error"} if has_failed else {})
         return kwargs
+
+    def _lock_of(self, session: object) -> threading.Lock:
+        """A session's parallel tools wait here, not in Node, where it would use their deadlines."""
+        with self._finding_lock:
+            return self._session_locks.setdefault(session, threading.Lock())
 
     def _transformers(self) -> list[Callable[..., object]]:
         return [each.transform_result for each in self._plugins() if each.transform_result]

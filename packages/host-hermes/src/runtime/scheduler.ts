@@ -9,7 +9,7 @@ const TURN_MS = 250;
 const SHORTEST_REST_MS = 100;
 const LONGEST_REST_MS = 5000;
 
-/** It must not reject. The plugin's next job waits for it. */
+/** It must not reject. The plugin's next job waits for it, unless Hermes is waiting for a call. */
 type Job = () => unknown;
 
 class Inbox {
@@ -18,7 +18,7 @@ class Inbox {
   /** How long its latest slow event held the thread, until it has rested for that. */
   blockedMs = 0;
   draining: Promise<void> | undefined;
-  /** Ends the wait for a turn. */
+  /** Ends the wait for a turn, or for a job. */
   hurry: (() => void) | undefined;
   #oldestLast: Job[] = [];
   readonly #arrived: Job[] = [];
@@ -34,6 +34,15 @@ class Inbox {
   take(): Job | undefined {
     if (this.#oldestLast.length === 0) this.#oldestLast = this.#arrived.splice(0).reverse();
     return this.#oldestLast.pop();
+  }
+
+  /** A job may be waiting behind another session's. Only the plugin's lane can take a call past it. */
+  waitFor(job: unknown): Promise<unknown> {
+    return new Promise((resolve) => {
+      this.hurry = () => void setImmediate(resolve);
+      if (this.calls > 0) this.hurry();
+      Promise.resolve(job).then(resolve);
+    });
   }
 }
 
@@ -100,7 +109,7 @@ export class Scheduler {
     const atStart = timeSpentMs(plugin);
     for (let spent = atStart; spent - atStart < SLICE_MS && !inbox.isEmpty; ) {
       const before = spent;
-      await inbox.take()?.();
+      await inbox.waitFor(inbox.take()?.());
       spent = timeSpentMs(plugin);
       if (spent - before >= SLICE_MS) inbox.blockedMs = spent - before;
     }

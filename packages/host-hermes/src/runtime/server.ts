@@ -226,7 +226,10 @@ export class Server {
   /** Tells Hermes, once their rows are written, that the events so far are handled. */
   #confirm(plugin: string): void {
     if (this.#isClosing) return;
-    void nextTurn().then(() => this.#pipe.sendReceipt({ t: "done", plugin }));
+    const handled = this.#slots.get(plugin)?.isLoaded && this.#dispatcher.handled(plugin);
+    void Promise.resolve(handled)
+      .then(() => nextTurn())
+      .then(() => this.#pipe.sendReceipt({ t: "done", plugin }));
   }
 
   #answer(frame: PipeCall): void {

@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import types
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -294,6 +295,17 @@ def fire_each(calls, profile=None):
     return [invoke(*call) for call in calls]
 
 
+def fire_at_once(threads):
+    """Each list of calls has a thread of its own, which starts a moment after the last."""
+
+    def run(place, calls):
+        time.sleep(place / 100)
+        return fire_each(calls)
+
+    with ThreadPoolExecutor(len(threads)) as pool:
+        return list(pool.map(run, range(len(threads)), threads))
+
+
 def evaluate(hook, kwargs):
     """For payloads that JSON cannot carry: `kwargs` is a Python expression."""
     return invoke(hook, eval(kwargs))
@@ -402,6 +414,7 @@ ACTIONS = {
     "together": lambda names: asyncio.run(run_together(names)),
     "fire": fire,
     "fire_each": fire_each,
+    "fire_at_once": fire_at_once,
     "evaluate": evaluate,
     "message": lambda **given: asyncio.run_coroutine_threadsafe(dispatch(**given), loop).result(),
     "mid_turn": lambda **given: asyncio.run_coroutine_threadsafe(mid_turn(**given), loop).result(),
