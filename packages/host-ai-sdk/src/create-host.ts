@@ -10,6 +10,7 @@ import {
 import type { ToolSet } from "ai";
 import { declaration } from "./declaration.ts";
 import { InferredTurns } from "./inferred-turns.ts";
+import { MissingOwners } from "./missing-owners.ts";
 import { singleTurn } from "./progress.ts";
 import { checkModel, type ProviderModel, type WrappedModel } from "./provider.ts";
 import { callModel } from "./side-call.ts";
@@ -51,6 +52,15 @@ export interface AiSdkHost extends Session {
   close(): Promise<void>;
 }
 
+/** A program's ids are often its database's numbers, and hooks, owners and hashes take text. */
+function withTextIds(origin: Origin): Origin {
+  const entries = Object.entries(origin).map(([name, value]) => {
+    const isNumber = typeof value === "number" || typeof value === "bigint";
+    return [name, isNumber ? String(value) : value];
+  });
+  return Object.fromEntries(entries);
+}
+
 export function createHost(options: AiSdkHostOptions): AiSdkHost {
   const { send, approve } = options;
   let lastModel: ProviderModel | undefined;
@@ -64,7 +74,11 @@ export function createHost(options: AiSdkHostOptions): AiSdkHost {
     },
   });
 
-  function session(given: Origin = {}): Session {
+  const missingOwners = options.owners ? undefined : new MissingOwners(options.log);
+
+  function session(asGiven: Origin = {}): Session {
+    const given = withTextIds(asGiven);
+    missingOwners?.noteUser(given.user_id);
     const session_id = given.session_id ?? randomUUID();
     const { platform = "ai-sdk", session_key = `${platform}:${given.chat_id ?? session_id}` } =
       given;
@@ -85,6 +99,7 @@ export function createHost(options: AiSdkHostOptions): AiSdkHost {
       },
       tools: (tools) => wrapTools(embedded, turns, tools),
       async command(line, { format } = {}) {
+        missingOwners?.noteCommand();
         return (await embedded.command(line, { origin, format }))?.parts.join("\n\n");
       },
     };

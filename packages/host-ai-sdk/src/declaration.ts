@@ -25,6 +25,6 @@ export const declaration: HostDeclaration = {
     "post_auxiliary_call",
   ],
   services: ["model", "skills"],
-  features: ["tools", "schedules"],
+  features: ["tools", "schedules", "strangers"],
   platform: "ai-sdk",
 };

@@ -8,6 +8,7 @@ import { generateText, stepCountIs, tool } from "ai";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import * as z from "zod";
 import { callTool } from "../../../tests/mocks/index.ts";
+import errorLedger from "../../error-ledger/src/index.ts";
 import usageLedger from "../../usage-ledger/src/index.ts";
 import { startWorld } from "./support.ts";
 
@@ -48,6 +49,74 @@ it("blocks the calls of twelve sessions that share a slow guard", async () => {
   );
   expect(ran).toBe(0);
   expect(replies).toEqual(Array(12).fill(expect.stringContaining("No.")));
+});
+
+it("blocks and redacts each of many calls that one session makes at once", async () => {
+  const slowly = (verdict) => ({ reads: [], deadlineMs: 1500, decide: () => sleep(150, verdict) });
+  const decisions = {
+    pre_tool_call: { ...slowly({ action: "block", message: "No." }), tools: ["act"] },
+    transform_tool_result: { ...slowly("[hidden]"), tools: ["read"] },
+  };
+  const host = start([plugin({ decisions })]);
+  const leaky = tool({ inputSchema: z.object({}), execute: () => "secret" });
+  async function sixCalls(name) {
+    const session = host.session({ session_id: name });
+    const { [name]: wrapped } = session.tools({ [name]: leaky });
+    const call = async (_, id) => wrapped.execute({}, { toolCallId: `${id}`, messages: [] });
+    const results = await Promise.allSettled(Array.from({ length: 6 }, call));
+    return results.map(({ value, reason }) => value ?? reason.message);
+  }
+  const results = await Promise.all(["act", "act", "read", "read"].map(sixCalls));
+  expect(results.flat()).toEqual([...Array(12).fill("No."), ...Array(12).fill("[hidden]")]);
+});
+
+it("loses no update of state while sessions run side by side", async () => {
+  const state = { version: 1, schema: z.object({ n: z.number() }), initial: () => ({ n: 0 }) };
+  async function decide(_, ctx) {
+    await sleep(400);
+    await ctx.state.update(async (current) => {
+      current.n = await sleep(5, current.n + 1);
+    });
+  }
+  const total = { description: "Total", run: async (_, ctx) => `${(await ctx.state.read()).n}` };
+  const decisions = { pre_llm_call: { reads: [], decide } };
+  const host = start([plugin({ state, decisions, commands: { total } })]);
+  await Promise.all(Array.from({ length: 12 }, () => ask(host.session())));
+  await host.flush();
+  expect(await host.command("/total")).toBe("12");
+});
+
+describe("with owners", () => {
+  async function twoUsers(options = { owners: [1] }) {
+    const host = start([usageLedger, errorLedger], options);
+    // A program's ids are often its database's numbers.
+    const of = (id) => host.session({ user_id: id, session_id: 100 + id });
+    for (const id of [1, 2]) {
+      world.mock.when(`hi ${id}`, { text: "Hello.", usage: { promptTokens: 111 * id } });
+      await ask(of(id), { prompt: `hi ${id}` });
+      world.mock.when("fail", { error: { status: 400 } });
+      await ask(of(id), { prompt: "fail" }).catch(() => undefined);
+    }
+    const totalOf = async (id, line) =>
+      JSON.parse(await of(id).command(line, { format: "json" })).rows[0];
+    return { of, totalOf };
+  }
+
+  it("shows a guest none of another's figures, in any ledger", async () => {
+    const { of, totalOf } = await twoUsers();
+    expect(await totalOf(1, "/spend")).toMatchObject({ input: 333 });
+    expect(await totalOf(2, "/spend")).toMatchObject({ input: 222 });
+    expect(await totalOf(1, "/errors")).toMatchObject({ errors: 2 });
+    expect(await totalOf(2, "/errors")).toMatchObject({ errors: 1 });
+    expect(await of(3).command("/errors recent")).toContain("none recorded");
+  });
+
+  it("left out, says once that every user sees everything", async () => {
+    const logs = [];
+    const { totalOf } = await twoUsers({ log: (_level, _source, text) => logs.push(text) });
+    for (const id of [1, 2]) expect(await totalOf(id, "/spend")).toMatchObject({ input: 333 });
+    expect(logs.filter((text) => text.includes("owners"))).toHaveLength(1);
+  });
 });
 
 it("shows each user the spending of their own session", async () => {

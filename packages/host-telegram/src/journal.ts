@@ -31,6 +31,7 @@ export class Journal {
   readonly #warn: (message: string) => void;
   #state = initial();
   #saved: Promise<void> = Promise.resolve();
+  #isFailing = false;
 
   constructor(file: string, warn: (message: string) => void) {
     this.#store = openState(file, { version: 1, schema, initial });
@@ -88,7 +89,13 @@ export class Journal {
   #save(): Promise<void> {
     this.#saved = this.#saved
       .then(() => this.#store.update((stored) => void Object.assign(stored, this.#state)))
-      .catch((error) => this.#warn(`a restart may repeat an update: ${errorMessage(error)}`));
+      .then(() => {
+        this.#isFailing = false;
+      })
+      .catch((error) => {
+        if (!this.#isFailing) this.#warn(`a restart may repeat an update: ${errorMessage(error)}`);
+        this.#isFailing = true;
+      });
     return this.#saved;
   }
 }

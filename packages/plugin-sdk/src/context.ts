@@ -12,6 +12,8 @@ export type HostFeature =
   | "message_ids"
   /** It tells owners from other callers. Elsewhere every caller is one. */
   | "owners"
+  /** Its users need not know each other, so a guest sees no row but their own in any ledger. */
+  | "strangers"
   /** It runs plugins' schedules, as every resident host does. */
   | "schedules"
   /** It offers plugins' tools to the model. */

@@ -22,6 +22,7 @@ export const FEATURES: readonly HostFeature[] = [
   "message_ids",
   "reactors",
   "patient_dispatch",
+  "strangers",
 ];
 
 /** Words that the suite puts into a text to make the probe act. None means anything to a shell. */

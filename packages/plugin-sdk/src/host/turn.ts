@@ -6,6 +6,7 @@ import { isRecord } from "../hooks/fields.ts";
 import type { DecidingHook, Verdicts } from "../hooks/verdicts.ts";
 import type { Origin } from "../origin.ts";
 import type { Dispatcher, Payload } from "./dispatcher.ts";
+import { SessionOrder } from "./session-order.ts";
 import { asJson, errorForModel, resultForModel, type StartedToolCall } from "./tool-call.ts";
 import type { ToolResult } from "./tools.ts";
 
@@ -27,6 +28,17 @@ export interface TurnOptions {
     | undefined;
   /** Where `approve` asks. Default: `gateway`, a chat. */
   approvalSurface?: "gateway" | "cli";
+}
+
+/** A model can ask for many tools at once. */
+const TOOL_HOOKS: readonly HookName[] = ["pre_tool_call", "transform_tool_result"];
+
+const orders = new WeakMap<Dispatcher, SessionOrder>();
+
+function orderIn(dispatcher: Dispatcher): SessionOrder {
+  const order = orders.get(dispatcher) ?? new SessionOrder();
+  orders.set(dispatcher, order);
+  return order;
 }
 
 /** Fires one turn's hooks in Hermes' order, with the same ids and origin on each. */
@@ -215,9 +227,13 @@ export class Turn {
     const acknowledged = new Promise<boolean>((resolve) => {
       acknowledge = resolve;
     });
-    return this.#dispatcher
-      .decide(hook, { ...this.#common, ...payload }, { origin: this.origin, acknowledged })
-      .finally(() => acknowledge(!this.ended));
+    const call = { origin: this.origin, acknowledged };
+    const decide = (): Promise<Verdicts[H] | undefined> =>
+      this.#dispatcher.decide(hook, { ...this.#common, ...payload }, call);
+    const verdict = TOOL_HOOKS.includes(hook)
+      ? orderIn(this.#dispatcher).run(this.origin.session_id, decide)
+      : decide();
+    return verdict.finally(() => acknowledge(!this.ended));
   }
 
   /** Returns why the call may not run, or nothing if it was approved. */

@@ -34,12 +34,27 @@ export async function callersSession(
   return new Set(names.flatMap((name) => [name, hash(name), stored?.write(name as never) ?? name]));
 }
 
-/** Which rows a guest may see. `undefined` for an owner, who sees all. */
-export async function guestsRows<Row>(
+/** What a ledger's rows say of whose they are. */
+export interface Attribution<Row> {
+  whose: ((row: Row, label: string) => string) | undefined;
+  sessionOf: ((row: Row, label: string) => string) | undefined;
+  sessionField: Field<never, unknown> | undefined;
+}
+
+/**
+ * Which rows the caller may see, or `undefined` for all. Among strangers, a ledger that records no
+ * user shows a guest their session, and one that records no session either refuses them.
+ */
+export async function visibleRows<Row>(
   ctx: BaseContext,
-  whose: (row: Row, label: string) => string,
+  { whose, sessionOf, sessionField }: Attribution<Row>,
 ): Promise<((row: Row) => boolean) | undefined> {
-  if (await ctx.owners.includes()) return undefined;
-  const user = field.user().write(ctx.origin);
-  return (row) => user !== "" && whose(row, "") === user;
+  if (!(whose || ctx.host.has("strangers")) || (await ctx.owners.includes())) return undefined;
+  if (whose) {
+    const user = field.user().write(ctx.origin);
+    return (row) => user !== "" && whose(row, "") === user;
+  }
+  if (!sessionOf) await ctx.owners.require();
+  const session = await callersSession(ctx, sessionField);
+  return (row) => !!session?.has(sessionOf?.(row, ""));
 }

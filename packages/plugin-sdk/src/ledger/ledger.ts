@@ -3,7 +3,7 @@ import { PluginError } from "../errors.ts";
 import { withinTime } from "../host/clock.ts";
 import { perLoad } from "../per-load.ts";
 import type { Command } from "../plugin.ts";
-import { callersSession, guestsRows, noteSession } from "./caller.ts";
+import { callersSession, noteSession, visibleRows } from "./caller.ts";
 import { checkDeclaration } from "./check-declaration.ts";
 import { ledgerCommand } from "./command.ts";
 import { dimensionOf, isGrouping, type LedgerDeclaration, type Views } from "./declaration.ts";
@@ -93,7 +93,9 @@ export function createLedger<Shape extends RowShape>(
       throw new PluginError("usage", `/${command} records no sessions; choose another window`);
     }
     const session = wantsSession ? await callersSession(ctx, sessionField) : undefined;
-    const isVisible = whose && !options?.everyone ? await guestsRows(ctx, whose) : undefined;
+    const isVisible = options?.everyone
+      ? undefined
+      : await visibleRows(ctx, { whose, sessionOf, sessionField });
     // Requests with the same window see the same rows, so they share one preparation.
     const windows = [...new Set(requests.map(({ window }) => window))];
     const asked = requests.flatMap(({ group, across }) => across ?? group ?? []);

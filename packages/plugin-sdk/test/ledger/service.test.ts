@@ -131,3 +131,25 @@ it("groups across several groupings, of which a guest may use no owner's", async
   await expect(lines(["models", "users"], guest)).rejects.toThrow(/owner/);
   await expect(lines(["colours"])).rejects.toThrow("cannot group by colours");
 });
+
+it("refuses a guest among strangers a ledger that records neither user nor session", async () => {
+  const anonymous = defineLedger({
+    name: "anonymous",
+    description: "Calls",
+    command: "anonymous",
+    file: "anonymous.jsonl",
+    title: "Calls",
+    row: { model: field.text(20) },
+    record: { api_request_error: { reads: ["model"], row: (event) => event } },
+    groups: { models: "model" },
+    metrics: { calls: { of: count(), meaning: "Calls" } },
+    recent: ["model"],
+  });
+  const host = createFakeHost({ plugins: [anonymous], owners: ["1"], features: ["strangers"] });
+  onTestFinished(() => host.close());
+  await host.emit("api_request_error", { model: "owners-model" }, { origin: owner });
+
+  expect(await host.command("/anonymous", { origin: owner })).toContain("owners-model");
+  expect(await host.command("/anonymous", { origin: guest })).toMatch(/^Only an owner/);
+  expect(host.problems).toEqual([]);
+});
