@@ -22,11 +22,12 @@ export function isDirectChat({ chat_type, chat_id, user_id }: Origin): boolean {
 
 /**
  * A memo is shown to its author, in the chat that it came from and in their direct chat. One that
- * was stored without an author is shown in its own chat, where its note was posted.
+ * was stored without an author is shown in its own chat, where its note was posted. One from no
+ * chat, as a terminal's is, is an owner's.
  */
-export function mayRead(source: Source, { origin, isTerminal }: Reader): boolean {
+export function mayRead(source: Source, { origin, isTerminal, isOwner }: Reader): boolean {
   if (isTerminal) return true;
-  if (source.author === undefined) return isFromChat(source, origin);
+  if (source.author === undefined) return isFromChat(source, origin) && (isOwner || !!source.to);
   const isPrivate = isDirectChat(origin) && source.to?.platform === origin.platform;
   return source.author === origin.user_id && (isPrivate || isFromChat(source, origin));
 }

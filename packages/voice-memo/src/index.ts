@@ -4,6 +4,7 @@ import { resume } from "./finish.ts";
 import { onMessage, onTranscription } from "./inbound.ts";
 import { NOTES_FOLDER } from "./note-file.ts";
 import { SKILL } from "./prompts.ts";
+import { searchTool } from "./search-tool.ts";
 import { settingsSchema } from "./settings.ts";
 import { stateDefinition } from "./store.ts";
 import { onMemoryTool, onModelError, onReply, onTurnEnd } from "./turn-end.ts";
@@ -26,6 +27,7 @@ const voiceMemo: Plugin = definePlugin({
     ],
     sends: [
       "Each memo's text to your model, and its note to the chat that it came from.",
+      "To your model, when the agent calls search_memos: matching notes of the person whom it answers.",
       "With stt_url set, every voice note and audio file from an allowed user, and the glossary, to that address.",
       "The glossary to the host's own speech provider.",
     ],
@@ -77,6 +79,7 @@ const voiceMemo: Plugin = definePlugin({
     },
     on_session_end: { reads: ["session_id", "turn_id", "interrupted"], handle: onTurnEnd },
   },
+  tools: { search_memos: searchTool },
   commands: {
     memo: {
       description: "List, search, show, retry or discard your memos",

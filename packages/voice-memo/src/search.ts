@@ -15,6 +15,7 @@ export interface Match {
   id: number | undefined;
   /** Absent for a memo whose note is yet to be written. */
   file: string | undefined;
+  text: string;
   excerpt: string;
 }
 
@@ -88,7 +89,7 @@ export async function searchMemos(
     const text = (file && (await readNote(file))) ?? stored ?? "";
     const haystack = searchable(text);
     if (words.every((word) => haystack.includes(word))) {
-      matches.push({ id, file, excerpt: excerptOf(text, first) });
+      matches.push({ id, file, text, excerpt: excerptOf(text, first) });
     }
   }
   return matches;

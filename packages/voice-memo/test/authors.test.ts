@@ -105,6 +105,25 @@ describe("finding a memo", () => {
     expect(await ask(inGroup(OWNER), "search parcel")).toContain("None of your memos");
   });
 
+  it("gives the agent the caller's own notes, and a job or a stranger none", async () => {
+    const { memo, host, fill, folder } = shared();
+    fill(7);
+    await memo(alone(BOB), "memo: a parcel for Alice");
+    await memo({}, "memo: a parcel from the terminal");
+    writeFileSync(join(folder, "note-7.md"), `${"filler ".repeat(900)}\nthe parcel is late`);
+    const search = (origin: Origin) => host.tool("search_memos", { words: "PARCEL" }, { origin });
+    const { matches, newest } = JSON.parse(await search(alone(ALICE)));
+    expect([matches, newest.map(({ number }) => number)]).toEqual([7, [7, 6, 5, 4, 3]]);
+    expect([newest[0].text.length, newest[0].match]).toEqual([3000, "the parcel is late"]);
+    expect(newest[1]).toEqual({ number: 6, text: "parcel number6." });
+    expect(JSON.parse(await search(alone(BOB))).newest).toMatchObject([{ number: 8 }]);
+    for (const origin of [inGroup(BOB), alone(OWNER), { platform: "api", user_id: "6" }]) {
+      expect(JSON.parse(await search(origin)).matches).toBe(0);
+    }
+    expect(await search({ platform: "cron", job_id: "1" })).toContain("no known user");
+    expect(JSON.parse(await search({ platform: "cli" })).matches).toBe(9);
+  });
+
   it("lists 20 a page", async () => {
     const { ask, fill } = shared();
     fill(45);
