@@ -88,6 +88,15 @@ it("keeps two notes, those that say partial, and every warning", async () => {
   expect(await host.command("/calls", { format: "chat" })).toContain("Skipped 1 unreadable row");
 });
 
+it("does not explain a column that it leaves out", async () => {
+  const summary = { calls: count(), lost: count(() => false) };
+  const footer = ["Lost means gone.", "Calls means attempts."];
+  const { record, ask } = chatWith({ footer, summary });
+  await record("a", 1);
+  expect(await ask()).toMatch(/```\n\nCalls means attempts\. Add "wide" for more\.$/);
+  expect(await ask("wide")).toContain("Lost means gone.");
+});
+
 it("keeps the notes that the ledger calls vital", async () => {
   const footer = ["One.", "Two.", "The budget is used."];
   const { record, ask } = chatWith({ footer, vitalFooter: /budget/g });

@@ -53,11 +53,16 @@ function byImportance({ columns, leading, view }: Report): number[] {
   return [...ranked].map((column) => columns.indexOf(column)).filter((index) => index > 0);
 }
 
-/** A table's lines within 40 columns, and whether any figure had to be left out. */
-export async function phoneTable(
-  report: Report,
-  body: readonly Cell[][],
-): Promise<{ lines: string[]; isCut: boolean }> {
+export interface PhoneTable {
+  lines: string[];
+  /** A figure that says something had to be left out. */
+  isCut: boolean;
+  /** The headings of all columns that are not shown. */
+  hidden: string[];
+}
+
+/** A table within 40 columns. */
+export async function phoneTable(report: Report, body: readonly Cell[][]): Promise<PhoneTable> {
   const cellsIn = (index: number): Cell[] => body.map((row) => row[index] as Cell);
   const parts = report.columns.map((column, index) => shortened(column, cellsIn(index)));
   const tableOf = (indexes: number[]): [Column[], Cell[][]] => [
@@ -76,15 +81,21 @@ export async function phoneTable(
   const isLabel = (index: number): number => Number(report.columns[index]?.align === "left");
   chosen.sort((a, b) => Number(b === 0) - Number(a === 0) || isLabel(b) - isLabel(a));
   const lines = await tableLines(...tableOf(chosen), PHONE_COLUMNS);
-  return { lines, isCut: telling.some((index) => !chosen.includes(index)) };
+  const hidden = report.columns.flatMap(({ name }, index) => (chosen.includes(index) ? [] : name));
+  return { lines, isCut: telling.some((index) => !chosen.includes(index)), hidden };
 }
 
 /** The first lines of a footer. One that is vital, or calls a figure partial, always stays. */
-export function phoneFooter({ footer, vitalFooter }: Report, isTableCut: boolean): string[] {
+export function phoneFooter(
+  { footer, vitalFooter }: Report,
+  { isCut = false, hidden = [] }: Partial<PhoneTable> = {},
+): string[] {
   const isVital = (line: string): boolean =>
     /\bpartial\b/i.test(line) || (!!vitalFooter && line.search(vitalFooter) >= 0);
+  const explainsHidden = (line: string): boolean =>
+    hidden.some((heading) => line.toLowerCase().startsWith(`${heading.toLowerCase()} means `));
   let room = MOST_NOTES - footer.filter(isVital).length;
-  const kept = footer.filter((line) => isVital(line) || room-- > 0);
-  if (!isTableCut && kept.length === footer.length) return kept;
+  const kept = footer.filter((line) => isVital(line) || (!explainsHidden(line) && room-- > 0));
+  if (!isCut && kept.length === footer.length) return kept;
   return [...kept.slice(0, -1), `${kept.at(-1) ?? ""} Add "wide" for more.`.trim()];
 }

@@ -4,7 +4,7 @@ import { printableText } from "../../text/plain.ts";
 import { withSeparators } from "../numbers.ts";
 import type { Report } from "../report/report.ts";
 import { csvLines, jsonText, reportJson } from "./exports.ts";
-import { phoneFooter, phoneTable } from "./phone.ts";
+import { type PhoneTable, phoneFooter, phoneTable } from "./phone.ts";
 import { fittedTable, tableLines } from "./table.ts";
 
 /** More would flood a chat. */
@@ -38,14 +38,13 @@ async function renderText(report: Report, columns: number | undefined): Promise<
 async function renderChat(report: Report, isWide: boolean): Promise<string[]> {
   const body = bodyOf(report, MOST_CHAT_ROWS);
   let blocks: string[] = [];
-  let isCut = false;
+  let phone: PhoneTable | undefined;
   if (report.rows.length > 0) {
-    const phone = isWide ? undefined : await phoneTable(report, body);
+    phone = isWide ? undefined : await phoneTable(report, body);
     const [header, ...lines] = phone?.lines ?? (await tableLines(report.columns, body));
     blocks = fencedBlocks(lines.join("\n"), { header, limit: MESSAGE_LIMIT - TITLE_ROOM });
-    isCut = !!phone?.isCut;
   }
-  const notes = notesOf(isWide ? report : { ...report, footer: phoneFooter(report, isCut) });
+  const notes = notesOf(isWide ? report : { ...report, footer: phoneFooter(report, phone) });
   if (report.rows.length > MOST_CHAT_ROWS) {
     const extent = `${MOST_CHAT_ROWS} of ${withSeparators(report.rows.length)}`;
     notes.unshift(`These are the first ${extent} lines; hermes-plugins run prints them all.`);
