@@ -45,10 +45,11 @@ function whereTimeWent({ spent, seconds }: Timeline): string | undefined {
 }
 
 /** A step's name, which may be shortened, and what follows it, which may not. */
-function describeStep({ kind, name, status, detail, depth }: TimelineStep): [string, string] {
+function describeStep(step: TimelineStep): [string, string] {
+  const { kind, name, status, detail, depth, isSideCall } = step;
   const indent = "  ".repeat(depth);
   if (kind === "approval") return [`${indent}approval`, `: ${detail}`];
-  const label = kind === "tool" ? name : `${kind} ${name}`.trim();
+  const label = kind === "tool" ? name : `${isSideCall ? "side call" : kind} ${name}`.trim();
   return [indent + label, status === "ok" ? "" : `: ${status.toUpperCase()}`];
 }
 

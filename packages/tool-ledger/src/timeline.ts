@@ -111,7 +111,8 @@ function stepsOf(spans: readonly Span[]): TimelineStep[] {
           start: rounded(from),
           seconds: rounded(to - from),
           status: STATUSES.find((status) => status === row.status) ?? "failed",
-          detail: row.detail || (row.kind === "side" ? "side call" : ""),
+          detail: row.detail,
+          ...(row.kind === "side" && { isSideCall: true }),
           depth,
         };
         return row.child ? [step, ...takenBy(row.child, depth + 1)] : [step];

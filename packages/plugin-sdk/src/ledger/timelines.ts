@@ -17,6 +17,8 @@ export interface TimelineStep {
   status: "ok" | "failed" | "blocked" | "stopped" | "unfinished";
   /** A few words on the status, such as `429 rate_limit`. It may be empty. */
   detail: string;
+  /** A model call beside the main loop, such as for a title. Its `name` is the task. */
+  isSideCall?: boolean;
   /** 0 for the turn's own steps, 1 for a subagent's, 2 for its subagent's. */
   depth: number;
 }
