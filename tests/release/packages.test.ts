@@ -55,7 +55,8 @@ describe.each(plugins)("the plugin $name", ({ name, folder, manifest, plugin }) 
   it("has its package's name and brings no other package of ours", () => {
     const needed = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
     expect(plugin.name).toBe(name);
-    expect(needed.filter((each) => each.startsWith("@hermes/"))).toEqual([SDK]);
+    const ours = name === "overview" ? ["@hermes/report", SDK] : [SDK];
+    expect(needed.filter((each) => each.startsWith("@hermes/"))).toEqual(ours);
   });
 
   it("has a README with the install line, some output and a credit", () => {

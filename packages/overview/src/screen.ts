@@ -29,6 +29,10 @@ export interface Look {
 const hasRows = ({ summary, previous }: LedgerView): boolean =>
   summary.rowCount > 0 || (previous?.rowCount ?? 0) > 0;
 
+/** Its first row is in this window, so the period before may not have been recorded at all. */
+const isNew = ({ summary }: LedgerView): boolean =>
+  Math.min(...Object.values(summary.oldest)) >= (summary.window.from ?? 0);
+
 /** A count that is 0 because the window has no rows at all reads better than a dash. */
 function textOf({ unit, current }: Figure, { summary }: LedgerView): string {
   return unit === "number" && summary.rowCount === 0 ? "0" : current.text;
@@ -55,7 +59,8 @@ function linesOf(view: LedgerView, { span, isShort }: Look): ScreenCell[][] {
   const isOnTitleLine = !!figures[0] && titleNames(title, figures[0]);
   const lines = figures.map((figure, index): ScreenCell[] => {
     const label = index === 0 && isOnTitleLine ? title : `  ${figure.name}`;
-    const changes = isShort ? [changeOf(figure)] : [figure.previous?.text ?? "-", figure.change];
+    const compared = isShort ? [changeOf(figure)] : [figure.previous?.text ?? "-", figure.change];
+    const changes = isNew(view) ? [...(isShort ? [] : ["-"]), index === 0 ? "new" : ""] : compared;
     return [[label, ""], textOf(figure, view), ...(span.previous ? changes : [])];
   });
   return isOnTitleLine ? lines : [[[title, ""]], ...lines];
@@ -86,7 +91,7 @@ function notesOf(
   // These never pass, so each digest would repeat them in full.
   const idle = warnings.filter(({ code }) => isShort && code === "hook_missing");
   return [
-    views.length > 0 && span.previous && `Compared with ${span.previous.label}.`,
+    span.previous && `Compared with ${span.previous.label}.`,
     listing("Only part of that was recorded for", titlesWhere(isYoung)),
     listing(
       "Yours only",
@@ -103,8 +108,8 @@ function notesOf(
 }
 
 /** Every installed ledger's leading figures, under what deserves attention. */
-export async function overviewScreen(installed: Ledgers, look: Look): Promise<Screen> {
-  const { span, clock, heading, isShort } = look;
+export async function overviewScreen(installed: Ledgers, asked: Look): Promise<Screen> {
+  const { span, clock, heading, isShort } = asked;
   const { ledgers, failures } = await installed.open();
   const subject = `${heading}, ${span.window.label}`;
   if (ledgers.length + failures.length === 0) {
@@ -115,6 +120,7 @@ export async function overviewScreen(installed: Ledgers, look: Look): Promise<Sc
   const views = all.filter(hasRows);
   const readable = ledgers.filter(({ name }) => views.some(({ ledger }) => ledger.name === name));
   const { findings, problems } = await findAttention(readable, span);
+  const look = views.every(isNew) ? { ...asked, span: { ...span, previous: undefined } } : asked;
   const changeColumns = isShort ? [{ name: "change" }] : [{ name: "before" }, { name: "change" }];
   const ending = findings.length > 0 ? ". Worth a look:" : ":";
   return {
@@ -123,7 +129,7 @@ export async function overviewScreen(installed: Ledgers, look: Look): Promise<Sc
     columns: [
       { name: "figure", align: "left" },
       { name: "now" },
-      ...(span.previous ? changeColumns : []),
+      ...(look.span.previous ? changeColumns : []),
     ],
     rows: views.flatMap((view) => linesOf(view, look)),
     notes: [...notesOf(views, warnings, look), ...problems],

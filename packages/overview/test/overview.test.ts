@@ -110,6 +110,15 @@ describe("/overview", () => {
     expect(reply).toMatch(/^This host lacks hooks for: error-ledger, .*tool-ledger\.$/m);
   });
 
+  it("compares nothing with a time before a ledger's first row", async () => {
+    const { host, spend, tools } = open();
+    tools("terminal", [0, 3]);
+    expect(await host.command("/overview", chat)).not.toMatch(/change|Compared|was 0/);
+    spend([20, 30]);
+    const reply = await host.command("/overview", chat);
+    expect(reply).toMatch(/^Model spend +\$3\.00 +\+50%$.*^Tool calls +3 +new\n {2}p50 +0\.4s$/ms);
+  });
+
   it("says when no ledger is installed, and names one that fails", async () => {
     expect(await open({ plugins: [] }).host.command("/overview")).toContain(
       "no ledger is installed",
