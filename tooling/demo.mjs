@@ -35,7 +35,8 @@ process.on("exit", () => rmSync(home, { recursive: true, force: true }));
 const cli = (args, stdio = "inherit") =>
   run(process.execPath, [cliPath, "--home", home, ...args], { stdio });
 
-const plugins = Object.keys(LEDGERS).flatMap((name) => ["--plugin", name]);
+const names = [...Object.keys(LEDGERS), "tool-ledger", "overview"];
+const plugins = names.flatMap((name) => ["--plugin", name]);
 // One replay for each Hermes, because the older one needs its stops derived.
 const recordings = ["hermes", "hermes-0.22"].map(recordingsIn);
 console.log(
@@ -54,5 +55,11 @@ if (existsSync(THUMBS_DEMO)) {
   run(process.execPath, [THUMBS_DEMO], { stdio: "inherit" });
 }
 
-console.log(`\nTo add the ledgers to your own Hermes, all or any of them:\n`);
-console.log(`  npm start -- add ${Object.keys(LEDGERS).join(" ")}`);
+// Last, so that it is what stays on the screen.
+for (const command of ["/turn slow 3", "/overview"]) {
+  console.log(`\n> ${command}`);
+  cli(["run", command, ...plugins, "--now", now]);
+}
+
+console.log(`\nTo add these plugins to your own Hermes, all or any of them:\n`);
+console.log(`  npm start -- add ${names.join(" ")}`);

@@ -21,6 +21,7 @@ beforeAll(async () => {
 it("shows the reports with only Node and npm, and ends with the command to add them", async () => {
   const { stdout } = await asUser(clone.path, ["npm", "start"], { PATH });
   expect(stdout).toMatch(/Stopped turns.*telegram +4 .*Provider errors.*rate_limit/s);
+  expect(stdout).toMatch(/> \/overview\nOverview, last 7 days.*^Provider errors +6$/ms);
   expect(stdout.trimEnd().split("\n").at(-1)).toMatch(/npm start -- add stop-ledger/);
 });
 
