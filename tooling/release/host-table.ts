@@ -29,6 +29,7 @@ export const RUNS: Record<string, Record<string, string[]>> = {
     ],
     "thumbs-fix.test.ts": ["thumbs-fix", "reaction-feedback", "reaction-ledger"],
     "usage-ledger.test.ts": ["usage-ledger"],
+    "overview.test.ts": ["overview", "tool-ledger"],
     "otel-export.test.ts": ["otel-export"],
     "decision-brief.test.ts": ["decision-brief"],
     "voice-memo.test.ts": ["voice-memo"],
