@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import type { ModelRequest } from "../mocks/model-request.ts";
 import {
   builds,
@@ -23,6 +23,8 @@ const WINDOWS_SKILL = `\ufeff${skill("windows-notes").replaceAll("\n", "\r\n")}`
 const RATES = "shelf/travel/mileage/references/rates.md";
 const OLD_RATES = "\ufeff# Rates\r\n\r\nPay 0.30 for each mile.";
 const SHARED = "team-skills/minutes/SKILL.md";
+
+const RELEASED = new URL("../../packages/thumbs-fix/test/fixtures/released/", import.meta.url);
 
 const bytes = (hermes: Hermes, file: string) => readFileSync(join(hermes.home.path, file), "utf8");
 const fixed = (content: string) => content.replace("MM/DD/YYYY", "DD/MM/YYYY");
@@ -71,6 +73,8 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
   const hasReactions = build.has("gateway_platform_event");
   const uses = () => JSON.parse(bytes(hermes, "skills/.usage.json"))["weekly-report"].use_count;
 
+  beforeEach(() => scriptModel(hermes));
+
   /** Hermes stays busy for a moment after a reply, and would hand the next command to the model. */
   async function report(chat, text = ASK) {
     const reply = await chat.ask(text, /Orders on/);
@@ -92,7 +96,6 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
   }
 
   it("runs the demo: report, complaint, diff, approval, corrected report, undo", async () => {
-    scriptModel(hermes);
     const chat = hermes.telegram.dm();
     await chat.ask("/feedback demo", /Created the sample skill/);
     const original = bytes(hermes, REPORT);
@@ -159,6 +162,7 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
   it("repairs a symlinked skill's reference file, checks its case, and undoes it from a terminal", async () => {
     const { home, model } = hermes;
     symlinkSync(join(home.path, "shelf/travel/mileage"), join(home.path, "skills/mileage"));
+    onTestFinished(() => rmSync(join(home.path, "skills/mileage")));
     const open = callTool("skill_view", { name: "mileage", file_path: "references/rates.md" });
     model.reset();
     model.on("turn", ({ userText, toolResults, tools }) => {
@@ -184,9 +188,10 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
 
     await chat.ask("/feedback keep", /Kept/);
     expect(await home.cli(["thumbs-fix", "check"])).toMatchObject({ code: 0 });
+    const owner = hermes.telegram.dm();
     home.write(RATES, "Pay 0.20 for each mile.");
     await chat.ask("/feedback check mileage", /fails, in the model's opinion/);
-    await hermes.telegram.dm().waitForMessage(/was rewritten, and has kept cases/);
+    await owner.waitForMessage(/was rewritten, and has kept cases/);
     const failure = { code: 1, stdout: expect.stringContaining("0 passed, 1 failed") };
     expect(await home.cli(["thumbs-fix", "check"])).toMatchObject(failure);
     expect(await hermes.run(["thumbs-fix", "check"])).toMatchObject(failure);
@@ -194,8 +199,6 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     home.write(RATES, repaired);
     expect((await home.cli(["run", `/feedback undo ${id}`])).stdout).toContain("Undid");
     expect(bytes(hermes, RATES)).toBe(OLD_RATES);
-    rmSync(join(home.path, "skills/mileage"));
-    scriptModel(hermes);
   });
 
   it.each([
@@ -232,7 +235,6 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
       false,
       true,
     ]);
-    scriptModel(hermes);
   });
 
   it("repairs a skill loaded by its slash command, and notices when the fix is lost", async () => {
@@ -244,7 +246,6 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     hermes.model.when(/Tidy your skills/, callTool("skill_manage", revert), "Tidied.");
     const offer = await chat.ask("Tidy your skills", /removed the fix/);
     expect(offer.text).toContain("+Write every date as DD/MM/YYYY.");
-    scriptModel(hermes);
   });
 
   it("says that a plugin's skill is read-only, and makes a copy", async () => {
@@ -299,5 +300,15 @@ describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
     expect(bytes(hermes, REPORT)).toBe(fixed(original));
     await settle(await chat.ask("/feedback undo", /is staged/), "approve", /Undid repair/);
     expect(bytes(hermes, REPORT)).toBe(original);
+  });
+
+  it("undoes a repair that f3f1b05 stored", async () => {
+    hermes.home.configure({ skills: { write_approval: false } });
+    for (const folder of ["skills", "plugin-data/thumbs-fix"])
+      cpSync(new URL(folder, RELEASED), join(hermes.home.path, folder), { recursive: true });
+    const applied = bytes(hermes, "skills/plan/SKILL.md");
+    expect(applied).toContain("Monday");
+    await hermes.telegram.dm().ask("/feedback undo 1", /Undid repair 1 in plan/);
+    expect(bytes(hermes, "skills/plan/SKILL.md")).toBe(applied.replace("Monday", "Sunday"));
   });
 });

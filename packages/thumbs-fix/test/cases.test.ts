@@ -79,6 +79,9 @@ it("offers the owner the check once after a rewrite, and runs it only when asked
   expect(await terminal("check")).toEqual([1, expect.stringContaining("1 not checked")]);
   for (const argv of [["check", "plna"], ["chek"], []])
     expect((await terminal(...argv))[0]).toBe(2);
+  await terminal("forget", "1");
+  for (const command of ["cases", "check"])
+    expect(await terminal(command)).toEqual([0, expect.stringContaining("No case is kept")]);
   expect(host.problems).toEqual([]);
 });
 

@@ -23,11 +23,12 @@ describe("a draft", () => {
   ])("is discarded as %s, and can be retried", async (reason, answer) => {
     const { host, chat } = setUp({}, `${PLAN}zzz\n`);
     await chat.ask();
-    host.answerWith(answer, `\`\`\`json\n${JSON.stringify({ edits: [MONDAY] })}\n\`\`\``);
+    host.answerWith(answer);
     await chat.feedback("bad Monday");
     expect(chat.last).toContain(`(${reason})`);
+    host.answerWith(`\`\`\`json\n${JSON.stringify({ edits: [MONDAY] })}\n\`\`\``);
     await chat.feedback("retry");
-    expect(host.modelRequests[1].instructions).toContain("discarded because");
+    expect(host.modelRequests.at(-1).instructions).toContain("discarded because");
     await chat.feedback("approve");
     expect(readSkill(host)).toBe(`${FIXED}zzz\n`);
   });

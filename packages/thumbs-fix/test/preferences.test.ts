@@ -42,6 +42,14 @@ it("is offered when an earlier turn's skill is not at fault, and reaches its use
   expect(await contextOf(guest)).toBeUndefined();
 });
 
+it("is named as the other way when a lasting wish gets a diff", async () => {
+  const { host, guest } = sharedHome();
+  await guest.ask();
+  host.answerWith({ edits: [{ old_string: "errands.", new_string: "errands. Use no emoji." }] });
+  await guest.feedback(`bad ${WISH}`);
+  expect(guest.last).toMatch(/Adds `Use no emoji.`.*send \/feedback prefer/s);
+});
+
 it("is asked for when no skill was used, without a model call, until it is short enough", async () => {
   const { host, guest } = sharedHome();
   await guest.react(await guest.ask("hello", []), "👎");

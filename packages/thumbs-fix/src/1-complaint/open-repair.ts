@@ -75,7 +75,7 @@ export async function openRepair(ctx: Ctx, voice: Voice, complaint: Complaint): 
   const earlier = await earlierTurns(ctx, origin, turn);
   const candidates = own.length > 0 ? own : await existingSkills(ctx, earlier);
   if (candidates.length === 0) {
-    if (turns.some(({ skills }) => skills.length > 0))
+    if ([...turns, ...earlier].some(({ skills }) => skills.length > 0))
       return refuse(
         `The skill behind that reply no longer exists, so nothing was changed. ${PREFER_HINT}`,
       );

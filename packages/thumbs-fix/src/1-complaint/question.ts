@@ -1,6 +1,7 @@
 import { cutText, inlineText } from "@hermes/plugin-sdk";
 import { draft } from "../2-draft/draft.ts";
-import { asPreference, PREFER_HINT, PREFERENCE_LIMIT } from "../3-approval/preferences.ts";
+import { asPreference } from "../2-draft/preference.ts";
+import { PREFER_HINT, PREFERENCE_LIMIT } from "../3-approval/preferences.ts";
 import { offerPreference } from "../3-approval/show-diff.ts";
 import {
   outboxKey,

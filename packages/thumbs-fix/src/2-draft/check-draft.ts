@@ -32,6 +32,8 @@ export const DISCARDS = {
   hidden: "it added characters that a diff cannot show",
   expanded: "it wrote this machine's path to the skill into the skill",
   renamed: "it changed the skill's name or broke its header",
+  unrelated: "it changed something that the complaint is not about",
+  pasted: "it pasted the complaint into the skill",
 } as const;
 
 export type Discard = keyof typeof DISCARDS;
@@ -47,7 +49,7 @@ export type FileEdit = Edit & Pick<SkillFile, "file_path">;
 export type ChangedFile = SkillFile & { after: string };
 export type Checked = { edits: FileEdit[]; files: ChangedFile[] } | { discard: Discard };
 
-type Answer = z.infer<typeof draftSchema>;
+export type Answer = z.infer<typeof draftSchema>;
 type Part = Record<string, unknown>;
 
 function named(part: Part, keys: readonly string[]): string[] {

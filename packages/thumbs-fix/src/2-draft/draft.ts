@@ -69,7 +69,7 @@ async function attempt(
     const complaint = { complaint: repair.feedback, skill, linked, exchange, discarded };
     const total = commandSeconds(ctx, voice);
     const seconds = allowance(ctx, total);
-    const drafted = await draftRepair(ctx, complaint, Math.min(model_seconds, total));
+    const drafted = await draftRepair(ctx, complaint, Math.min(model_seconds, total), total);
     if (drafted.kind !== "edits" || !check_drafts) return { skill, drafted };
     return {
       skill,
@@ -98,7 +98,7 @@ async function conclude(
   const discard = (reason: keyof typeof DISCARDS): Promise<string[]> =>
     end(
       { state: "failed", error: DISCARDS[reason] },
-      `I discarded the model's draft for repair ${id} (${reason}): ${DISCARDS[reason]}. ${again}`,
+      `I discarded the model's draft for repair ${id} (${reason}): ${DISCARDS[reason]}. ${again}, best followed by what the skill says and what it should say. ${PREFER_HINT}`,
     );
   if ("error" in made)
     return end(

@@ -1,5 +1,4 @@
 import { inlineText, type Origin, PluginError } from "@hermes/plugin-sdk";
-import { isVisible } from "../2-draft/check-draft.ts";
 import { LONGEST_PREFERENCE } from "../2-draft/preference.ts";
 import { isApplied, isSameChat, type Repair } from "../repair/repair.ts";
 import { moveRepair, nextAppliedOrder, readRepairs } from "../repair/store.ts";
@@ -13,11 +12,6 @@ const MOST_PREFERENCES = 10;
 export const PREFER_HINT =
   "For something that the agent should always do for you: /feedback prefer followed by your wish.";
 export const PREFERENCE_LIMIT = `A preference is one line of up to ${LONGEST_PREFERENCE} visible characters.`;
-
-export function asPreference(text: string): string | undefined {
-  const line = text.trim().replace(/\s+/g, " ");
-  return line && line.length <= LONGEST_PREFERENCE && isVisible(line) ? line : undefined;
-}
 
 /** Whether `person` is the one who complained, in whichever chat they are now. */
 export function isSamePerson(

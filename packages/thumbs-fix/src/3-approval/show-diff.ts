@@ -1,6 +1,7 @@
 import { inlineText, type Origin, packMessages } from "@hermes/plugin-sdk";
 import { chatKey } from "@hermes/plugin-sdk/turns";
 import type { ChangedFile } from "../2-draft/check-draft.ts";
+import { preferenceIn } from "../2-draft/preference.ts";
 import {
   outboxKey,
   quoted,
@@ -27,6 +28,8 @@ import { offerText } from "./preferences.ts";
 import { mayApprove } from "./rights.ts";
 
 export const MOST_DIFF_MESSAGES = 5;
+const OR_PREFER =
+  "This changes the skill for everyone. If your wish is about all replies to you, reject it and send /feedback prefer followed by the wish.";
 const LONGEST_QUOTED_ANSWER = 500;
 
 /** The edit that a diff shows. */
@@ -126,6 +129,7 @@ export async function askRequester(
     intro,
     ...changeParts(diff, voice),
     warning ?? "",
+    preferenceIn(repair.feedback ?? "") ? OR_PREFER : "",
     `${hint} To see its effect first: /feedback try ${id}`,
   ]);
   const draft = { skill, before, after, linked, edits, path, warning };

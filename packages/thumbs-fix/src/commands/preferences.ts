@@ -1,6 +1,6 @@
 import { inlineText } from "@hermes/plugin-sdk";
+import { asPreference } from "../2-draft/preference.ts";
 import {
-  asPreference,
   keepPreference,
   PREFER_HINT,
   PREFERENCE_LIMIT,

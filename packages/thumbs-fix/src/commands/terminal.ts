@@ -22,15 +22,17 @@ const SHARED_WITH_CHAT = new Map([
   ["export", exportCommand],
 ]);
 
+async function noCases(skill: string, ctx: Ctx & CliExtras): Promise<number> {
+  // A misspelt name must not pass in CI.
+  if (skill && !(await ctx.skills.view(skill)))
+    throw usage(`there is no skill ${inlineText(skill)}; see thumbs-fix cases`);
+  ctx.printError(NO_CASES);
+  return 0;
+}
+
 async function check(skill: string, ctx: Ctx & CliExtras): Promise<number> {
   const cases = await casesOf(ctx, skill);
-  if (cases.length === 0) {
-    // A misspelt name must not pass in CI.
-    if (skill && !(await ctx.skills.view(skill)))
-      throw usage(`there is no skill ${inlineText(skill)}; see thumbs-fix cases`);
-    ctx.printError(NO_CASES);
-    return 0;
-  }
+  if (cases.length === 0) return noCases(skill, ctx);
   const seconds = allowance(ctx, Number.POSITIVE_INFINITY);
   return (await checkCases(ctx, cases, seconds, ctx.print, ctx.signal)).allPassed ? 0 : 1;
 }
@@ -48,6 +50,7 @@ export async function runInTerminal(argv: string[], ctx: Ctx & CliExtras): Promi
     return 2;
   }
   if (!shared) return check(operand, ctx);
+  if (word === "cases" && (await casesOf(ctx, operand)).length === 0) return noCases(operand, ctx);
   ctx.print((await shared(operand, { ...ctx, format: "text", columns: undefined })).join("\n\n"));
   return 0;
 }

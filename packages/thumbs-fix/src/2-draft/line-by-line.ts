@@ -1,0 +1,98 @@
+// Drafting for a model that cannot write a whole edit: code finds the place, and the model words
+// one line.
+import type { ModelRequest } from "@hermes/plugin-sdk";
+import type { FileEdit, SkillFile } from "./check-draft.ts";
+import { adding, type Line, likeliest, linesOf, replacing } from "./lines.ts";
+import { preferenceIn } from "./preference.ts";
+import { lineRequest, ruleRequest } from "./prompts.ts";
+import { isPasted } from "./review.ts";
+import {
+  isEnglish,
+  markOf,
+  meet,
+  shared,
+  type Terms,
+  termsOf,
+  without,
+  withoutMark,
+  wordsOf,
+} from "./terms.ts";
+
+const RIVAL_TERMS = 2;
+const LONGEST_LINE = 600;
+
+export type Ask = (request: ModelRequest) => Promise<string>;
+
+function firstLine(answer: string): string {
+  const [line = ""] = answer
+    .trim()
+    .replace(/^(corrected|rule|line):\s*/i, "")
+    .split("\n");
+  return withoutMark(line.trim().replace(/^"([^"]*)"$/, "$1"));
+}
+
+const numbersIn = (terms: Terms): string[] => [...terms].filter((term) => /^\d+$/.test(term));
+
+function pairsIn(text: string): Terms {
+  return new Set(wordsOf(text).map((word, index, words) => `${words[index - 1]} ${word}`));
+}
+
+/** A correction brings in what was asked for, and gives up little that the wish does not name. */
+function isCorrection(line: Line, text: string, wish: string): boolean {
+  const [terms, wanted] = [termsOf(text), termsOf(wish)];
+  const added = without(terms, line.terms);
+  const unnamed = without(without(line.terms, terms), wanted);
+  const isAskedFor =
+    added.size > 0
+      ? shared(added, wanted).size * 2 >= added.size
+      : meet(without(pairsIn(text), pairsIn(line.text)), pairsIn(wish));
+  return (
+    isAskedFor &&
+    meet(terms, line.terms) &&
+    [...unnamed].filter((term) => !term.includes("/")).length <= 1 &&
+    numbersIn(unnamed).length <= numbersIn(added).length
+  );
+}
+
+/** A rule is a sentence, and the complaint's words show in it unless it is a translation. */
+function isRule(rule: string, complaint: string): boolean {
+  return (
+    /^\p{L}[^{}]*\s[^{}]*$/u.test(rule) &&
+    !isPasted(rule, complaint) &&
+    (!isEnglish(complaint) || meet(termsOf(rule), termsOf(complaint)))
+  );
+}
+
+/** Gives one edit, "not-at-fault", or nothing if the model's words cannot be used. */
+export async function draftLineByLine(
+  ask: Ask,
+  files: readonly SkillFile[],
+  complaint: string,
+): Promise<FileEdit | "not-at-fault" | undefined> {
+  const lines = linesOf(files).filter(({ text }) => text.length <= LONGEST_LINE);
+  const correct = async (line: Line, wish: string): Promise<FileEdit | undefined> => {
+    const text = firstLine(await ask(lineRequest(withoutMark(line.text), wish)));
+    const isUsable =
+      isCorrection(line, text, `${complaint}\n${wish}`) && !isPasted(text, complaint);
+    return isUsable ? replacing(line, markOf(line.text) + text) : undefined;
+  };
+
+  const [suspect] = likeliest(lines, termsOf(complaint));
+  const corrected = suspect && (await correct(suspect, complaint));
+  if (corrected) return corrected;
+
+  // The rule is in English and in plainer words, so it may point to a line that the complaint missed.
+  const rule = firstLine(await ask(ruleRequest(complaint)));
+  if (/^none\W*$/i.test(rule)) return "not-at-fault";
+  const [near] = likeliest(lines, termsOf(`${complaint}\n${rule}`));
+  if (!near && preferenceIn(complaint)) return "not-at-fault";
+  if (!isRule(rule, complaint)) return undefined;
+  if (!near) return "not-at-fault";
+  // Beside a line with another figure, or one that it is mostly about, a rule would contradict it.
+  const ruled = termsOf(rule);
+  const isRival =
+    (numbersIn(ruled).length > 0 && numbersIn(near.terms).length > 0) ||
+    shared(near.terms, ruled).size >= RIVAL_TERMS;
+  const again = isRival || near !== suspect ? await correct(near, rule) : undefined;
+  return again ?? (isRival ? undefined : adding(near, rule));
+}
