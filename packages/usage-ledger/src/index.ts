@@ -4,6 +4,7 @@ import { state, type UsageContext } from "./budget-state.ts";
 import { noteDelivery } from "./budget-warnings.ts";
 import { AUXILIARY_READS, type Call, Calls, MAIN_READS, TURN_READS } from "./calls.ts";
 import { CHECK_READS, checkCaps } from "./caps/enforce.ts";
+import { capsAsLimits } from "./caps/limits.ts";
 import { capProblems } from "./caps/rules.ts";
 import { CAPS_DOCUMENT } from "./caps/sums.ts";
 import { spend } from "./command.ts";
@@ -95,5 +96,5 @@ export default withLedger(
     delivered: (delivery, ctx) => noteDelivery(ctx, delivery),
     commands: { spend },
   }),
-  ledger,
+  { ...ledger, limits: capsAsLimits },
 );

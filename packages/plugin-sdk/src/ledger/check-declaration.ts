@@ -29,6 +29,7 @@ export const LEDGER_KEYS: readonly string[] = Object.keys({
   title: 0,
   noun: 0,
   hooks: 0,
+  limits: 0,
   row: 0,
   formerNames: 0,
   session: 0,

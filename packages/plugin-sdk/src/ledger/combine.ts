@@ -1,6 +1,6 @@
 import { needsAbsent } from "./absent.ts";
 import { type Format, formats } from "./formats.ts";
-import { type Cell, cellOf, type Measure, type Tally, type Value } from "./measures.ts";
+import { type Cell, cellOf, type Measure, measureOf, type Tally, type Value } from "./measures.ts";
 
 /**
  * A column worked out from other measures. `compute` gets their values, with 0 for no data, and
@@ -11,26 +11,20 @@ export function combine<Row>(
   compute: (...values: number[]) => Value | Cell,
   format: Format = formats.number,
 ): Measure<Row> {
-  return (): Tally<Row, unknown> => {
-    const tallies = parts.map((part) => part());
-    return {
-      unit: format.unit,
-      state: tallies,
-      add(row, label, part) {
-        for (const tally of tallies) tally.add?.(row, label, part);
-      },
-      merge(others) {
-        for (const [index, other] of (others as Tally<Row>[]).entries()) {
-          tallies[index]?.merge?.(other.state);
-        }
-      },
-      cell(context) {
-        const result = compute(...tallies.map((tally) => Number(tally.cell(context).value)));
-        const isCell = typeof result === "object" && result !== null;
-        return isCell ? result : cellOf(result, format, context.now);
-      },
-    };
-  };
+  return measureOf<Row, Tally<Row>[]>(() => parts.map((part) => part()), {
+    unit: format.unit,
+    add(row, label, part) {
+      for (const tally of this.state) tally.add?.(row, label, part);
+    },
+    merge(others) {
+      for (const [index, other] of others.entries()) this.state[index]?.merge?.(other.state);
+    },
+    cell(context) {
+      const result = compute(...this.state.map((tally) => Number(tally.cell(context).value)));
+      const isCell = typeof result === "object" && result !== null;
+      return isCell ? result : cellOf(result, format, context.now);
+    },
+  });
 }
 
 /**

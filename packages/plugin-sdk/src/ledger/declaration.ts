@@ -3,6 +3,7 @@ import type { HookName } from "../hooks/catalog.ts";
 import type { Awaitable } from "../plugin.ts";
 import type { RowOf, RowShape } from "./fields.ts";
 import type { Format } from "./formats.ts";
+import type { Limit } from "./limits.ts";
 import type { KeysOf, Measure, Picker, Value } from "./measures.ts";
 import type { MetricDeclaration, Summary } from "./metrics.ts";
 import type { Timelines } from "./timelines.ts";
@@ -127,6 +128,8 @@ export interface LedgerDeclaration<Shape extends RowShape> extends Views<NoInfer
   hooks?: readonly HookName[];
   /** Answers `ctx.ledgers.timelines()` and `timeline()` for other plugins. */
   timelines?: Timelines;
+  /** Its caps, for a page that shows them. `ctx.ledgers` lends them only to an owner. */
+  limits?(ctx: BaseContext): Promise<Limit[]>;
 }
 
 export function isGrouping<Row>(group: GroupBy<Row> | Grouping<Row>): group is Grouping<Row> {

@@ -20,6 +20,7 @@ export { type Format, formats, type Unit } from "./formats.ts";
 export { createLedger, type Ledger } from "./ledger.ts";
 export type { LedgerData } from "./ledger-data.ts";
 export { ledgerOf } from "./ledger-of.ts";
+export type { Limit, LimitUse } from "./limits.ts";
 export {
   type Aggregate,
   type Cell,

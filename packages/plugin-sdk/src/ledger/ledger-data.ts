@@ -1,5 +1,6 @@
 import type { BaseContext } from "../context.ts";
 import type { HookName } from "../hooks/catalog.ts";
+import type { Limit } from "./limits.ts";
 import type { Description } from "./metrics.ts";
 import type { PooledQuery, PooledReport, PooledSource } from "./report/pool.ts";
 import type { Query, ReadOptions, Report, Warning } from "./report/report.ts";
@@ -31,6 +32,7 @@ export interface LedgerData<Row = StoredRow> extends Partial<Description> {
   readonly isRevised?: boolean;
   readonly hooks: readonly HookName[];
   readonly timelines?: Timelines | undefined;
+  limits?(ctx: BaseContext): Promise<Limit[]>;
   query(ctx: BaseContext, query?: Query, options?: ReadOptions): Promise<Report>;
   /** Answers several queries in one pass over the files. */
   queryAll(ctx: BaseContext, queries: readonly Query[], options?: ReadOptions): Promise<Report[]>;

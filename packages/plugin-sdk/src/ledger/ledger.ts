@@ -169,23 +169,40 @@ export function createLedger<Shape extends RowShape>(
       const fold =
         group === undefined
           ? recentFold(views, Math.max(1, Math.trunc(recent ?? 1)), now)
-          : summaryFold(views, { word: group, across, now, timeZone, total, metrics });
+          : summaryFold(views, {
+              word: group,
+              across,
+              now,
+              timeZone,
+              total,
+              metrics,
+              cuts: query.cuts,
+            });
       const hasFooter = group !== undefined && !query.bare;
       return { window, timeZone, group, across, hasFooter, notBefore: query.notBefore, ...fold };
     });
-    const outcomes: Outcome[][] = [];
-    for (const [index, source] of sources.entries()) {
-      const requests = plans.map((plan) => {
-        const from = plan.notBefore?.[source.name] ?? 0;
-        return from > (plan.window.from ?? 0)
-          ? { ...plan, window: { ...plan.window, from } }
-          : plan;
-      });
-      const tell = options?.onProgress;
-      const onProgress = tell && ((part: number) => tell((index + part) / sources.length));
-      outcomes.push(await read(source.ctx, requests, { ...options, onProgress }));
-      for (const plan of plans) await plan.endSource?.();
+    async function pass(
+      open: typeof plans,
+      tell?: ReadOptions["onProgress"],
+    ): Promise<Outcome[][]> {
+      const outcomes: Outcome[][] = [];
+      for (const [index, source] of sources.entries()) {
+        const requests = open.map((plan) => {
+          const from = plan.notBefore?.[source.name] ?? 0;
+          return from > (plan.window.from ?? 0)
+            ? { ...plan, window: { ...plan.window, from } }
+            : plan;
+        });
+        const onProgress = tell && ((part: number) => tell((index + part) / sources.length));
+        outcomes.push(await read(source.ctx, requests, { ...options, onProgress }));
+        for (const plan of open) await plan.endSource?.();
+      }
+      const unfinished: typeof plans = [];
+      for (const plan of open) if (await plan.endPass?.()) unfinished.push(plan);
+      if (unfinished.length > 0) await pass(unfinished);
+      return outcomes;
     }
+    const outcomes = await pass(plans, options?.onProgress);
     const reports: PooledReport[] = [];
     for (const [index, { window, timeZone, group, finish }] of plans.entries()) {
       const { footer, ...outcome } = poolOutcomes(
@@ -242,6 +259,7 @@ export function createLedger<Shape extends RowShape>(
     headline: views.headline,
     perModel: views.perModel,
     timelines: declaration.timelines,
+    limits: declaration.limits,
     flush: (ctx) => writerOf(ctx).flush(ctx),
     queryAll,
     queryPooled,

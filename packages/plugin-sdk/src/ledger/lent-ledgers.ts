@@ -48,7 +48,8 @@ async function bind(
   const ownerOnly = ownerOnlyOf(installed);
   if (ownerOnly === true) await ctx.owners.require();
   const reserved = [...(data.ownerGroups ?? []), ...(Array.isArray(ownerOnly) ? ownerOnly : [])];
-  const hidden = (await ctx.owners.includes()) ? [] : reserved;
+  const isOwner = await ctx.owners.includes();
+  const hidden = isOwner ? [] : reserved;
   const isShown = (word: string): boolean => !hidden.includes(word);
   const groups = data.groups.filter(isShown);
   const listedGroups = data.listedGroups.filter(isShown);
@@ -66,13 +67,14 @@ async function bind(
     return running.enter(() => read({ signal, onProgress }));
   }
 
-  const { timelines } = ledger;
+  const { timelines, limits } = ledger;
   return {
     ...ledger,
     timelines: timelines && {
       list: (_, query) => running.enter(() => timelines.list(ctx, query)),
       open: (_, id) => running.enter(() => timelines.open(ctx, id)),
     },
+    limits: isOwner && limits ? () => running.enter(() => limits(ctx)) : undefined,
     dimensions: Object.fromEntries(
       Object.entries(ledger.dimensions).filter(([word]) => isShown(word)),
     ),

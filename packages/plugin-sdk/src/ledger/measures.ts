@@ -49,6 +49,15 @@ export interface Tally<Row, State = unknown> {
 /** A summary column. It is called once for each group. */
 export type Measure<Row> = () => Tally<Row>;
 
+/** A measure whose tallies share their functions, since a table can have thousands of groups. */
+export function measureOf<Row, State>(
+  start: () => State,
+  methods: Omit<Tally<Row, State>, "state"> & ThisType<Tally<Row, State>>,
+): Measure<Row> {
+  const { unit, aggregate, add, merge, cell } = methods;
+  return () => ({ unit, aggregate, state: start(), add, merge, cell });
+}
+
 type Numeric = number | null | undefined;
 
 export function picker<Row, T>(pick: Picker<Row, T>): (row: Row, label: string) => T {
@@ -78,9 +87,8 @@ export function fromGroup<Row>(
   compute: (group: CellContext) => Value,
   format?: Format,
 ): Measure<Row> {
-  return () => ({
+  return measureOf(() => undefined, {
     unit: format?.unit ?? "text",
-    state: undefined,
     cell: (context) => cellOf(compute(context), format, context.now),
   });
 }
@@ -93,10 +101,9 @@ export function count<Row>(where?: Picker<NoInfer<Row>, unknown>): Measure<Row> 
       fromGroup(({ rows }) => rows, formats.whole),
     );
   const test = picker(where);
-  return (): Tally<Row, number> => ({
+  return measureOf<Row, number>(() => 0, {
     unit: "number",
     aggregate: "sum",
-    state: 0,
     add(row, label, part = 1) {
       if (test(row, label)) this.state += part;
     },
@@ -121,26 +128,23 @@ function reduce<Row>(
   isDivisible = false,
 ): Measure<Row> {
   const read = picker(pick);
-  return (): Tally<Row, number> => {
-    const take = (value: number): void => {
-      tally.state = Number.isNaN(tally.state) ? value : join(tally.state, value);
-    };
-    const tally: Tally<Row, number> = {
-      unit: format.unit,
-      // NaN stands for no data and keeps the state a plain number, which is faster.
-      state: Number.NaN,
-      add(row, label, part = 1) {
-        const value = read(row, label);
-        if (typeof value !== "number" || Number.isNaN(value)) return;
-        take(isDivisible ? value * part : value);
-      },
-      merge(state) {
-        if (!Number.isNaN(state)) take(state);
-      },
-      cell: ({ now }) => cellOf(tally.state, format, now),
-    };
-    return tally;
-  };
+  const joined = (state: number, value: number): number =>
+    Number.isNaN(state) ? value : join(state, value);
+  // NaN stands for no data and keeps the state a plain number, which is faster.
+  return measureOf<Row, number>(() => Number.NaN, {
+    unit: format.unit,
+    add(row, label, part = 1) {
+      const value = read(row, label);
+      if (typeof value !== "number" || Number.isNaN(value)) return;
+      this.state = joined(this.state, isDivisible ? value * part : value);
+    },
+    merge(state) {
+      if (!Number.isNaN(state)) this.state = joined(this.state, state);
+    },
+    cell({ now }) {
+      return cellOf(this.state, format, now);
+    },
+  });
 }
 
 /** Like every numeric measure, it leaves out null values, and has no data if all are null. */
@@ -172,29 +176,26 @@ function ranked<Row>(
   choose: (values: Float64Array) => number | undefined,
 ): Measure<Row> {
   const read = storedValue(pick);
-  return (): Tally<Row, number[]> => {
-    const state: number[] = [];
-    // The total refers to its groups' values instead of holding them a second time.
-    const parts = [state];
-    return {
-      unit: format.unit,
-      state,
-      add(row, label) {
-        const value = read(row, label);
-        if (typeof value === "number" && !Number.isNaN(value)) state.push(value);
-      },
-      merge: (values) => void parts.push(values),
-      cell({ now }) {
-        const all = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
-        let filled = 0;
-        for (const part of parts) {
-          all.set(part, filled);
-          filled += part.length;
-        }
-        return cellOf(choose(all), format, now);
-      },
-    };
-  };
+  // Its own values come first. A total refers to its groups' instead of holding them a second time.
+  return measureOf<Row, [number[], ...number[][]]>(() => [[]], {
+    unit: format.unit,
+    add(row, label) {
+      const value = read(row, label);
+      if (typeof value === "number" && !Number.isNaN(value)) this.state[0].push(value);
+    },
+    merge(parts) {
+      for (const part of parts) this.state.push(part);
+    },
+    cell({ now }) {
+      const all = new Float64Array(this.state.reduce((length, part) => length + part.length, 0));
+      let filled = 0;
+      for (const part of this.state) {
+        all.set(part, filled);
+        filled += part.length;
+      }
+      return cellOf(choose(all), format, now);
+    },
+  });
 }
 
 /** The middle value, or the mean of the two middle ones. */

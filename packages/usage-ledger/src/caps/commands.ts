@@ -23,13 +23,13 @@ const literalIn = (ctx: CommandContext): ((name: string) => string) =>
   ctx.format === "chat" ? inChat : printableText;
 
 /** The caller's own scopes, used or not. */
-function callersReadings(ctx: CommandContext): Reading[] {
+function callersReadings(ctx: UsageContext): Reading[] {
   const meter = meterOf(ctx);
   const row = emptyCallBy(ctx, ctx.origin, ctx.origin.session_id);
   return meter.scopes.of(row).map((scope) => meter.reading(scope));
 }
 
-function readingsOf(ctx: CommandContext, cap: Cap): Reading[] {
+export function readingsOf(ctx: UsageContext, cap: Cap): Reading[] {
   const used = meterOf(ctx).readings(cap, ctx.now());
   if (used.length === 0) return callersReadings(ctx).filter((own) => own.cap === cap && !own.name);
   return used.map((each) =>

@@ -1,4 +1,5 @@
 import type { BaseContext } from "../../context.ts";
+import type { Cell } from "../measures.ts";
 import type { Query, Report, Warning } from "./report.ts";
 
 /** One home's copy of a ledger. `name` starts the notes that concern it alone. */
@@ -12,11 +13,17 @@ export interface PooledQuery extends Query {
   notBefore?: Readonly<Record<string, number>>;
   /** Only the figures are wanted, so `prepare` need not work out a footer. */
   bare?: boolean;
+  /** The lengths at which the table may be cut. It keeps no more lines than the greatest, in bounded memory. */
+  cuts?: readonly number[] | undefined;
 }
 
 export interface PooledReport extends Report {
   /** By source name: the time of its oldest dated row, in any window. Infinity if it has none. */
   oldest: Record<string, number>;
+  /** With `cuts`: how many lines the whole table has. */
+  lineCount?: number;
+  /** By each of `cuts` that leaves lines out: the figures of those lines together. */
+  rests?: ReadonlyMap<number, Cell[]>;
 }
 
 /** What reading one home adds to a table. */

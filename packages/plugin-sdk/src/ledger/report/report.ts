@@ -86,5 +86,7 @@ export interface Fold<Row> {
   add(row: Row): void;
   /** The next rows come from another home, so they revise none of those so far. */
   endSource?(): Promise<void>;
+  /** Every source has been read. True if it needs all their rows once more. */
+  endPass?: (() => Promise<boolean>) | undefined;
   finish(): Promise<Table>;
 }

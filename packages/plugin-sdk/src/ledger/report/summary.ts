@@ -7,20 +7,13 @@ import { type Cell, count, picker, type Tally } from "../measures.ts";
 import { summaryColumns } from "../metrics.ts";
 import { compareCodePoints } from "../numbers.ts";
 import { singular } from "../words.ts";
+import { type Group, Groups, type Line } from "./groups.ts";
+import { inTurns } from "./in-turns.ts";
 import type { Column, Fold, Table } from "./report.ts";
 
 const UNKNOWN = "unknown";
 export const NONE_RECORDED = "none recorded";
-const LONGEST_STRETCH_MS = 5;
 const LARGE_GROUP_ROWS = 1000;
-
-interface Group<Row> {
-  rows: number;
-  /** The columns, then what orders the groups. */
-  tallies: Tally<Row>[];
-  /** Those that look at rows. */
-  adders: Required<Tally<Row>>[];
-}
 
 export interface SummaryOptions {
   word: string;
@@ -29,6 +22,7 @@ export interface SummaryOptions {
   timeZone: string | undefined;
   total: boolean | undefined;
   metrics: readonly string[] | undefined;
+  cuts?: readonly number[] | undefined;
 }
 
 function groupingOf<Row extends { ts: number }>(
@@ -68,17 +62,6 @@ function combinedCell(label: string): Cell {
   return { value: labels.join(", "), text: labels.join(", "), labels };
 }
 
-/** Works through `items`, letting the event loop turn every few milliseconds. */
-async function inTurns<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
-  let since = performance.now();
-  for (const item of items) {
-    work(item);
-    if (performance.now() - since < LONGEST_STRETCH_MS) continue;
-    await nextTurn();
-    since = performance.now();
-  }
-}
-
 /** Holds back each key's latest row until it is known that nothing revises it. */
 function revising<Row>(
   { key, merge = (_earlier, later) => later }: NonNullable<Views<Row>["revise"]>,
@@ -86,12 +69,11 @@ function revising<Row>(
 ): Fold<Row> {
   const keyOf = picker(key);
   const held = new Map<string, Row>();
-  async function endSource(): Promise<void> {
-    await inTurns(held.values(), next.add);
-    held.clear();
-  }
   return {
-    endSource,
+    async endSource() {
+      await inTurns(held.values(), next.add);
+      held.clear();
+    },
     add(row) {
       const id = keyOf(row, "");
       if (!id) {
@@ -103,10 +85,8 @@ function revising<Row>(
       if (earlier && !merged) next.add(earlier);
       held.set(id, merged ?? row);
     },
-    async finish() {
-      await endSource();
-      return next.finish();
-    },
+    endPass: next.endPass,
+    finish: next.finish,
   };
 }
 
@@ -115,7 +95,8 @@ function newestFirst(a: string, b: string): number {
 }
 
 /** The cells of labels that have a name. Namesakes are told apart by the end of their ids. */
-function namedLabels(names: ReadonlyMap<string, string>): Map<string, Cell> {
+function namedLabels<Row>(lines: readonly Line<Row>[]): Map<string, Cell> {
+  const names = new Map(lines.flatMap(([id, { name }]) => (name ? [[id, name]] : [])));
   const bearers = new Map<string, number>();
   for (const name of names.values()) bearers.set(name, (bearers.get(name) ?? 0) + 1);
   return new Map(
@@ -139,90 +120,90 @@ export function summaryFold<Row extends { ts: number }>(
   const measures = [...shown.map(({ measure }) => measure), ...(table.order ?? [count<Row>()])];
   const labelOf = picker(grouping.by);
   const nameOf = grouping.name === undefined ? undefined : picker(grouping.name);
-  const names = new Map<string, string>();
   const { where } = views;
   const sentences: Sentence<Row>[] = [views.empty ?? NONE_RECORDED, views.footer ?? []].flat();
   const counters = sentences.flatMap((sentence) =>
     typeof sentence === "string" ? [] : [{ sentence, count: 0 }],
   );
 
-  const newGroup = (): Group<Row> => {
-    const tallies = measures.map((measure) => measure());
-    return { rows: 0, tallies, adders: tallies.filter(({ add }) => add) as Group<Row>["adders"] };
-  };
-  const groups = new Map<string, Group<Row>>();
-  // A row with several labels counts once in the total, so such totals cannot be merged.
-  const total = newGroup();
-  const listed = new Map<string, Group<Row>>();
-
+  const cuts = options.cuts?.toSorted((a, b) => b - a);
+  const groups = new Groups<Row>(measures, cuts?.[0]);
+  const { total } = groups;
   let finished = 0;
 
-  function addTo(group: Group<Row>, row: Row, label: string, part = 1): void {
-    group.rows += part;
-    for (const tally of group.adders) tally.add(row, label, part);
+  function addTo(row: Row, label: string, isListed = false, part = 1): void {
+    const group = groups.find(label || UNKNOWN, isListed);
+    if (!group) return;
+    group.add(row, label, part);
     const name = nameOf?.(row, label);
-    if (name && group !== total && label !== UNKNOWN) names.set(label, name);
-  }
-
-  function groupIn(map: Map<string, Group<Row>>, label: string): Group<Row> {
-    let group = map.get(label);
-    if (!group) {
-      group = newGroup();
-      map.set(label, group);
-    }
-    return group;
-  }
-
-  function mergeInto(into: Group<Row>, from: Group<Row>): void {
-    into.rows += from.rows;
-    for (const [index, tally] of from.tallies.entries()) into.tallies[index]?.merge?.(tally.state);
+    if (name && label !== UNKNOWN) group.name = name;
   }
 
   function add(row: Row): void {
-    for (const counter of counters) if (counter.sentence.count(row)) counter.count++;
+    const { isFirst } = groups.range;
+    for (const counter of counters) if (isFirst && counter.sentence.count(row)) counter.count++;
     if (where && !where(row)) return;
     const found = labelOf(row, "");
     if (typeof found !== "object" || found === null) {
-      const label = found ? String(found) : UNKNOWN;
-      addTo(groupIn(groups, label), row, label);
+      addTo(row, found ? String(found) : UNKNOWN);
       return;
     }
-    addTo(total, row, "");
+    if (isFirst) total.add(row, "");
     const labels = new Set(grouping.shared && found.length === 0 ? [""] : found);
     const part = grouping.shared ? 1 / labels.size : 1;
-    for (const label of labels) addTo(groupIn(listed, label || UNKNOWN), row, label, part);
+    for (const label of labels) addTo(row, label, true, part);
+  }
+
+  async function cellsOf(tallies: Tally<Row>[], rows: number, label?: string): Promise<Cell[]> {
+    const cells: Cell[] = [];
+    const context = { now, label, rows, allRows: total.rows };
+    await inTurns(tallies, (tally) => void cells.push(tally.cell(context)));
+    if (rows >= LARGE_GROUP_ROWS || ++finished % 256 === 0) await nextTurn();
+    return cells;
+  }
+
+  const figuresOf = ({ tallies, rows }: Group<Row>, label?: string): Promise<Cell[]> =>
+    cellsOf(tallies.slice(0, shown.length), rows, label);
+
+  async function rank(lines: Line<Row>[]): Promise<Line<Row>[]> {
+    const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
+    const weighed: { line: Line<Row>; weights: number[] }[] = [];
+    for (const line of lines) {
+      const [label, { tallies, rows }] = line;
+      const cells = await cellsOf(tallies.slice(shown.length), rows, label);
+      weighed.push({ line, weights: cells.map(({ value }) => Number(value)) });
+    }
+    weighed.sort((a, b) => {
+      for (const [index, weight] of a.weights.entries()) {
+        const lead = Number(b.weights[index]) - weight;
+        if (lead) return lead;
+      }
+      return byLabel(a.line[0], b.line[0]);
+    });
+    return weighed.map(({ line }) => line);
+  }
+
+  async function restsOf({ kept, rest, lineCount }: Groups<Row>): Promise<Map<number, Cell[]>> {
+    const rests = new Map<number, Cell[]>();
+    const unmerged = [...kept];
+    for (const cut of cuts?.filter((each) => each < lineCount) ?? []) {
+      for (const [, group] of unmerged.splice(cut)) rest.merge(group);
+      rests.set(cut, await figuresOf(rest));
+    }
+    return rests;
   }
 
   async function finish(): Promise<Table> {
-    await inTurns(groups.values(), (group) => mergeInto(total, group));
-    for (const [label, group] of listed) {
-      const single = groups.get(label);
-      if (single) mergeInto(group, single);
-      groups.set(label, group);
-    }
-    const cellsOf = async ({ tallies, rows }: Group<Row>, label?: string): Promise<Cell[]> => {
-      const cells: Cell[] = [];
-      const context = { now, label, rows, allRows: total.rows };
-      await inTurns(tallies, (tally) => void cells.push(tally.cell(context)));
-      if (rows >= LARGE_GROUP_ROWS || ++finished % 256 === 0) await nextTurn();
-      return cells;
-    };
-    const named = namedLabels(names);
+    const { kept, lineCount } = groups;
+    const named = namedLabels(kept);
     const labelCell = (label: string): Cell => named.get(label) ?? { value: label, text: label };
     const groupCell = across ? combinedCell : labelCell;
-    const line = (first: Cell, cells: Cell[]): Cell[] => [first, ...cells.slice(0, shown.length)];
-    const byLabel = isPeriod(word) ? newestFirst : compareCodePoints;
-    const ranked: { label: string; cells: Cell[] }[] = [];
-    for (const [label, group] of groups) ranked.push({ label, cells: await cellsOf(group, label) });
-    ranked.sort((a, b) => {
-      for (let index = shown.length; index < measures.length; index++) {
-        const lead = Number(b.cells[index]?.value) - Number(a.cells[index]?.value);
-        if (lead) return lead;
-      }
-      return byLabel(a.label, b.label);
-    });
+    const rows: Cell[][] = [];
+    for (const [label, group] of kept) {
+      rows.push([groupCell(label), ...(await figuresOf(group, label))]);
+    }
     const rule = options.total ? "always" : (table.total ?? "auto");
-    const hasTotal = rule !== "never" && groups.size >= (rule === "always" ? 1 : 2);
+    const hasTotal = rule !== "never" && lineCount >= (rule === "always" ? 1 : 2);
     const [empty, ...footer] = sentences.map((sentence) =>
       typeof sentence === "string"
         ? sentence
@@ -240,15 +221,17 @@ export function summaryFold<Row extends { ts: number }>(
         ...column,
         align: index < (table.leftAligned ?? 1) ? "left" : "right",
       })),
-      rows: ranked.map(({ label, cells }) => line(groupCell(label), cells)),
+      rows,
       total: hasTotal
-        ? line(labelCell(table.totalLabel ?? "total"), await cellsOf(total))
+        ? [labelCell(table.totalLabel ?? "total"), ...(await figuresOf(total))]
         : undefined,
+      ...(cuts && { lineCount, rests: await restsOf(groups) }),
       rowCount: total.rows,
       empty: empty ?? NONE_RECORDED,
-      footer: groups.size > 0 ? footer.filter((text): text is string => !!text) : [],
+      footer: lineCount > 0 ? footer.filter((text): text is string => !!text) : [],
     };
   }
 
-  return views.revise ? revising(views.revise, { add, finish }) : { add, finish };
+  const fold = { add, endPass: () => groups.endPass(rank), finish };
+  return views.revise ? revising(views.revise, fold) : fold;
 }
