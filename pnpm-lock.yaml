@@ -330,14 +330,13 @@ importers:
         version: link:../plugin-sdk
 
   packages/report:
-    dependencies:
-      uplot:
-        specifier: ^1.6.32
-        version: 1.6.32
     devDependencies:
       '@hermes/plugin-sdk':
         specifier: workspace:^
         version: link:../plugin-sdk
+      uplot:
+        specifier: ^1.6.32
+        version: 1.6.32
 
   packages/stop-ledger:
     devDependencies:

@@ -12,14 +12,14 @@ export const chromiumPath: string | undefined =
     .find((path) => existsSync(path));
 
 export function launch(): Promise<Browser> {
-  // The pages are files, so the browser has no name to look up, not even for its own services.
+  // Pages are files or on loopback, so the browser has no name to look up, not even for itself.
   const args = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ];
   return chromium.launch({ executablePath: chromiumPath, args });
 }

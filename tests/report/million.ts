@@ -7,6 +7,7 @@ import { succeeded } from "../hosts/support/process.ts";
 import { CLOCK, call, DAY, NOW, plugins, writeRows } from "./sample.ts";
 
 const ROWS = 1_000_000;
+const PRINT_USAGE = `process.on("exit", () => console.log(JSON.stringify(process.resourceUsage())))`;
 const models = Number(process.argv[2] ?? 20_000);
 const home = new Home(mkdtempSync(join(tmpdir(), "report-million-")));
 try {
@@ -17,15 +18,20 @@ try {
   );
   writeRows(home, "usage-ledger", rows);
   const file = join(home.path, "report.html");
-  const started = performance.now();
-  succeeded(
+  const { stdout } = succeeded(
     await home.cli(["report", "--html", file, ...CLOCK, ...plugins("usage-ledger")], {
+      env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(PRINT_USAGE)}` },
       timeoutMs: 1_800_000,
     }),
     "report",
   );
-  const seconds = Math.round((performance.now() - started) / 1000);
-  console.log(`${ROWS} rows, ${models} models: ${statSync(file).size} bytes in ${seconds} s`);
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stdout);
+  const figures = [
+    `a page of ${Math.round(statSync(file).size / 1000)} kB`,
+    `${Math.round((userCPUTime + systemCPUTime) / 1e6)} s of CPU`,
+    `${Math.round(maxRSS / 1024)} MB at most`,
+  ];
+  console.log(`${ROWS} rows, ${models} models: ${figures.join(", ")}`);
 } finally {
   rmSync(home.path, { recursive: true });
 }

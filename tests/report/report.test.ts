@@ -230,9 +230,10 @@ it("keeps the page small with many long labels, and says what it left out", asyn
   expect(statSync(join(home.path, "page.html")).size).toBeLessThan(2_000_000);
   const html = home.read("page.html");
   const { views, first } = embedded(html);
-  const [{ cut, total }] = views[first].ledgers[0].tables;
+  const [{ cut, total, other }] = views[first].ledgers[0].tables;
   expect(cut).toBe("These are the first 30 of 3,000 lines; the total counts all.");
   expect(total[1]).toBe(3000);
+  expect(other.slice(0, 2)).toEqual(["other (2,970)", 2970]);
   expect(html).not.toContain("private-session");
   expect(html).not.toContain(home.path);
 });

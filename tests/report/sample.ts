@@ -12,6 +12,7 @@ const FILES = {
   "stream-speed": "streams.jsonl",
   "stop-ledger": "stops.jsonl",
   "reaction-ledger": "reactions.jsonl",
+  "tool-ledger": "steps.jsonl",
 };
 
 export const plugins = (...names: string[]): string[] =>
@@ -69,8 +70,18 @@ export function setPrices(home: Home): void {
   home.configure({ plugins: { entries: { "usage-ledger": { settings: { prices } } } } });
 }
 
-/** Seventy days in four ledgers, the same on every run. */
-export function writeSample(home: Home): void {
+const hashOf = (value: number): string => value.toString(16).padStart(12, "0");
+const user = (name: string, id: number) => ({ user: hashOf(id), user_name: name });
+const job = (name: string, id: number) => ({ job: hashOf(id), job_name: name });
+const SPENDERS = [
+  ...Array.from({ length: 5 }, () => user("sample-owner", 1)),
+  ...Array.from({ length: 2 }, () => user("sample-guest", 2)),
+  ...Array.from({ length: 2 }, () => job("sample-briefing", 3)),
+  job("sample-inbox", 4),
+];
+
+/** Seventy days until `now` in four ledgers, the same on every run. */
+export function writeSample(home: Home, now = NOW): void {
   let seed = 7;
   const random = (): number => {
     seed = (seed * 48_271) % 2_147_483_647;
@@ -79,8 +90,8 @@ export function writeSample(home: Home): void {
   const oneOf = <T>(values: T[]): T => values[Math.floor(random() * values.length)] as T;
   const [usage, errors, streams, stops]: object[][] = [[], [], [], []];
   for (
-    let ts = NOW - 70 * DAY;
-    ts < NOW;
+    let ts = now - 70 * DAY;
+    ts < now;
     ts += Math.round(random() * (Math.floor(ts / DAY + 5) % 7 < 2 ? 7000 : 2800))
   ) {
     const { model, fails, seconds, chars } = oneOf(MODELS);
@@ -90,7 +101,9 @@ export function writeSample(home: Home): void {
       input_tokens: Math.round(random() * 40_000),
       output_tokens: Math.round(random() * 1500),
     };
-    usage.push(call(ts, model, { platform, task, ...tokens }));
+    usage.push(
+      call(ts, model, { platform, task, ...tokens, ...SPENDERS[usage.length % SPENDERS.length] }),
+    );
     if (task !== "main") continue;
     streams.push(
       stream(ts, model, seconds * (0.5 + random()), Math.round(chars * (0.5 + random()))),
@@ -107,6 +120,43 @@ export function writeSample(home: Home): void {
   writeRows(home, "error-ledger", errors);
   writeRows(home, "stream-speed", streams);
   writeRows(home, "stop-ledger", stops);
+}
+
+type Step = [kind: string, name: string, seconds: number, rest?: object];
+
+const FAILED = { status: "failed" };
+const TURNS: Step[][] = [
+  [["model", "sample-small", 1.4]],
+  [
+    ["model", "sample-medium", 0.6, { ...FAILED, detail: "429 rate_limit" }],
+    ["model", "sample-medium", 2.2],
+    ["tool", "read_file", 0.1],
+    ["model", "sample-medium", 3.1],
+  ],
+  [
+    ["model", "sample-large", 2.4],
+    ["tool", "web_search", 1.8],
+    ["model", "sample-large", 3.1],
+    ["approval", "recursive delete", 6.5],
+    ["tool", "terminal", 12],
+    ["tool", "read_file", 0.2, FAILED],
+    ["model", "sample-large", 4.3],
+  ],
+];
+
+/** A turn an hour for tool-ledger, of three shapes. The last has a slow tool and a failed one. */
+export function writeTurns(home: Home, now = NOW, count = 30): void {
+  const rows = Array.from({ length: count }, (_, at) => {
+    let ts = now - (count - at - 0.5) * 3600;
+    const turn = { turn: hashOf(at + 1), platform: "telegram" };
+    const start = { ts, ...turn, kind: "start" };
+    const steps = (TURNS[at % TURNS.length] as Step[]).map(([kind, name, duration_s, rest]) => {
+      ts += duration_s;
+      return { ts, ...turn, kind, name, duration_s, ...rest };
+    });
+    return [start, ...steps, { ts: ts + 0.2, ...turn, kind: "end" }];
+  });
+  writeRows(home, "tool-ledger", rows.flat());
 }
 
 /** A call every half hour, from two days before the 25-hour day until `NOW`. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { isRecord } from "@hermes/plugin-sdk";
 import { disclose, type PluginManifest } from "@hermes/plugin-sdk/host";
 import { readUpTo } from "@hermes/plugin-sdk/storage";
+import { dashboardFiles } from "./dashboard-files.ts";
 import {
   DECLARATION_FILE,
   GENERATOR,
@@ -54,7 +55,8 @@ export function generatePluginFolder({
     packageName,
     version,
     entry: entry.replaceAll("\\", "/"),
-    manifest,
+    // Every Hermes process reads this file, and none of them needs the script.
+    manifest: { ...manifest, page: manifest.page && { ...manifest.page, script: "" } },
     stopSignals: stopSignalsFor(manifest),
   };
   const bridge = bridgeFiles();
@@ -69,6 +71,7 @@ export function generatePluginFolder({
     // Not in the root, where a package.json makes Hermes offer to run npm.
     ["node/package.json", '{ "type": "module" }\n'],
     ["node/runtime.js", readAsset("dist/node/runtime.js")],
+    ...dashboardFiles(manifest, version, readAsset),
   ]);
   if (manifest.cli) files.set("node/terminal.js", readAsset("dist/node/terminal.js"));
   for (const [name, { content }] of Object.entries(manifest.skills)) {

@@ -1,5 +1,6 @@
 import { definePlugin, type Plugin } from "@hermes/plugin-sdk";
 import { queryLedgerTool } from "@hermes/plugin-sdk/ledger";
+import { reportPage } from "@hermes/report/tab";
 import { overview } from "./command.ts";
 import { digest, noteDelivery } from "./digest.ts";
 import { settings, state } from "./settings.ts";
@@ -21,6 +22,7 @@ const plugin: Plugin = definePlugin({
   tools: { query_ledger: queryLedgerTool },
   schedules: { digest },
   delivered: noteDelivery,
+  page: reportPage("Overview"),
 });
 
 export default plugin;

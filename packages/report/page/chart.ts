@@ -1,12 +1,8 @@
-import type Plot from "uplot";
+import Plot from "uplot";
 import type { PageLedger } from "../src/page-types.ts";
 import { element, numberOf, picker, textOf } from "./dom.ts";
 
-/** The page holds uPlot's own build, ahead of this script. */
-declare const uPlot: typeof Plot;
-
 const HEIGHT = 190;
-const FONT = "12px system-ui, sans-serif";
 const TICK_STEPS = [1, 2, 3, 4, 6, 7, 12, 14, 24, 30, 60, 90, 180, 365];
 const WHOLE_STEPS = Array.from({ length: 16 }, (_, power) =>
   [1, 2, 5].map((step) => step * 10 ** power),
@@ -41,8 +37,13 @@ function optionsFor(
   unit: string,
   isWhole: boolean,
 ): Plot.Options {
-  const colour = (name: string): string => getComputedStyle(box).getPropertyValue(name);
-  const common = { stroke: colour("--muted"), font: FONT, ticks: { show: false } };
+  // A property may hold a formula, which only its use as a colour works out.
+  const colour = (name: string): string => {
+    box.style.color = `var(${name})`;
+    return getComputedStyle(box).color;
+  };
+  const font = `12px ${getComputedStyle(box).fontFamily}`;
+  const common = { stroke: colour("--muted"), font, ticks: { show: false } };
   return {
     width: box.clientWidth,
     height: HEIGHT,
@@ -83,7 +84,7 @@ function optionsFor(
         fill: colour("--bar"),
         width: 0,
         points: { show: false },
-        paths: uPlot.paths.bars?.({ size: [0.72, 56], radius: 0.08 }),
+        paths: Plot.paths.bars?.({ size: [0.72, 56], radius: 0.08 }),
       },
     ],
   };
@@ -125,7 +126,7 @@ export function chart({ title, periods }: PageLedger, axis: string[]): HTMLEleme
         hooks: { setCursor: [setCursor] },
       };
       state.plot?.destroy();
-      state.plot = new uPlot(options, [axis.map((_, at) => at), values], box);
+      state.plot = new Plot(options, [axis.map((_, at) => at), values], box);
     },
   };
   drawn.set(box, state);

@@ -1,6 +1,6 @@
 import type { PageCell } from "../src/page-types.ts";
 
-type Child = Node | string | undefined | false;
+export type Child = Node | string | undefined | false;
 
 /** Strings become text nodes. The page never parses markup, so a label cannot become any. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -10,8 +10,22 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 ): HTMLElementTagNameMap[Tag] {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.filter((child) => child !== undefined && child !== false));
+  fill(node, ...children);
   return node;
+}
+
+/** Replaces what `parent` holds. */
+export function fill(parent: ParentNode, ...children: Child[]): void {
+  parent.replaceChildren(...children.filter((child) => child !== undefined && child !== false));
+}
+
+/** A part of a track, both as fractions of its length. The figure is always in text beside it. */
+export function shareBar(length: number, start = 0): HTMLElement {
+  const part = element("span", { class: length > 0 ? "part" : "part bare" });
+  // The page's policy forbids style attributes, but not this.
+  part.style.setProperty("--length", `${100 * length}%`);
+  part.style.setProperty("--start", `${100 * start}%`);
+  return element("span", { class: "track", "aria-hidden": "true" }, part);
 }
 
 let pickers = 0;

@@ -19,7 +19,10 @@ export function sortableTable(table: PageTable, name: string): HTMLElement {
           : element("td", classOf(at), element("bdi", {}, textOf(cell))),
       ),
     );
-  const body = element("tbody", {}, ...table.rows.map(line));
+  // The line for all the rest stays last in any order.
+  const lines = (rows: PageCell[][]): HTMLElement[] =>
+    [...rows, ...(table.other ? [table.other] : [])].map(line);
+  const body = element("tbody", {}, ...lines(table.rows));
 
   function sortBy(at: number, heading: HTMLElement): void {
     const was = heading.getAttribute("aria-sort");
@@ -34,7 +37,7 @@ export function sortableTable(table: PageTable, name: string): HTMLElement {
         ? Number(one === null) - Number(other === null)
         : sign * (one - other);
     });
-    body.replaceChildren(...sorted.map(line));
+    body.replaceChildren(...lines(sorted));
   }
 
   const headings = table.columns.map((column, at): HTMLElement => {

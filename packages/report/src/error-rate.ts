@@ -1,6 +1,13 @@
 import type { PooledQuery, PooledReport } from "@hermes/plugin-sdk/internal";
 import { Calendar, type Cell, counted, type Role } from "@hermes/plugin-sdk/ledger";
-import { cellsOf, type ModelFigure, modelGrouping, NO_DATA, recordingIn } from "./model-figure.ts";
+import {
+  cellsOf,
+  type ModelFigure,
+  modelGrouping,
+  NO_DATA,
+  recordingIn,
+  ZERO,
+} from "./model-figure.ts";
 import type { Answers, KnownLedger } from "./sources.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -110,8 +117,13 @@ export function errorRate(
       `No error is on record${where}${until}; the rate is too low if ${failed.ledger.name} was added late.`,
     );
   }
-  const [failedOf, passedOf] = [cellsOf(errors, failed.key), cellsOf(calls, passed.key)];
+  const [failedOf, passedOf] = [
+    cellsOf(errors, failed.key, ZERO),
+    cellsOf(calls, passed.key, ZERO),
+  ];
   const of = (model: string): Cell => {
+    // A table that was cut says nothing of the models that it left out.
+    if (failedOf(model) === NO_DATA || passedOf(model) === NO_DATA) return NO_DATA;
     const failures = Number(failedOf(model).value);
     const value = (100 * failures) / (failures + Number(passedOf(model).value));
     if (Number.isNaN(value)) return NO_DATA;

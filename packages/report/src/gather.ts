@@ -2,6 +2,7 @@ import { errorMessage } from "@hermes/plugin-sdk";
 import type { PooledQuery, PooledReport } from "@hermes/plugin-sdk/internal";
 import { type Period, withMetrics } from "@hermes/plugin-sdk/ledger";
 import { joinModels, joinQueries, type ModelTable, readingOrder } from "./models.ts";
+import { PAGE_CUTS } from "./page-limits.ts";
 import type { Answers, Failure, KnownLedger, OpenLedger, Source } from "./sources.ts";
 import { type Clock, fittingPeriod, type Span } from "./windows.ts";
 
@@ -40,6 +41,8 @@ export interface Gathering {
   spans: readonly Span[];
   clock: Clock;
   withAllGroups?: boolean;
+  /** Keeps only the lines that a page can show, and one for all the others. */
+  isForPage?: boolean;
   onProgress?(ledger: string, fraction: number): void;
 }
 
@@ -65,9 +68,11 @@ function queriesFor({ data }: KnownLedger, span: Span, job: Job): [string, Poole
     ({ key, isColumn }) => isColumn || data.headline?.includes(key) === false,
   );
   const metrics = isEnough ? undefined : data.metrics.map(({ key }) => key);
-  const queries: [string, PooledQuery][] = [["summary", { window, metrics }]];
-  if (previous) queries.push(["previous", { window: previous, metrics }]);
-  for (const group of [...others, ...periodsFor(span, job.clock.now)]) {
+  const cuts = job.isForPage ? PAGE_CUTS : undefined;
+  const queries: [string, PooledQuery][] = [["summary", { window, metrics, cuts }]];
+  if (previous) queries.push(["previous", { window: previous, metrics, cuts }]);
+  for (const group of others) queries.push([`by ${group}`, { window, group, metrics, cuts }]);
+  for (const group of periodsFor(span, job.clock.now)) {
     queries.push([`by ${group}`, { window, group, metrics }]);
   }
   return queries;
@@ -120,7 +125,12 @@ async function read(
   const asked = parts.flatMap(({ span, answers }) =>
     [
       ...queriesFor(ledger, span, job),
-      ...joinQueries(ledger, span.window, answers, job.ledgers),
+      ...joinQueries(
+        ledger,
+        { window: span.window, cuts: job.isForPage ? [MANY_LABELS] : undefined },
+        answers,
+        job.ledgers,
+      ),
     ].map(([key, query]) => ({
       answers,
       key,
@@ -132,7 +142,7 @@ async function read(
   for (const [index, { answers, key }] of asked.entries()) {
     answers.set(name, (answers.get(name) ?? new Map()).set(key, reports[index]));
   }
-  return Math.max(...reports.map(({ rows }) => rows.length));
+  return Math.max(...reports.map(({ rows, lineCount = rows.length }) => lineCount));
 }
 
 /**

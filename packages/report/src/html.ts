@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { PluginError } from "@hermes/plugin-sdk";
 import type { Overview } from "./gather.ts";
-import { type Caps, pageView } from "./page-data.ts";
+import { pageView } from "./page-data.ts";
+import { PAGE_SIZES } from "./page-limits.ts";
 import type { PageData } from "./page-types.ts";
 import type { Clock } from "./windows.ts";
 
@@ -11,23 +11,10 @@ import type { Clock } from "./windows.ts";
 export const PAGE_MARK = "<!doctype html>\n<!-- hermes-plugins report -->";
 const MOST_BYTES = 2_000_000;
 
-/** Tried in turn, until the page is small enough. */
-const CAPS: Caps[] = [
-  { rows: 100, periods: 402 },
-  { rows: 30, periods: 402 },
-  { rows: 10, periods: 100 },
-  { rows: 3, periods: 31 },
-];
-
 function assets(): { script: string; style: string } {
-  const library = (name: string): string =>
-    readFileSync(createRequire(import.meta.url).resolve(`uplot/${name}`), "utf8");
-  const own = (name: string): string =>
+  const read = (name: string): string =>
     readFileSync(new URL(`../dist/page/${name}`, import.meta.url), "utf8");
-  const script = `/*\n${library("LICENSE")}*/\n${library("dist/uPlot.iife.min.js")}\n${own("main.js")}`;
-  const style = library("dist/uPlot.min.css") + own("style.css");
-  // A browser hashes the text after it has made the line ends uniform.
-  return { script: script.replace(/\r\n?/g, "\n"), style: style.replace(/\r\n?/g, "\n") };
+  return { script: read("main.js"), style: read("file.css") };
 }
 
 function documentOf(data: PageData, { script, style }: ReturnType<typeof assets>): string {
@@ -67,8 +54,8 @@ export function pageHtml(
   });
   const made = `${format.format(now * 1000)}, ${timeZone}`;
   const parts = assets();
-  for (const caps of CAPS) {
-    const views = overviews.map((overview) => pageView(overview, timeZone, caps));
+  for (const limits of PAGE_SIZES) {
+    const views = overviews.map((overview) => pageView(overview, timeZone, limits));
     const html = documentOf({ made, profiles, views, first }, parts);
     if (Buffer.byteLength(html) < MOST_BYTES) return html;
   }

@@ -6,17 +6,23 @@ import {
   type Metric,
   ROLES,
   type Role,
-  type Window,
 } from "@hermes/plugin-sdk/ledger";
 import { errorRate, rateQuery } from "./error-rate.ts";
-import { cellsOf, type ModelFigure, modelGrouping, NO_DATA, recordingIn } from "./model-figure.ts";
+import {
+  cellsOf,
+  type ModelFigure,
+  modelGrouping,
+  NO_DATA,
+  recordingIn,
+  ZERO,
+} from "./model-figure.ts";
 import type { Answers, KnownLedger } from "./sources.ts";
-
-const ZERO: Cell = { value: 0, text: "0" };
 
 export interface ModelTable {
   columns: (Column & { role?: Role | undefined })[];
   rows: Cell[][];
+  /** At least this many models have rows, though a page keeps fewer. */
+  lineCount: number;
   notes: string[];
 }
 
@@ -39,13 +45,13 @@ function joinedMetrics(ledger: KnownLedger): Metric[] {
 /** What the table of models needs from `ledger`. */
 export function joinQueries(
   ledger: KnownLedger,
-  window: Window,
+  scope: Pick<PooledQuery, "window" | "cuts">,
   answers: Answers,
   ledgers: readonly KnownLedger[],
 ): [string, PooledQuery][] {
   const metrics = joinedMetrics(ledger).map(({ key }) => key);
   const rated = rateQuery(ledger, answers, ledgers);
-  const common = { window, group: modelGrouping(ledger) };
+  const common = { ...scope, group: modelGrouping(ledger) };
   const queries: [string, PooledQuery][] = [];
   if (metrics.length > 0 || rated) queries.push(["joined", { ...common, metrics }]);
   if (rated) queries.push(["rated", { ...common, ...rated }]);
@@ -69,9 +75,11 @@ export function joinModels(
   const medians: string[] = [];
   // Each ledger lists its weightiest first, so the costliest models lead.
   const models = new Set<string>();
+  let longest = 0;
   for (const ledger of ledgers) {
     const report = answers.get(ledger.name)?.get("joined");
     if (!report) continue;
+    longest = Math.max(longest, report.lineCount ?? 0);
     for (const [label] of report.rows) models.add(String(label?.value));
     for (const { key, heading, unit, aggregate, role } of joinedMetrics(ledger)) {
       const name = taken.has(heading) ? `/${ledger.data.command} ${heading}` : heading;
@@ -92,6 +100,7 @@ export function joinModels(
       { value: model, text: model },
       ...figures.map(({ of }) => of(model)),
     ]),
+    lineCount: Math.max(longest, models.size),
     notes: models.size > 0 ? notes : [],
   };
 }

@@ -7,6 +7,8 @@ export interface PageTable {
   name: string;
   columns: { name: string; unit: string }[];
   rows: PageCell[][];
+  /** Stands for the lines that were left out. */
+  other?: PageCell[];
   total?: PageCell[];
   /** Says what was left out to keep the page small. */
   cut?: string;
@@ -32,12 +34,20 @@ export interface PageLedger {
   notes: string[];
 }
 
+/** What was spent, by one grouping. */
+export interface PageShares {
+  /** What its labels are, such as `job`. */
+  name: string;
+  shares: { label: string; text: string; fraction: number }[];
+}
+
 export interface PageView {
   label: string;
   against?: string;
   /** The periods along each chart, oldest first. */
   axis: string[];
   ledgers: PageLedger[];
+  spending: PageShares[];
   models: PageTable;
   modelNotes: string[];
   warnings: string[];

@@ -7,11 +7,11 @@ import {
   parseWindow,
   type Window,
 } from "@hermes/plugin-sdk/ledger";
+import { PAGE_WINDOWS } from "./page-windows.ts";
 
 const HOUR = 3600;
 const DAY = 86_400;
 const PERIOD_WORDS = ["days", "weeks", "months"];
-const PAGE_WINDOWS = ["today", "yesterday", "24h", "7d", "30d", "90d", "all"];
 
 export interface Clock {
   now: number;
@@ -79,7 +79,7 @@ export function askedSpan(words: readonly string[], clock: Clock): Span {
 
 /** The page's choices: the usual ones, and `asked` in its place among them or first. */
 export function pageSpans(asked: Span, clock: Clock): Span[] {
-  const usual = PAGE_WINDOWS.map((word) => {
+  const usual = Object.keys(PAGE_WINDOWS).map((word) => {
     const window = parseWindow(word, clock.now, clock.timeZone) as Window;
     return window.label === asked.window.label ? asked : spanOf(window, clock);
   });

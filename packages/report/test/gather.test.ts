@@ -136,3 +136,63 @@ it("gathers the ledgers that a plugin is lent", async () => {
   expect(overview.warnings).toEqual([]);
   expect(overview.ledgers[0].summary.total.map(({ value }) => value)).toEqual(["total", 7]);
 });
+
+it("cuts a page's tables to their first lines and one for the rest, whatever the number of labels", async () => {
+  const plugin = ledger("many", "post_api_request", {
+    groups: {
+      engines: { by: "engine", dimension: "model" },
+      pairs: { by: (row) => [row.engine, "both"], shared: true },
+    },
+    metrics: {
+      size: { of: sum("size"), meaning: "Size", role: "cost" },
+      middle: { of: median("size"), meaning: "Median size" },
+    },
+    order: [sum("size")],
+    footer: { count: () => true, text: (rows) => `${rows} rows` },
+  });
+  const ctx = hostFor(plugin, { now: NOW }).dispatcher.context("many");
+  // More labels than one pass holds. The heaviest are spread over them, and have a row at each end.
+  const rows = Array.from({ length: 26_000 }, (_, at) => ({
+    engine: `e${at}`,
+    size: 1 + (at % 7),
+  }));
+  const heavy = Array.from({ length: 100 }, (_, at) => ({
+    engine: `e${at * 259}`,
+    size: 900 - 8 * at,
+  }));
+  for (const row of [...heavy, ...rows, ...heavy]) {
+    await plugin.ledger.append(ctx, { ts: NOW - 60, ...row });
+  }
+  const [overview] = await gather({
+    ledgers: [{ name: "many", data: plugin.ledger, sources: [{ name: "default", ctx }] }],
+    spans: [askedSpan([], clock)],
+    clock,
+    withAllGroups: true,
+    isForPage: true,
+  });
+  expect(overview.ledgers[0].summary.rows).toHaveLength(100);
+  const total = [...heavy, ...rows, ...heavy].reduce((all, { size }) => all + size, 0);
+
+  for (const most of [100, 30]) {
+    const { ledgers, spending } = pageView(overview, "UTC", { rows: most, periods: 31 });
+    const [engines, pairs] = ledgers[0].tables;
+    expect(engines.rows.map(([label]) => label)).toEqual(
+      heavy.slice(0, most).map(({ engine }) => engine),
+    );
+    expect(engines.rows[0]).toEqual(["e0", 1801, 900]);
+    expect(engines.other).toEqual([
+      `other (25,9${`${100 - most}`.padStart(2, "0")})`,
+      expect.any(Number),
+      4,
+    ]);
+    for (const table of [engines, pairs]) {
+      expect(table.total[1]).toBe(total);
+      expect([...table.rows, table.other].reduce((all, row) => all + row[1], 0)).toBe(total);
+    }
+    expect(pairs.cut).toBe(`These are the first ${most} of 26,001 lines; the total counts all.`);
+    expect(ledgers[0].notes).toEqual(["26200 rows"]);
+    const [{ shares }] = spending;
+    expect(shares.at(-1).label).toBe("other (25,995)");
+    expect(shares.reduce((all, { text }) => all + Number(text), 0)).toBe(total);
+  }
+});

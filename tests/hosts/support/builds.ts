@@ -21,7 +21,8 @@ export interface Build extends Probe {
   python: string;
   /**
    * Takes a hook (`pre_command`), a member of the plugin context (`ctx.post_message`), a
-   * subcommand (`plugins validate`), a plugin setting (`plugins.isolation`) or `a working TUI`.
+   * subcommand (`plugins validate`), a plugin setting (`plugins.isolation`), `a working TUI` or
+   * `a dashboard front end`.
    */
   has(feature: string): boolean;
 }
@@ -33,7 +34,7 @@ async function probe(bin: string, python: string): Promise<Probe> {
   try {
     const options = { env: scratch.env, cwd: scratch.root };
     const printed = succeeded(await run(python, [probeScript], options), "The probe").stdout;
-    const { hooks, context, settings, tuiStarts, ...versions } = JSON.parse(printed);
+    const { hooks, context, settings, tuiStarts, hasFrontEnd, ...versions } = JSON.parse(printed);
     const help = succeeded(await run(bin, ["plugins", "--help"], options), "hermes plugins").stdout;
     const subcommands = /\{([a-z,-]+)\}/.exec(help)?.[1]?.split(",") ?? [];
     const features = [
@@ -42,6 +43,7 @@ async function probe(bin: string, python: string): Promise<Probe> {
       ...subcommands.map((name) => `plugins ${name}`),
       ...settings,
       ...(tuiStarts ? ["a working TUI"] : []),
+      ...(hasFrontEnd ? ["a dashboard front end"] : []),
     ];
     return { ...versions, features };
   } finally {

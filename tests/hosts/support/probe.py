@@ -4,6 +4,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import hermes_cli
 from hermes_cli import plugins
@@ -18,6 +19,7 @@ print(
             "reportedVersion": hermes_cli.__version__,
             "configVersion": DEFAULT_CONFIG["_config_version"],
             "tuiStarts": tui.returncode == 0,
+            "hasFrontEnd": Path(hermes_cli.__file__).with_name("web_dist").exists(),
             "managesPackages": importlib.util.find_spec("pm") is not None,
             "hooks": sorted(plugins.VALID_HOOKS),
             "context": [name for name in dir(plugins.PluginContext) if not name.startswith("_")],

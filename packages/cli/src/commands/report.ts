@@ -3,6 +3,7 @@ import { systemClock } from "@hermes/plugin-sdk/host";
 import { writeFileAtomically } from "@hermes/plugin-sdk/storage";
 import {
   askedSpan,
+  type Gathering,
   gather,
   type Overview,
   overviewJson,
@@ -42,11 +43,19 @@ export async function run(invocation: Invocation): Promise<number> {
 
   const progress = progressOn(process.stderr);
   const time = { clock: { ...systemClock, now: () => now }, timeZone };
-  const overviews = await withLedgers(invocation, profiles, time, (ledgers, failures) =>
-    gather({ ledgers, failures, spans, clock, withAllGroups: !!html, onProgress: progress.show }),
-  ).finally(progress.clear);
+  const read = (
+    wanted: Pick<Gathering, "spans" | "withAllGroups" | "isForPage">,
+  ): Promise<Overview[]> =>
+    withLedgers(invocation, profiles, time, (ledgers, failures) =>
+      gather({ ...wanted, ledgers, failures, clock, onProgress: progress.show }),
+    ).finally(progress.clear);
+  const overviews = await read({ spans, withAllGroups: !!html, isForPage: !!html });
   const first = spans.indexOf(asked);
-  const overview = overviews[first] as Overview;
+  // The page keeps only its tables' first lines, and JSON has all.
+  const isReadAgain = html && invocation.has("json");
+  const overview = (
+    isReadAgain ? (await read({ spans: [asked] }))[0] : overviews[first]
+  ) as Overview;
 
   if (html) {
     const page = pageHtml(overviews, first, names, clock);

@@ -39,25 +39,34 @@ def _env_file(home: Path) -> Json:
     return modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
 
 
-def _settings_in(home: Path, plugin: HostedPlugin) -> Json:
-    """It switches the context to that profile, so run it in a copy."""
+def store_in(home: Path, plugin: HostedPlugin) -> str | None:
+    """The store's URL in the profile at `home`, which need not be the plugin's."""
     # A store that is not from this profile's .env is from the environment, which all share.
     inherited = None if STORE_VARIABLE in _env_file(plugin.home) else plugin.store_url()
+    url: str | None = _env_file(home).get(STORE_VARIABLE, inherited)
+    return url
+
+
+def _settings_in(home: Path, plugin: HostedPlugin) -> Json:
+    """It switches the context to that profile, so run it in a copy."""
+    store = store_in(home, plugin)
     modules.load("hermes_constants").set_hermes_home_override(home)
-    return {
-        "settings": hermes.settings([*plugin.manifest["replaces"], plugin.name]),
-        "store": _env_file(home).get(STORE_VARIABLE, inherited),
-    }
+    names = [*plugin.manifest["replaces"], plugin.name]
+    return {"settings": hermes.settings(names), "store": store}
+
+
+def homes_beside(own: Path) -> dict[str, Path]:
+    """By name: the default profile and every named one."""
+    root = own.parent.parent if own.parent.name == "profiles" else own
+    named = (it for it in sorted(root.glob("profiles/[a-z0-9]*")) if it.is_dir())
+    return {"default": root} | {it.name: it for it in named if it.name != "default"}
 
 
 def describe_all(plugin: HostedPlugin) -> list[Json]:
-    """The default profile and every named one, with the plugin's settings in each."""
+    """Every profile, with the plugin's settings in each."""
     own = plugin.home
-    root = own.parent.parent if own.parent.name == "profiles" else own
-    named = (it for it in sorted(root.glob("profiles/[a-z0-9]*")) if it.is_dir())
-    homes = {"default": root} | {it.name: it for it in named if it.name != "default"}
     return [
         {"name": name, "home": str(home), "isOwn": home == own}
         | ({} if home == own else copy_context().run(_settings_in, home, plugin))
-        for name, home in homes.items()
+        for name, home in homes_beside(own).items()
     ]
