@@ -2,8 +2,8 @@
 import { cpus, totalmem } from "node:os";
 import { decisions, footprint, observers } from "./bridge.ts";
 import { build, closeHomes } from "./homes.ts";
-import { prices } from "./prices.ts";
 import { postgres } from "./postgres.ts";
+import { prices } from "./prices.ts";
 import { replay } from "./replay.ts";
 import { reports } from "./reports.ts";
 import { printHeader } from "./results.ts";
@@ -11,7 +11,18 @@ import { scaling } from "./scaling.ts";
 import { spend } from "./spend.ts";
 import { turn } from "./turn.ts";
 
-const PARTS = { observers, decisions, turn, reports, footprint, scaling, replay, spend, prices, postgres };
+const PARTS = {
+  observers,
+  decisions,
+  turn,
+  reports,
+  footprint,
+  scaling,
+  replay,
+  spend,
+  prices,
+  postgres,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));

@@ -8,6 +8,8 @@ import { run, succeeded } from "./support/process.ts";
 
 const ROWS = "plugin-data/usage-ledger/usage.jsonl";
 const SPOOL = "plugin-data/usage-ledger/spool";
+// A title is asked for at a time of Hermes' choosing, which may be as it stops.
+const config = { auxiliary: { title_generation: { enabled: false } } };
 
 describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
   "two homes of Hermes $version on one PostgreSQL",
@@ -18,8 +20,9 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
       home.write(".env", `HERMES_PLUGINS_STORE=${server.url}?instance=${instance}\n`);
     };
     // One has used files, and the other has the store from its start.
-    const laptop = useHermes(build, { plugins: ["usage-ledger"], start: false });
+    const laptop = useHermes(build, { plugins: ["usage-ledger"], config, start: false });
     const office = useHermes(build, {
+      config,
       prepare(hermes) {
         choose(hermes, "office");
         return addPlugins(hermes.home, ["usage-ledger"]);
@@ -35,10 +38,7 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
       model.when(text, `Done: ${text}`);
       await telegram.dm().ask(text, `Done: ${text}`);
     }
-    const served = ({ model }: Hermes) =>
-      model.requests.filter(
-        ({ kind, usage }) => usage && (kind === "turn" || build.has("post_auxiliary_call")),
-      ).length;
+    const served = ({ model }: Hermes) => model.requests.filter(({ usage }) => usage).length;
     const spooled = ({ home }: Hermes) =>
       existsSync(join(home.path, SPOOL)) ? readdirSync(join(home.path, SPOOL)) : [];
     const expectEachCallOnce = () =>

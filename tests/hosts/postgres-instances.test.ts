@@ -153,6 +153,11 @@ describe.skipIf(!hasPostgres)("three processes with read-only homes on one Postg
     await waitFor(() => sent.some((text) => text.includes("has stopped")), "the cap's message");
     expect(sent.filter((text) => text.includes("has stopped"))).toHaveLength(1);
     expect(sent.filter((text) => text === "The digest")).toHaveLength(1);
+
+    // The last known sums hold the cap while the server is away.
+    await server.stop();
+    await serve(instances, SESSIONS.slice(0, 24));
+    expect(model.requests).toHaveLength(served);
     expect(output).toMatch(/PostgreSQL at .* is away/);
     expect(output + sent.join()).not.toContain(server.password);
     expect(homes.flatMap((home) => readdirSync(home))).toEqual([]);

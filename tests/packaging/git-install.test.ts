@@ -103,6 +103,21 @@ it("exports a plugin that runs on its own", async () => {
   expect((await cli("run", "/stop-log", "--home", target.path)).stdout).toContain("Stopped turns");
 });
 
+it("installs PostgreSQL's driver only where it is asked for", async () => {
+  const hasDriver = (path: string) =>
+    readdirSync(path, { recursive: true, encoding: "utf8" }).some((each) =>
+      each.endsWith(join("node_modules", "pg")),
+    );
+  const home = folder();
+  await cli("add", "stop-ledger", "--yes", "--home", home.path);
+  expect([hasDriver(project.path), hasDriver(home.path)]).toEqual([false, false]);
+  await cli("store", "install", "--home", home.path);
+  expect(hasDriver(home.path)).toBe(true);
+  // Only the driver can find this fault, and it does so before it connects.
+  home.write(".env", "HERMES_PLUGINS_STORE=postgres://127.0.0.1/none?keep_days=0\n");
+  await expect(cli("run", "/stop-log", "--home", home.path)).rejects.toThrow("keep_days is not");
+});
+
 it("scaffolds a plugin that installs, passes its test and builds", async () => {
   await cli("new", "tool-guard", "--kind", "plugin");
   const made = join(project.path, "tool-guard");

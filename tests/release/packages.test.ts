@@ -49,6 +49,15 @@ describe.each(packages)("$name", ({ name, folder, manifest, plugin, host }) => {
   });
 });
 
+it("has no package that brings PostgreSQL's store or its driver with it", () => {
+  const bringing = packages.filter(({ manifest }) =>
+    Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).some((each) =>
+      ["pg", "@hermes/store-postgres"].includes(each),
+    ),
+  );
+  expect(bringing.map(({ name }) => name)).toEqual(["store-postgres"]);
+});
+
 describe.each(plugins)("the plugin $name", ({ name, folder, manifest, plugin }) => {
   const readme = textOf(join(folder, "README.md"));
 

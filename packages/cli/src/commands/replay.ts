@@ -9,14 +9,13 @@ import {
   type Host,
   type HostServices,
   type ManualClock,
-  OUTBOX_FILE,
   pluginDataDir,
 } from "@hermes/plugin-sdk/host";
-import { fileStore } from "@hermes/plugin-sdk/storage";
+import { fileStore, type Store } from "@hermes/plugin-sdk/storage";
 import { choosePlugins } from "../choose-plugins.ts";
 import { traced } from "../dev/trace.ts";
 import { homeTimeZone } from "../home-config.ts";
-import { choosesSharedStore } from "../home-store.ts";
+import { sharedStoreOf } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
 import { logLines } from "../log-lines.ts";
 import { mistypedFields, readRecording } from "../recording.ts";
@@ -24,13 +23,23 @@ import { counted, PROGRAM, print, printable, shellWord, tell } from "../terminal
 import { withTerminalHost } from "../terminal-host.ts";
 
 /** Prints what plugins send. A real outbox must not be emptied that way, so its plugin is refused. */
-function printingSend(home: string, plugins: readonly Plugin[]): HostServices["send"] {
-  const waiting = plugins.filter(({ name }) =>
-    existsSync(join(pluginDataDir(home, name), OUTBOX_FILE)),
-  );
+async function printingSend(
+  store: Store,
+  plugins: readonly Plugin[],
+): Promise<HostServices["send"]> {
+  const waiting = new Set<string>();
+  for (const { name } of plugins) {
+    // An outbox that cannot be read may hold messages too.
+    const text = await store
+      .forPlugin(name)
+      .document("outbox")
+      .read()
+      .catch(() => "");
+    if (text !== undefined) waiting.add(name);
+  }
   let count = 0;
   return async ({ to, text }, { plugin }) => {
-    if (waiting.some(({ name }) => name === plugin)) {
+    if (waiting.has(plugin)) {
       throw new PluginError("unavailable", "a replay sends nothing");
     }
     print(printable(`${plugin} would send to ${to.platform} ${to.chat_id ?? "home"}:\n${text}\n`));
@@ -64,12 +73,14 @@ function nextSteps(
   home: string,
   plugins: readonly Plugin[],
   now: number,
+  isShared: boolean,
 ): string[] {
   const named = invocation.all("plugin");
-  const program = process.env[STORE_VARIABLE] ? `${STORE_VARIABLE}= ${PROGRAM}` : PROGRAM;
+  const program =
+    process.env[STORE_VARIABLE] && !isShared ? `${STORE_VARIABLE}= ${PROGRAM}` : PROGRAM;
   return plugins.flatMap(({ name, commands = {} }, index) => {
     const where = `--plugin ${shellWord(named[index] ?? name)} --home ${shellWord(home)}`;
-    return existsSync(pluginDataDir(home, name))
+    return isShared || existsSync(pluginDataDir(home, name))
       ? Object.keys(commands).map(
           (command) => `  ${program} run /${command} ${where} --now ${Math.ceil(now)}`,
         )
@@ -89,6 +100,10 @@ export async function run(invocation: Invocation): Promise<number> {
   const home = invocation.has("home")
     ? invocation.home
     : mkdtempSync(join(tmpdir(), "hermes-replay-"));
+  // Only a home that was named may put made-up rows where other instances report from.
+  const shared = invocation.has("home") ? await sharedStoreOf(home) : undefined;
+  await shared?.check();
+  const store = shared ?? fileStore(home);
   const clock = createManualClock(records[0]?.at ?? 0);
   let failures = 0;
   const timeZone = await homeTimeZone(invocation.home);
@@ -98,9 +113,8 @@ export async function run(invocation: Invocation): Promise<number> {
   const stacks = new Set<string>();
   const host: Partial<Host> = {
     clock,
-    // Made-up rows must not reach a database that other instances report from.
-    store: fileStore(home),
-    services: { send: printingSend(home, plugins) },
+    store,
+    services: { send: await printingSend(store, plugins) },
     onProblem({ stack }) {
       failures++;
       if (!stack || showsEvents || stacks.has(stack)) return;
@@ -133,15 +147,14 @@ export async function run(invocation: Invocation): Promise<number> {
       ),
   );
   print(
-    `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${home}`,
+    `Replayed ${counted(count, "call")} through ${counted(plugins.length, "plugin")} into ${shared?.place ?? home}`,
   );
-  if (choosesSharedStore(home)) tell(`A replay writes to files, never to ${STORE_VARIABLE}.`);
   const isQuiet = invocation.has("quiet");
   if (count < records.length && !isQuiet)
     tell(`Skipped ${counted(records.length - count, "record")} of no known hook.`);
   for (const fault of isQuiet ? [] : mistypedFields(records))
     tell(`${fault}, and was then read as absent. Write such values without quotes.`);
-  const steps = nextSteps(invocation, home, plugins, clock.now());
+  const steps = nextSteps(invocation, home, plugins, clock.now(), !!shared);
   if (steps.length > 0 && !isQuiet) tell(["To see the result:", ...steps].join("\n"));
   if (failures > 0) tell(`Plugins failed ${counted(failures, "time")}.`);
   return failures > 0 ? 1 : 0;
