@@ -73,7 +73,10 @@ describe.each(buildsForSlowSuite())("seeing what happened, in Hermes $version", 
     await waitFor(() => endedTurns().length === 1, "the turn's end");
 
     const { text } = await chat.ask("/turn", /^Turn/);
-    expect(text).toMatch(/^Turn \w{7}, \w+ ago, took \S+ and cost \$0\.40, with 1 failure\./);
+    ownersTurn = text.slice(5, 12);
+    // Where side calls are not reported, a turn's cost is a lower bound.
+    const cost = build.has("post_auxiliary_call") ? "$0.40" : "$0.40+";
+    expect(text).toContain(`and cost ${cost}, with 1 failure.`);
     const lines = [...text.matchAll(/^ *[\d.]+s +([\d.]+)s {2}(.+)$/gm)];
     expect(lines.map(([, , step]) => step).filter((step) => !/^(model|side)/.test(step))).toEqual([
       "terminal",
@@ -85,7 +88,6 @@ describe.each(buildsForSlowSuite())("seeing what happened, in Hermes $version", 
     expect(text).toMatch(/^Time: .*tools [\d.]+s/m);
     expect(Math.max(...lines.map(([line]) => line.length))).toBeLessThanOrEqual(40);
 
-    ownersTurn = text.slice(5, 12);
     await chat.ask("/turn failed", new RegExp(`^${ownersTurn} .* read_file$`, "m"));
     await chat.ask("/tool-log", /^terminal +2 +0 .*^read_file +1 +1 /ms);
     expect(filesHolding(`${hermes.home.path}/plugin-data/tool-ledger`, MARKER)).toEqual([]);
