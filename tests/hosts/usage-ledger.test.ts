@@ -71,7 +71,7 @@ describe.each(builds)("usage-ledger on Hermes $version", (build) => {
     await allSent();
     await hermes.gateway.stop();
     expect((await hermes.run(["chat", "-Q", "-q", "Spend the rest"])).output).toContain("Spent.");
-    // Node outlives so short a run.
+    // Node can outlive so short a run.
     await waitFor(() => hermes.home.read("plugin-data/usage-ledger/outbox.json"), "the warning");
     await hermes.gateway.start();
     await chat.ask("Spend the rest", "Spent.");

@@ -17,13 +17,19 @@ const directChats = [
   { chat_id: "902", user_id: "2" },
 ];
 
-test("finds an owner's chat, but grants nothing, by the gateway's record once Hermes has gone", async () => {
+test("finds an owner's chat by the gateway's record where no gateway runs, but grants nothing by it", async () => {
   const access = { admins: ["1"], home: null, allowed: [], isOpen: false, directChats: [] };
+  const recorded = () => [{ platform: "telegram", ...access }];
+  const terminal = async () => ({ servesChats: false, platforms: [] });
   const gone = () => Promise.reject(new Error("Hermes has stopped"));
-  const owners = hermesOwners(gone, () => [{ platform: "telegram", ...access }]);
-  expect(await owners.chats()).toEqual([{ platform: "telegram", chat_id: "1" }]);
-  await expect(owners.includes({ platform: "telegram", user_id: "1" })).rejects.toThrow("stopped");
-  await expect(hermesOwners(gone).chats()).rejects.toThrow("stopped");
+  for (const read of [terminal, gone]) {
+    const chats = await hermesOwners(read, recorded).chats();
+    expect(chats).toEqual([{ platform: "telegram", chat_id: "1" }]);
+    expect(await hermesOwners(read).chats()).toEqual([]);
+  }
+  const admin = { platform: "telegram", user_id: "1" };
+  expect(await hermesOwners(terminal, recorded).includes(admin)).toBe(false);
+  await expect(hermesOwners(gone, recorded).includes(admin)).rejects.toThrow("stopped");
 });
 
 describe("who is an owner", () => {

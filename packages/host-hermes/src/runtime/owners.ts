@@ -79,12 +79,12 @@ function chatOf(access: PlatformAccess, user: string): Address[] {
 }
 
 /**
- * Hermes' owners. `read` is asked each time, so that `/sethome` or an edit counts at once. Node
- * outlives a short run of Hermes, and then finds their chats in what the gateway `recorded`.
+ * Hermes' owners. `read` is asked each time, so that `/sethome` or an edit counts at once. Only a
+ * running gateway knows the platforms, so elsewhere their chats come from what it last `recorded`.
  */
 export function hermesOwners(
   read: () => Promise<Access>,
-  recorded?: () => PlatformAccess[] | null | undefined,
+  recorded: () => PlatformAccess[] = () => [],
 ): NonNullable<Host["owners"]> {
   return {
     advice: ADVICE,
@@ -103,11 +103,9 @@ export function hermesOwners(
     },
 
     async chats() {
-      const { platforms } = await read().catch((error) => {
-        const platforms = recorded?.();
-        if (!platforms) throw error;
-        return { platforms };
-      });
+      // Node outlives a short run of Hermes, which can then no longer be asked.
+      const live = await read().catch(() => undefined);
+      const platforms = live?.platforms.length ? live.platforms : recorded();
       const attended = platforms.filter((it) => !UNATTENDED.includes(it.platform));
       const chats = attended.flatMap((access) =>
         ownersOf(access)

@@ -86,7 +86,7 @@ export class Server {
       owners: hermesOwners(
         () =>
           pipe.request("access", {}, { plugin: plugins[0]?.name ?? "", origin: {}, scope: null }),
-        () => readBridgeStatus(home).find(({ role }) => role === "gateway")?.access,
+        () => readBridgeStatus(home).find(({ role }) => role === "gateway")?.access ?? [],
       ),
       log,
       enter: runAs,
