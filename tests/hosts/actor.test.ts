@@ -1,16 +1,15 @@
 // docs/examples/actor, added from a folder outside the repository, beside a plugin that bears witness.
 import { createHmac } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { Home } from "./support/home.ts";
 import {
-  addPlugins,
+  addFromSource,
   builds,
   buildsForSlowSuite,
   callTool,
   freePort,
-  type Hermes,
   needs,
   repository,
   run,
@@ -59,23 +58,6 @@ export default definePlugin({
 const BLOCKED = "This turn has used up its model calls.";
 const WEBHOOK_SECRET = "0123456789abcdef".repeat(2);
 const MODES = ["chat_completions", "anthropic_messages", "codex_responses", "bedrock_converse"];
-
-async function addFromSource(
-  { scratch }: Hermes,
-  home: Home,
-  sources: Record<string, string>,
-): Promise<void> {
-  const folders = Object.entries(sources).map(([name, source]) => {
-    const folder = join(scratch.root, name);
-    const peerDependencies = { "@hermes/plugin-sdk": "*" };
-    const details = { name, version: "1.0.0", type: "module", main: "index.js", peerDependencies };
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "package.json"), JSON.stringify(details));
-    writeFileSync(join(folder, "index.js"), source);
-    return folder;
-  });
-  await addPlugins(home, folders);
-}
 
 const actorSettings = (settings: object) => ({ plugins: { entries: { actor: { settings } } } });
 

@@ -1,17 +1,29 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { buildsForSlowSuite, callTool, useHermes, users, waitFor } from "./support/index.ts";
+import {
+  addFromSource,
+  buildsForSlowSuite,
+  callTool,
+  useHermes,
+  users,
+  waitFor,
+} from "./support/index.ts";
 
 const ROWS = "plugin-data/usage-ledger/usage.jsonl";
+const ASKER = `import { definePlugin } from "@hermes/plugin-sdk";
+const run = (input, ctx) => ctx.model.text({ instructions: "Answer", input });
+const commands = { asker: { description: "Asks the model", run } };
+export default definePlugin({ name: "asker", description: "Asks", needs: ["model"], commands });`;
 
 describe.each(buildsForSlowSuite())("the whole bill on Hermes $version", (build) => {
   const hermes = useHermes(build, {
     plugins: ["usage-ledger"],
     // The first gateway runs without the plugin, and writes the history.
-    prepare({ home, model }) {
+    async prepare({ home, model }) {
+      await addFromSource(hermes, home, { asker: ASKER });
       model.pricing = { prompt: "0.000002", completion: "0.00001" };
-      home.configure({ plugins: { enabled: [] }, agent: { max_turns: 3 } });
+      home.configure({ plugins: { enabled: ["asker"] }, agent: { max_turns: 3 } });
     },
   });
   const reportsSideCalls = build.has("post_auxiliary_call");
@@ -66,7 +78,17 @@ describe.each(buildsForSlowSuite())("the whole bill on Hermes $version", (build)
     expect(row?.undercount).toBe(
       reportsSideCalls ? undefined : "background reviews or plugins' own calls",
     );
-    expect((await spend()).total.unpriced).toBe(0);
+    expect((await spend("providers")).rows).toMatchObject([{ provider: "custom", unpriced: 0 }]);
+  });
+
+  it("names a plugin's own call by its plugin, or says that such calls are left out", async () => {
+    hermes.model.when("Aside", { text: "Answered.", usage: { completionTokens: 11 } });
+    await hermes.telegram.dm().ask("/asker Aside", "Answered.");
+    if (reportsSideCalls) await rowWith(({ plugin }) => plugin === "asker");
+    const { rows, footer } = await spend("tasks");
+    const own = rows.find(({ task }: { task: string }) => task === "asker");
+    expect(own?.output).toBe(reportsSideCalls ? 11 : undefined);
+    expect(/partial: .*plugins' own calls/.test(footer.join())).toBe(!reportsSideCalls);
   });
 
   it("marks the total as partial after the iteration limit", async () => {

@@ -14,6 +14,11 @@ function homeWith(files: Record<string, unknown>): string {
   return home;
 }
 
+function writeBooks(home: string, sql: string): void {
+  const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+  execFileSync("python3", ["-c", script, join(home, "state.db"), sql]);
+}
+
 it("reads each of Hermes' price caches, and leaves out what has no price", () => {
   const pricing = (prompt: string) => ({ pricing: { prompt, completion: "0.5" } });
   const home = homeWith({
@@ -47,8 +52,7 @@ it("reads a state.db without the per-model table, and gives a subagent to its jo
   const sql = `CREATE TABLE sessions (id, source, parent_session_id, started_at, input_tokens);
     INSERT INTO sessions VALUES ('cron_a_1_20260101_080000', 'cron', NULL, 5, 0),
       ('child', 'subagent', 'cron_a_1_20260101_080000', 6, 70);`;
-  const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
-  execFileSync("python3", ["-c", script, join(home, "state.db"), sql]);
+  writeBooks(home, sql);
   expect(await openHermesUsage(home).history?.()).toMatchObject([
     {
       session_id: "child",
@@ -57,6 +61,23 @@ it("reads a state.db without the per-model table, and gives a subagent to its jo
       starter: { job_id: "a_1", job_name: "Digest" },
     },
   ]);
+});
+
+it("gives a side call its session's provider only where it went the same way", async () => {
+  const home = homeWith({});
+  writeBooks(
+    home,
+    `CREATE TABLE sessions (id, model, billing_provider, billing_base_url);
+    INSERT INTO sessions VALUES ('s', 'big', 'ollama', 'http://box:11434/v1');
+    CREATE TABLE session_model_usage
+      (session_id, model, billing_provider, billing_base_url, task DEFAULT 'vision', input_tokens DEFAULT 1);
+    INSERT INTO session_model_usage (session_id, model, billing_provider, billing_base_url) VALUES
+      ('s', 'small', 'auto', 'http://box:11434/v1/'), ('s', 'big', '', ''),
+      ('s', 'big', 'auto', 'https://router.example/v1'), ('s', 'small', '', ''),
+      ('s', 'big', 'vllm', 'http://box:11434/v1'), ('pruned', 'big', 'auto', '');`,
+  );
+  const providers = (await openHermesUsage(home).history?.())?.map(({ provider }) => provider);
+  expect(providers).toEqual(["ollama", "ollama", "auto", "", "vllm", "auto"]);
 });
 
 it("has no history without a state.db, and names a damaged one", async () => {

@@ -38,12 +38,14 @@ const withoutSkills = (row: Row): string =>
 
 const TERMINALS = ["cli", "tui", "oneshot"];
 
+const terminalOf = (row: Row): string =>
+  TERMINALS.includes(row.root_platform || row.platform) ? "(terminal)" : "";
+
 /** What stands for a person or a chat in a call that has none. */
 function unattended(row: Row): string {
   if (row.job) return "(jobs)";
   if (row.plugin) return `(${row.plugin})`;
-  const platform = row.root_platform || row.platform;
-  return otherwise(row, TERMINALS.includes(platform) ? "(terminal)" : "(other)");
+  return otherwise(row, terminalOf(row) || "(other)");
 }
 
 /** The job or person behind a call, by name. */
@@ -59,10 +61,10 @@ export const WHOSE_GROUPS = {
     shared: true,
   },
   sessions: {
-    by: sessionOf,
+    by: (row) => sessionOf(row) || (row.plugin && `(${row.plugin})`),
     name: (row, session) => {
-      const name = row.job_name || row.chat_name || row.user_name;
-      return name && session && `${name} ${session.slice(0, 4)}`;
+      const name = row.job_name || row.chat_name || row.user_name || terminalOf(row);
+      return name && sessionOf(row) && `${name} ${session.slice(0, 4)}`;
     },
   },
 } satisfies Record<string, Grouping<Row>>;

@@ -196,7 +196,8 @@ it("gives imported usage to its terminal and its starter's session, and to no sk
   const child = past({ starter, platform: "subagent", session_id: "child", root_session_id: "s1" });
   const host = scene([past({ starter, platform: "cli" }), child]).open();
   expect((await spend(host, "all users")).rows).toMatchObject([{ user: "(terminal)", calls: 6 }]);
-  expect((await spend(host, "all sessions")).rows).toMatchObject([{ calls: 6 }]);
+  const session = expect.stringMatching(/^\(terminal\) \w{4}$/);
+  expect((await spend(host, "all sessions")).rows).toMatchObject([{ session, calls: 6 }]);
   expect((await spend(host, "all skills")).rows).toMatchObject([{ skill: "unknown", calls: 6 }]);
 });
 
@@ -228,6 +229,16 @@ it("keeps copying side calls from a host that only books them, but none that wer
   expect((await spend(host, "all")).rows).toEqual([]);
   book("vision", 1);
   expect(await totalOf(host)).toMatchObject({ calls: 1, input: 10 });
+});
+
+it("copies side calls in a home that had no books at its first start", async () => {
+  let books: PastUsage[] | undefined;
+  const services = { usage: { history: async () => books } };
+  const host = scene([]).open({ hooks: ["post_api_request"], services });
+  await host.emit("post_api_request", call());
+  books = [past({ task: "vision", is_main_loop: false, first_at: NOW + 1, last_at: NOW + 1 })];
+  await host.advance(120);
+  expect(await totalOf(host)).toMatchObject({ calls: 4, input: 4000 });
 });
 
 it("refuses an unknown command", async () => {

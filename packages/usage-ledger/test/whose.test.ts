@@ -54,7 +54,8 @@ it("says whose spending it is, and every grouping adds up", async () => {
   const skills = { unknown: 32, "(no skill)": 17, recipes: 11, shopping: 3 };
   expect(await costs(host, "skills")).toEqual(skills);
   expect(Object.entries(await costs(host, "sessions"))).toEqual([
-    ["unknown", 48],
+    ["unknown", 32],
+    ["(thumbs-fix)", 16],
     [expect.stringMatching(/^Digest \w{4}$/), 8],
     [expect.stringMatching(/^Kitchen \w{4}$/), 6],
     [expect.stringMatching(/^Owner \w{4}$/), 1],

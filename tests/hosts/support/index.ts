@@ -4,4 +4,5 @@ export { Hermes, useHermes } from "./hermes.ts";
 export { addPlugins } from "./home.ts";
 export { isRunning, repository, run, succeeded } from "./process.ts";
 export { buildsForSlowSuite, pluginsToCheck } from "./quick.ts";
+export { addFromSource } from "./sources.ts";
 export { withClassicCli, withTui } from "./terminal.ts";

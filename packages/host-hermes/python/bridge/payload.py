@@ -64,8 +64,6 @@ def _deriver(name: str) -> Callable[[Getter], object] | None:
         return partial(_length_of, name.removesuffix("_chars"))
     if name == "first_message_lines":
         return _first_message_lines
-    if name == "aux_task":
-        return lambda _: callers.calling_plugin()
     derivers: dict[str, Callable[[Getter], object]] = {
         "file_bytes": _file_bytes,
         "command": _command,
@@ -103,8 +101,11 @@ def picker(paths: Iterable[str]) -> Picker:
             if value is not None and not isinstance(value, _SCALARS):
                 picked[name] = pick_below(value)
         for name, derive in derived:
-            if picked[name] is None or (name == "aux_task" and not picked[name]):
+            if picked[name] is None:
                 picked[name] = derive(get)
+        # Hermes has no task for a plugin's own model call.
+        if picked.get("aux_task") in ("", "unknown"):
+            picked["aux_task"] = callers.calling_plugin() or picked["aux_task"]
         return picked
 
     return pick

@@ -89,16 +89,30 @@ def _starter(session: Record, sessions: dict[str, Record], job_names: dict[str, 
     return {key: str(value) for key, value in facts.items() if value}
 
 
+def _host_of(usage: Record) -> list[str]:
+    return str(usage["billing_base_url"] or "").split("/")[2:3]
+
+
+def _route_of(usage: Record, session: Record) -> Record:
+    """A side call that went the main model's way is booked to the provider `auto`, or to none."""
+    host = _host_of(usage)
+    is_same = host == _host_of(session) if host else usage["model"] == session["model"]
+    if usage["billing_provider"] not in (None, "", "auto") or not is_same:
+        return usage
+    return session if session["billing_provider"] else usage
+
+
 def _described(usage: Record, session: Record) -> Record:
     task = usage.get("task") or ""
     first_at = _number(usage.get("first_seen")) or _number(session["started_at"])
+    route = _route_of(usage, session)
     described = {
         "session_id": str(session["id"]),
         "platform": session["source"] or "",
         "task": task,
         "is_main_loop": task in _MAIN_LOOP_TASKS,
-        "provider": usage["billing_provider"] or "",
-        "base_url": usage["billing_base_url"] or "",
+        "provider": route["billing_provider"] or "",
+        "base_url": route["billing_base_url"] or "",
         "model": usage["model"] or "",
         "first_at": first_at,
         "last_at": _number(usage.get("last_seen")) or _number(session["ended_at"]) or first_at,
@@ -127,7 +141,7 @@ def past_usage(file: Path) -> Iterator[Record]:
     for usage in by_model + whole:
         if any(_number(usage[name]) for name in _TOKENS):
             key = usage["session_id"]
-            session = sessions.get(key) or dict.fromkeys(_SESSION) | {"id": key}
+            session = sessions.get(key) or dict.fromkeys(_SESSION + _USAGE) | {"id": key}
             starter = _starter(session, sessions, job_names)
             yield _described(usage, session) | _root_of(session, sessions) | {"starter": starter}
 

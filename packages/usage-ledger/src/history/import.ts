@@ -110,7 +110,7 @@ export async function markDone(ctx: UsageContext, progress: Progress): Promise<v
   ctx.notice(NOTICE, undefined);
 }
 
-async function importUnlessDone(ctx: UsageContext, earlier?: Snapshot): Promise<void> {
+export async function importUnlessDone(ctx: UsageContext, earlier?: Snapshot): Promise<void> {
   try {
     if (await isDone(ctx)) return;
     // `store copy in` may yet bring those rows, and their calls would then count twice.

@@ -2,7 +2,7 @@ import { errorMessage, perLoad } from "@hermes/plugin-sdk";
 import type { UsageContext } from "../budget-state.ts";
 import { ledger } from "../ledger.ts";
 import { record } from "../record.ts";
-import { callOf, takeSnapshot } from "./import.ts";
+import { callOf, importUnlessDone, takeSnapshot } from "./import.ts";
 import { alone, readProgress, saveProgress } from "./progress.ts";
 import { SLACK_SECONDS, Unrecorded } from "./unrecorded.ts";
 
@@ -37,6 +37,8 @@ async function addBookedSince(ctx: UsageContext): Promise<void> {
 /** Copies new side calls from the books of a host that does not report them. It never rejects. */
 export async function catchUpOnSideCalls(ctx: UsageContext): Promise<void> {
   if (!onlyBooksThem(ctx)) return;
+  // A new home has no books at its first start.
+  await importUnlessDone(ctx);
   try {
     if (await readProgress(ctx)) await alone(ctx, () => addBookedSince(ctx));
     ctx.notice(NOTICE, undefined);
