@@ -23,7 +23,9 @@ function saysTheSame(line: string, labelled: string, old: string, each: Case): b
   const { says, drops, complaint } = each;
   const lost = wordsBeyond(old, line).filter((word) => wordsOf(labelled).includes(word));
   const forbids = FORBIDS.test(wordsBeyond(line, drops ? "" : old).join(" ")) || /n't/.test(line);
+  const inventsFigure = !drops && wordsBeyond(line, old).some((word) => /\d/.test(word));
   return (
+    !inventsFigure &&
     says.every((pattern) => pattern.test(line)) &&
     !FIRST_PERSON.test(line) &&
     forbids === FORBIDS.test(labelled) &&

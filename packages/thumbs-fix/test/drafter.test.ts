@@ -28,6 +28,21 @@ describe("a good answer costs one call", () => {
     ["in other words", "We go by ISO 8601 here", { edits: [MONDAY] }],
     ["in another language", "Неделя начинается с понедельника", { edits: [MONDAY] }],
     [
+      "that only its why ties to the complaint",
+      "We go by ISO 8601 here",
+      { why: "ISO weeks begin on Monday.", edits: [MONDAY] },
+    ],
+    [
+      "whose why is a translation",
+      "Неделя начинается с понедельника",
+      { why: "Weeks begin on Monday.", edits: [MONDAY] },
+    ],
+    [
+      "that says one thing in two places",
+      "Nothing on days off",
+      { edits: ["clock.", "errands."].map((end) => edit(end, `${end} Skip this on days off.`)) },
+    ],
+    [
       "that deletes",
       "Drop the closing line",
       {
@@ -102,6 +117,8 @@ describe("a poor first draft", () => {
     ["not-found", { edits: [edit("on Saturday", "on Monday")] }],
     ["pasted", { edits: [edit("Sunday.", `Sunday. ${WEEK}`)] }],
     ["unrelated", { edits: [CLOCK] }],
+    ["unrelated", { why: WEEK, edits: [CLOCK] }],
+    ["unrelated", { why: "The 24-hour clock is clearer.", edits: [CLOCK] }],
     ["unrelated", { edits: [edit("Put appointments before errands.", "Begin on Monday.")] }],
   ])("that is %s gives way to one corrected line", async (reason, answer) => {
     expect((await draft(WEEK, [answer])).reason).toBe(reason);
@@ -164,10 +181,25 @@ describe("a poor first draft", () => {
   });
 
   it.each([
-    ["Never use emoji with me", "Never use emoji."],
-    ["Oops, my thumb slipped", "None"],
-  ])("is not blamed on the skill when the complaint is %j", async (complaint, rule) => {
-    expect((await draft(complaint, ["?", rule])).kind).toBe("not-at-fault");
+    ["Never use emoji with me", "Never use emoji.", "Never use emoji with me"],
+    ["You took ages to answer", "Answer promptly.", "Answer promptly."],
+    ["Oops, my thumb slipped", "None", undefined],
+  ])("is not blamed on the skill when the complaint is %j", async (complaint, rule, offered) => {
+    const { kind, preference } = await draft(complaint, [{ why: complaint, edits: [CLOCK] }, rule]);
+    expect([kind, preference]).toEqual(["not-at-fault", offered]);
+  });
+
+  it("is discarded if it puts the complaint on several lines", async () => {
+    const complaint = "Always keep lunch free.";
+    const edits = ["clock.", "errands."].map((end) => edit(end, `${end} ${complaint}`));
+    expect((await draft(complaint, [{ edits }])).reason).toBe("pasted");
+  });
+
+  it("gets its new rule under the heading that it is about", async () => {
+    const content = `${PLAN}\n## Printing\n\n- Use A4.\n\n## Pitfalls\n\n- Printers jam.\n`;
+    const answers = ["?", "Printers jam.", "Print on both sides."];
+    const { after } = await draft("Printing wastes paper", answers, { content });
+    expect(after).toBe(content.replace("A4.", "A4.\n- Print on both sides."));
   });
 
   it.each(["Sure, here you go!", '{"edits": "week"}'])(

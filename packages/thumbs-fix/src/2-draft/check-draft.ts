@@ -15,8 +15,13 @@ const SKILL_KEYS = ["skill", "skill_name", "name"];
 const HIDDEN = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029]|[\u{e0100}-\u{e01ef}]/gu;
 
 // Loose, so that a draft that names some other file is noticed rather than misapplied.
+// Both keys are optional because a server that enforces a schema puts required keys first.
 export const draftSchema = z.looseObject({
-  edits: z.array(z.looseObject({ old_string: z.string(), new_string: z.string() })).max(MOST_EDITS),
+  why: z.string().nullish(),
+  edits: z
+    .array(z.looseObject({ old_string: z.string(), new_string: z.string() }))
+    .max(MOST_EDITS)
+    .optional(),
 });
 
 export const DISCARDS = {
@@ -119,7 +124,7 @@ export function checkDraft(
 ): Checked {
   const files: SkillFile[] = [{ content: skill.content }, ...linked];
   const distinct = new Map<string, FileEdit>();
-  for (const given of answer.edits) {
+  for (const given of answer.edits ?? []) {
     const old_string = plainText(given.old_string);
     const new_string = plainText(given.new_string);
     if (old_string === new_string) continue;

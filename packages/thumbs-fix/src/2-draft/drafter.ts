@@ -1,5 +1,4 @@
-import { isPluginError, type Model, PluginError, type Skill } from "@hermes/plugin-sdk";
-import type { Exchange } from "../repair/in-memory.ts";
+import { isPluginError, type Model, PluginError } from "@hermes/plugin-sdk";
 import type { Ctx } from "../settings.ts";
 import {
   type Answer,
@@ -13,19 +12,8 @@ import {
 } from "./check-draft.ts";
 import { type Ask, draftLineByLine } from "./line-by-line.ts";
 import { preferenceIn } from "./preference.ts";
-import { draftRequest } from "./prompts.ts";
+import { type Complaint, draftRequest } from "./prompts.ts";
 import { faultIn } from "./review.ts";
-
-export interface Complaint {
-  complaint: string;
-  skill: Skill;
-  /** The skill's other text files that the turn opened. No edit is for any file but these. */
-  linked?: readonly Required<SkillFile>[] | undefined;
-  /** The turn's request and reply, if the model may see them. */
-  exchange?: Exchange | undefined;
-  /** What was wrong with the last draft. */
-  discarded?: string | undefined;
-}
 
 export type Draft =
   | { kind: "edits"; edits: FileEdit[]; files: ChangedFile[] }
@@ -45,7 +33,7 @@ const filesOf = ({ skill, linked = [] }: Complaint): SkillFile[] => [
 function checked(answer: Answer, given: Complaint): Draft {
   const result = checkDraft(answer, given.skill, given.linked);
   if ("discard" in result) return discarded(result.discard);
-  const fault = faultIn(result.files, filesOf(given), given.complaint);
+  const fault = faultIn(result.files, filesOf(given), given.complaint, answer.why ?? "");
   return fault ? discarded(fault) : { kind: "edits", ...result };
 }
 
@@ -56,6 +44,7 @@ async function draftWhole(model: Model, given: Complaint, timeoutSeconds: number
       schema: draftSchema,
       timeoutSeconds,
     });
+    if (!answer.edits) return discarded("unusable");
     if (answer.edits.some((edit) => edit.old_string + edit.new_string !== ""))
       return checked(answer, given);
     return { kind: "not-at-fault", preference: preferenceIn(given.complaint, answer.preference) };
@@ -77,7 +66,7 @@ async function draftAgain(
   }
   const ask: Ask = (request) => model.text({ ...request, timeoutSeconds: secondsLeft() });
   const edit = await draftLineByLine(ask, filesOf(given), given.complaint);
-  if (edit === "not-at-fault") return { kind: edit, preference: preferenceIn(given.complaint) };
+  if (edit && "preference" in edit) return { kind: "not-at-fault", ...edit };
   const draft = edit && checked({ edits: [edit] }, given);
   return draft?.kind === "edits" ? draft : discarded(reason);
 }

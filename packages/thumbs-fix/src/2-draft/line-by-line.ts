@@ -63,12 +63,12 @@ function isRule(rule: string, complaint: string): boolean {
   );
 }
 
-/** Gives one edit, "not-at-fault", or nothing if the model's words cannot be used. */
+/** Gives one edit, a wish that no line is about, or nothing if the model's words cannot be used. */
 export async function draftLineByLine(
   ask: Ask,
   files: readonly SkillFile[],
   complaint: string,
-): Promise<FileEdit | "not-at-fault" | undefined> {
+): Promise<FileEdit | { preference: string | undefined } | undefined> {
   const lines = linesOf(files).filter(({ text }) => text.length <= LONGEST_LINE);
   const correct = async (line: Line, wish: string): Promise<FileEdit | undefined> => {
     const text = firstLine(await ask(lineRequest(withoutMark(line.text), wish)));
@@ -83,16 +83,19 @@ export async function draftLineByLine(
 
   // The rule is in English and in plainer words, so it may point to a line that the complaint missed.
   const rule = firstLine(await ask(ruleRequest(complaint)));
-  if (/^none\W*$/i.test(rule)) return "not-at-fault";
+  const preference = preferenceIn(complaint);
+  if (/^none\W*$/i.test(rule)) return { preference };
   const [near] = likeliest(lines, termsOf(`${complaint}\n${rule}`));
-  if (!near && preferenceIn(complaint)) return "not-at-fault";
+  if (!near && preference) return { preference };
   if (!isRule(rule, complaint)) return undefined;
-  if (!near) return "not-at-fault";
+  if (!near) return { preference: preferenceIn(complaint, rule) };
   // Beside a line with another figure, or one that it is mostly about, a rule would contradict it.
   const ruled = termsOf(rule);
   const isRival =
     (numbersIn(ruled).length > 0 && numbersIn(near.terms).length > 0) ||
     shared(near.terms, ruled).size >= RIVAL_TERMS;
   const again = isRival || near !== suspect ? await correct(near, rule) : undefined;
-  return again ?? (isRival ? undefined : adding(near, rule));
+  if (again || isRival) return again;
+  const underHeading = lines.find(({ context, isCode }) => !isCode && meet(context, ruled));
+  return adding(underHeading ?? near, rule);
 }

@@ -1,6 +1,18 @@
-import type { ModelRequest } from "@hermes/plugin-sdk";
+import type { ModelRequest, Skill } from "@hermes/plugin-sdk";
 import { plainText } from "../4-write/edits.ts";
-import type { Complaint } from "./drafter.ts";
+import type { Exchange } from "../repair/in-memory.ts";
+import type { SkillFile } from "./check-draft.ts";
+
+export interface Complaint {
+  complaint: string;
+  skill: Skill;
+  /** The skill's other text files that the turn opened. No edit is for any file but these. */
+  linked?: readonly Required<SkillFile>[] | undefined;
+  /** The turn's request and reply, if the model may see them. */
+  exchange?: Exchange | undefined;
+  /** What was wrong with the last draft. */
+  discarded?: string | undefined;
+}
 
 const DRAFT_TOKENS = 2400;
 
@@ -16,13 +28,13 @@ export function sections(named: Record<string, string | undefined>): string {
   return given.map(([name, text]) => `${name}:\n${fence}\n${text}\n${fence}`).join("\n");
 }
 
-const DRAFT_INSTRUCTIONS = `An assistant followed a skill, and its user complained. Make the smallest change to the skill that does what the complaint asks.
+const DRAFT_INSTRUCTIONS = `An assistant followed a skill, and its user complained. Make the smallest change to the skill that does what the complaint asks. As "why", link the two in one English sentence.
 Copy each old_string exactly from the skill, with enough text to occur only once. Keep the header's name and any placeholders. For a file other than SKILL.md, add "file_path" to the edit.
 If the skill is not at fault, give no edits. If the complaint is then a lasting wish about all replies, give it as "preference".
 ${SECTIONS_RULE}
 
 Answer with JSON only. For the complaint "We are Support now":
-{"edits": [{"old_string": "Sign as Sales.", "new_string": "Sign as Support."}]}`;
+{"why": "They are Support, not Sales.", "edits": [{"old_string": "Sign as Sales.", "new_string": "Sign as Support."}]}`;
 
 export function draftRequest({
   skill,

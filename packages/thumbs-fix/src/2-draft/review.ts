@@ -3,7 +3,16 @@
 import { occurrences, plainText } from "../4-write/edits.ts";
 import type { ChangedFile, Discard, SkillFile } from "./check-draft.ts";
 import { linesOf } from "./lines.ts";
-import { meet, shared, type Terms, termsOf, without, withoutMark, wordsOf } from "./terms.ts";
+import {
+  isEnglish,
+  meet,
+  shared,
+  type Terms,
+  termsOf,
+  without,
+  withoutMark,
+  wordsOf,
+} from "./terms.ts";
 
 const PASTED_WORDS = 4;
 /** Fewer terms than this may be chance. */
@@ -35,20 +44,29 @@ function changeIn(files: readonly ChangedFile[]): { gone: string; written: strin
   return { gone: beyond(was, new Set(is)), written: beyond(is, new Set(was)) };
 }
 
-/** `files` are all that the model saw. */
+/** `files` are all that the model saw, and `why` is its own account of the draft, if it gave one. */
 export function faultIn(
   changed: readonly ChangedFile[],
   files: readonly SkillFile[],
   complaint: string,
+  why: string,
 ): Discard | undefined {
   const { gone, written } = changeIn(changed);
   if (isPasted(written, complaint, gone)) return "pasted";
   const [before, after, wanted] = [termsOf(gone), termsOf(written), termsOf(complaint)];
+  if (meet(before, wanted)) return undefined;
+  const isAskedFor = meet(after, wanted);
+  if (why && !isAskedFor) {
+    const account = termsOf(why);
+    const followsComplaint = meet(account, wanted) || wanted.size === 0 || !isEnglish(complaint);
+    return followsComplaint && (meet(account, before) || meet(account, after))
+      ? undefined
+      : "unrelated";
+  }
   // It changes lines that the complaint does not mention, and leaves one that it plainly does.
   const isMisplaced =
     before.size > 0 &&
-    !meet(before, wanted) &&
     linesOf(files).some(({ terms }) => shared(terms, wanted).size >= TELLING_TERMS);
   const overwrites = without(before, after).size * 2 > before.size;
-  return isMisplaced && (overwrites || !meet(after, wanted)) ? "unrelated" : undefined;
+  return isMisplaced && (overwrites || !isAskedFor) ? "unrelated" : undefined;
 }
