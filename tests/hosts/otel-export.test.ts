@@ -3,12 +3,15 @@ import { join } from "node:path";
 import errorLedger from "@hermes/error-ledger";
 import { createHost } from "@hermes/host-ai-sdk";
 import otelExport from "@hermes/otel-export";
+import type { Store } from "@hermes/plugin-sdk/storage";
+import { postgresStore } from "@hermes/store-postgres";
 import streamSpeed from "@hermes/stream-speed";
 import usageLedger from "@hermes/usage-ledger";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startWorld } from "../../packages/host-ai-sdk/test/support.ts";
 import { freePort, mockCollector, scrape } from "../../packages/otel-export/test/support.ts";
 import { buildsForSlowSuite, repository, run, useHermes, users, waitFor } from "./support/index.ts";
+import { emptyStore, hasPostgres, usePostgres } from "./support/postgres.ts";
 import { hasPrometheus, startPrometheus } from "./support/prometheus.ts";
 
 const SKIPPED = "SKIPPED: prometheus and promtool are not on PATH";
@@ -22,11 +25,12 @@ const prices = [{ model: "mock-model", input: 3, output: 15_000, cache_read: 1 }
 const usage = { promptTokens: 5000, cachedTokens: 3000, completionTokens: 200 };
 
 /** A program on the AI SDK, with a home of its own. */
-async function startApp() {
+async function startApp(store?: Store) {
   const [world, port] = await Promise.all([startWorld(), freePort()]);
   const host = createHost({
     plugins: [usageLedger, errorLedger, streamSpeed, otelExport],
     home: world.home,
+    store,
     secrets: {},
     settings: { "usage-ledger": { prices }, "otel-export": { prometheus_port: port } },
     log() {},
@@ -69,11 +73,12 @@ describe.each(cases)("otel-export on Hermes $build.version", ({ build, port }) =
     context.skip(!hasPrometheus, SKIPPED);
     const app = await startApp();
     const prometheus = await startPrometheus(await freePort(), [port, app.port], rules);
-    // Rates need a counter that rises between two scrapes.
+    // Rates need a rise between two scrapes. increase() overstates that of a young series.
+    const rise = "sum(hermes_model_errors_total - min_over_time(hermes_model_errors_total[15m]))";
     await vi.waitFor(async () => {
       await app.ask("Work");
       await expect(app.ask("Fail")).rejects.toThrow();
-      expect(await prometheus.value("model:hermes_model_errors:increase15m")).toBeGreaterThan(5);
+      expect(await prometheus.value(rise)).toBeGreaterThan(5);
     }, PATIENT);
 
     const reports = [
@@ -101,7 +106,9 @@ describe.each(cases)("otel-export on Hermes $build.version", ({ build, port }) =
 
     for (const { expr } of dashboard.panels.flatMap(({ targets }) => targets)) {
       const query = expr.replaceAll("$job", ".*").replace(/\$__(?:range|rate_interval)/g, "5m");
-      expect(await prometheus.value(query), query).toBeGreaterThanOrEqual(0);
+      await vi.waitFor(async () => {
+        expect(await prometheus.value(query), query).toBeGreaterThanOrEqual(0);
+      }, PATIENT);
     }
     await vi.waitFor(async () => {
       const [group] = (await prometheus.api("rules")).groups;
@@ -126,6 +133,31 @@ describe.each(cases)("otel-export on Hermes $build.version", ({ build, port }) =
     await waitFor(() => chat.botMessages.some(({ text }) => /⚠️.*HTTP 403/.test(text)), "a notice");
     await chat.ask("Work again", "Done.");
     expect(collector.exports.at(-1)?.body.toString()).toContain("hermes.model.cost_usd");
+  });
+});
+
+describe.skipIf(!hasPostgres)("two instances on one PostgreSQL", () => {
+  const server = usePostgres();
+
+  it("are both scraped, and no row is ever counted twice", async (context) => {
+    context.skip(!hasPrometheus, SKIPPED);
+    const { url } = emptyStore(server);
+    async function startInstance() {
+      const store = postgresStore(url);
+      onTestFinished(() => store.close());
+      return startApp(store);
+    }
+    const [one, two] = [await startInstance(), await startInstance()];
+    const prometheus = await startPrometheus(await freePort(), [one.port, two.port], rules);
+    for (const app of [one, two, one]) await app.ask("Work").then(() => app.host.flush());
+    const { total } = JSON.parse(await two.host.command("/spend all", { format: "json" }));
+    expect(total.calls).toBe(3);
+
+    await vi.waitFor(async () => {
+      expect(await prometheus.value("sum(hermes_export_current)")).toBe(2);
+      expect(await prometheus.value("sum(hermes_model_cost_usd_total)")).toBeCloseTo(total.cost, 6);
+    }, PATIENT);
+    expect(await prometheus.value("sum(max_over_time(hermes_model_calls_total[1h]))")).toBe(3);
   });
 });
 

@@ -26,7 +26,7 @@ export default definePlugin({
     ],
     sends: [
       "Nothing, until you name a destination.",
-      "With OTEL_EXPORTER_OTLP_ENDPOINT or its METRICS twin: the figures of every installed ledger, everyone's added up, to that address, once a minute. They leave this machine if it is another's.",
+      "With OTEL_EXPORTER_OTLP_ENDPOINT or its METRICS twin: the figures of every installed ledger, everyone's added up, to that address, by default once a minute. They leave this machine if it is another's.",
       "With prometheus_port, or the variables that stand for it: the same to any program on this machine that asks 127.0.0.1 on that port, with no password.",
       "Figures are labelled with the names of ledgers, models, providers, platforms, surfaces, tasks and tools, with reasons and outcomes, and with what you add to labels. No message text, and no user, chat or session.",
     ],

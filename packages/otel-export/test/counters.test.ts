@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { count, defineLedger, field } from "@hermes/plugin-sdk/ledger";
 import { expect, it } from "vitest";
 import plugin from "../src/index.ts";
@@ -62,6 +64,22 @@ it("counts labels past max_series as other, loses nothing, and says so", async (
   expect(await costs()).toEqual({ "a r": 2, "b r": 1, "other other": 4 });
   await host.dispatcher.idle();
   expect(told(host)).toContain("Raise max_series");
+});
+
+it("keeps saying that labels overflow in a quiet hour, and stops once there is room", async () => {
+  const { host, costs } = await served({ max_series: 1 });
+  for (const model of ["a", "b"]) await buy(host, 1, { model });
+  for (const _ of [1, 2, 3]) await costs().then(() => host.advance(2 * HOUR));
+  expect(await host.command("/otel")).toContain("Raise max_series");
+  const notices = join(host.dataDir("otel-export"), "notices.json");
+  expect(readFileSync(notices, "utf8")).toContain("max_series");
+  await host.dispatcher.close();
+
+  const roomier = await served({ max_series: 2 }, { home: host.home });
+  await roomier.host.advance(7 * HOUR);
+  expect(await roomier.costs()).toEqual({ "a r": 1, "b r": 1 });
+  await roomier.host.dispatcher.idle();
+  expect(existsSync(notices)).toBe(false);
 });
 
 it("keeps counting through a restart and a clear", async () => {

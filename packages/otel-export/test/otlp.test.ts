@@ -54,6 +54,36 @@ it("sends as the standard variables say, and as one series across restarts", asy
   });
 });
 
+it("lets no two instances of one store send the same series", async () => {
+  const collectors = [await mockCollector(), await mockCollector()];
+  let home: string | undefined;
+  for (const { url } of collectors) {
+    const secrets = {
+      OTEL_EXPORTER_OTLP_ENDPOINT: url,
+      OTEL_EXPORTER_OTLP_PROTOCOL: "http/json",
+      OTEL_METRIC_EXPORT_INTERVAL: "50",
+    };
+    const host = await start({}, { secrets, ...(home && { home }) });
+    home = host.home;
+    await buy(host, 1);
+  }
+  const seriesIn = (body: Buffer): string[] =>
+    JSON.parse(body.toString()).resourceMetrics[0].scopeMetrics[0].metrics.flatMap((metric) =>
+      (metric.sum ?? metric.gauge).dataPoints.map(
+        ({ attributes }) => `${metric.name} ${JSON.stringify(attributes)}`,
+      ),
+    );
+  await vi.waitFor(() => {
+    const latest = collectors.map(({ exports }) => exports.at(-1)?.body as Buffer);
+    const costs = latest.flatMap((body) => exported(body).cost?.sum.dataPoints ?? []);
+    expect(costs).toMatchObject([{ asDouble: 2 }]);
+  }, PATIENT);
+  const sent = collectors.flatMap(({ exports }) => [
+    ...new Set(exports.flatMap(({ body }) => seriesIn(body))),
+  ]);
+  expect(sent).toEqual([...new Set(sent)]);
+});
+
 it("sends protobuf at each interval, to the metrics' own address as it stands", async () => {
   const collector = await mockCollector();
   const secrets = {

@@ -20,8 +20,12 @@ const PRODUCT_NAME = /^[\w.:/+@~()[\] -]{1,100}$/;
 
 /** The spellings of OpenTelemetry's GenAI conventions. */
 const PROVIDERS = new Map([
+  ["amazon-bedrock", "aws.bedrock"],
+  ["azure", "azure.ai.openai"],
   ["bedrock", "aws.bedrock"],
   ["gemini", "gcp.gemini"],
+  ["google", "gcp.gen_ai"],
+  ["mistral", "mistral_ai"],
   ["vertex", "gcp.vertex_ai"],
   ["xai", "x_ai"],
 ]);

@@ -92,7 +92,7 @@ export async function readLedger(
       },
       lastHour: [...since(now - HOUR).lines.values()],
       isIncomplete: !!reports[0]?.warnings.some(({ code }) => MISSING_ROWS.includes(code)),
-      hasOverflowed: labelSets.hasOverflowed,
+      hasOverflowed: labelSets.hasOverflowed || known.length > max_series,
     };
   }
 

@@ -114,12 +114,8 @@ export class Readings {
     try {
       const reading = await readLedger(this.#ctx, ledger, claim?.tally, signal);
       this.#problems.set(`unread ${name}`, undefined);
-      if (reading.hasOverflowed) {
-        this.#problems.set(
-          `overflow ${name}`,
-          `${name} has more combinations of labels than max_series, so later ones count as "other". Raise max_series, or shorten labels.`,
-        );
-      }
+      const overflow = `${name} has more combinations of labels than max_series, so later ones count as "other". Raise max_series, or shorten labels.`;
+      this.#problems.set(`overflow ${name}`, reading.hasOverflowed ? overflow : undefined);
       return reading;
     } catch (error) {
       signal.throwIfAborted();

@@ -93,12 +93,16 @@ function* ledgerPoints(reading: Reading): Generator<Point> {
   yield gauge(INCOMPLETE, { "hermes.ledger": ledger }, Number(reading.isIncomplete));
 }
 
-/** A snapshot in the SDK's terms. `now` is in epoch seconds. */
-export function metricData({ readings, unread, isCurrent }: Snapshot, now: number): MetricData[] {
+/** A snapshot in the SDK's terms. `now` is in epoch seconds. `sender` labels this instance's health. */
+export function metricData(
+  { readings, unread, isCurrent }: Snapshot,
+  now: number,
+  sender: Attributes,
+): MetricData[] {
   const points = [
     ...readings.flatMap((reading) => [...ledgerPoints(reading)]),
-    ...unread.map((ledger) => gauge(INCOMPLETE, { "hermes.ledger": ledger }, 1)),
-    gauge(CURRENT, {}, Number(isCurrent)),
+    ...unread.map((ledger) => gauge(INCOMPLETE, { "hermes.ledger": ledger, ...sender }, 1)),
+    gauge(CURRENT, sender, Number(isCurrent)),
   ];
   const byName = new Map<string, { dataPoints: DataPoint<Point["value"]>[] }>();
   for (const { naming, type, attributes, value, startedAt = now } of points) {

@@ -98,7 +98,8 @@ export async function push(collector: Collector, supplies: Supplies): Promise<Cl
   const reader = new PeriodicExportingMetricReader({
     exporter,
     exportIntervalMillis: collector.intervalMs,
-    metricProducers: [producerOf(ctx, readings)],
+    // A store's instances share their resource, and a series may have only one writer.
+    metricProducers: [producerOf(ctx, readings, { "hermes.sender": readings.publisher })],
   });
   const provider = providerFor(ctx, reader, instanceId);
   return async () => {

@@ -1,3 +1,4 @@
+import type { Attributes } from "@opentelemetry/api";
 import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { emptyResource, resourceFromAttributes } from "@opentelemetry/resources";
 import { MeterProvider, type MetricProducer, type MetricReader } from "@opentelemetry/sdk-metrics";
@@ -8,11 +9,15 @@ import { metricData } from "./metric-data.ts";
 const SCOPE = { name: "@hermes/otel-export" };
 
 /** The figures come from stored rows, so they reach the SDK as a producer, not as instruments. */
-export function producerOf(ctx: ExportContext, readings: Readings): MetricProducer {
+export function producerOf(
+  ctx: ExportContext,
+  readings: Readings,
+  sender: Attributes = {},
+): MetricProducer {
   return {
     async collect() {
       const scopeMetrics = [
-        { scope: SCOPE, metrics: metricData(await readings.take(), ctx.now()) },
+        { scope: SCOPE, metrics: metricData(await readings.take(), ctx.now(), sender) },
       ];
       return { resourceMetrics: { resource: emptyResource(), scopeMetrics }, errors: [] };
     },
