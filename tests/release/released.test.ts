@@ -55,10 +55,13 @@ describe.each([
   });
 });
 
-it("delivers the message that f3f1b05 left waiting, and does not warn again", async () => {
+it("delivers the message that f3f1b05 left waiting, and warns only of the doubling since", async () => {
   const { host } = await open(["usage-ledger"], current);
   await host.emit("post_api_request", { model: "m", usage: { input_tokens: 10 } });
-  expect(host.sent).toMatchObject([{ text: expect.stringContaining("$2.05 of $1.00 (204%)") }]);
+  expect(host.sent).toMatchObject([
+    { text: expect.stringContaining("is used up: $2.05 of $1.00 (204%)") },
+    { text: expect.stringContaining("is used up 2 times over") },
+  ]);
 });
 
 it("holds a call with the gate of a plugin built against f3f1b05", async () => {
