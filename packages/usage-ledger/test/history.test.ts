@@ -241,6 +241,26 @@ it("copies side calls in a home that had no books at its first start", async () 
   expect(await totalOf(host)).toMatchObject({ calls: 4, input: 4000 });
 });
 
+it("lets other work run while it imports", async () => {
+  let read = 0;
+  const starter = {
+    get platform() {
+      read++;
+      return "cli";
+    },
+  };
+  const books = Array.from({ length: 1000 }, (_, at) => past({ session_id: `s${at}`, starter }));
+  const seen = new Set<number>();
+  const look = () => {
+    seen.add(read);
+    next = setImmediate(look);
+  };
+  let next = setImmediate(look);
+  onTestFinished(() => clearImmediate(next));
+  expect(await totalOf(scene(books).open())).toMatchObject({ calls: 3000 });
+  expect(seen.size).toBeGreaterThan(10);
+});
+
 it("refuses an unknown command", async () => {
   expect(await importIn(scene([]).open(), ["imprt"])).toMatch(/only command is import.*\(2\)$/s);
 });

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorMessage, type PastUsage, perLoad } from "@hermes/plugin-sdk";
 import { billingOf } from "../billing.ts";
 import type { UsageContext } from "../budget-state.ts";
@@ -14,6 +15,7 @@ import { taskOf, Unrecorded } from "./unrecorded.ts";
 /** The host books a call before any plugin hears of it. Its row has this long to arrive. */
 export const SETTLE_SECONDS = 20;
 const FIRST_ROW_SECONDS = 2;
+const ROWS_AT_A_TIME = 100;
 const NOTICE = "import";
 
 /** The host's books at one moment. */
@@ -82,7 +84,9 @@ export async function importSnapshot(
     { everyone: true },
   );
   const imported: Imported = { added: [], unsettled: [], since };
-  for (const entry of unrecorded.remaining()) {
+  for (const [index, entry] of unrecorded.remaining().entries()) {
+    // An append need not yield, and turns wait on this thread.
+    if (index % ROWS_AT_A_TIME === 0) await nextTurn();
     const lastAt = Math.min(entry.last_at, at);
     const isSettled = lastAt < since || lastAt <= settledUntil;
     imported[isSettled ? "added" : "unsettled"].push(entry);
