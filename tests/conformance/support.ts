@@ -146,9 +146,11 @@ export function scriptModel(
   mock.on("turn", (request) => {
     modelInput = request.userText;
     if (toolInput !== undefined && request.toolResults.length === 0) {
-      return pluginTool
-        ? callTool(pluginTool, { text: toolInput })
-        : callTool(...toolFor(toolInput));
+      if (!pluginTool) return callTool(...toolFor(toolInput));
+      // Hermes 0.22 lists a plugin's tool only behind `tool_call`.
+      return request.tools.includes("tool_call")
+        ? callTool("tool_call", { name: pluginTool, arguments: { text: toolInput } })
+        : callTool(pluginTool, { text: toolInput });
     }
     if (ending === "error") return { error: { status: 400 } };
     return {

@@ -1,5 +1,5 @@
 // `hermes-plugins telegram` as a process, with unchanged plugins, against the loopback mocks.
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";

@@ -107,6 +107,20 @@ it("starts no Node for a turn that no plugin asked to see", PATIENT, async ({ he
   expect((await hermes.do("inspect")).hooks).toEqual(["pre_gateway_dispatch"]);
 });
 
+it("makes no round trip in a turn that a plugin only watches", PATIENT, async ({ hermes }) => {
+  const watched = ["pre_llm_call", "post_api_request", "post_tool_call", "on_session_end"];
+  const hooks = watched.map((hook) => `${hook}: { reads: [], handle: () => record("${hook}") }`);
+  await hermes.add("watcher", `${PID}, hooks: { ${hooks} }`);
+  await hermes.start().command("pid");
+  const turn = watched.flatMap((hook) => [hook, "llm_execution", "transform_tool_result"]);
+  // A call to Node would take the plugin's earlier events out of the queue with it.
+  expect(await hermes.do("paused", { steps: turn.map((hook) => [hook, null]) })).toEqual({
+    verdicts: [],
+    queued: watched.map(() => "watcher"),
+  });
+  await eventually(async () => expect(hermes.records()).toEqual(watched));
+});
+
 describe.concurrent("tools", () => {
   const TOOLS = `${PID}, tools: {
     who: { description: "Who", input: z.object({ n: z.number().default(0) }), run: (_, ctx) => ctx.origin },

@@ -53,6 +53,7 @@ it("refuses a send that can never succeed, and no other", async ({ hermes, expec
     "404 Not Found (error code: 10003): Unknown Channel",
     "403 Forbidden (error code: 50001): Missing Access",
     "400 Bad Request (error code: 50083): Thread is archived",
+    "Forum thread creation failed: 403 Forbidden (error code: 50013): Missing Permissions",
     "The server responded with: {'ok': False, 'error': 'is_archived'}",
     "User @bot:example.org not in room !a:example.org",
     "You don't have permission to post that to the room. user_level (0) < send_level (50)",

@@ -22,7 +22,7 @@ _FINAL_WORDS = re.compile(
             r"need administrator rights|requires a reply anchor|message to be replied not found",
             # Discord, and an id that is no number
             r"\b(chat|channel|thread|room)( \S+)? not found|invalid literal for int",
-            r"^40[034] (bad request|forbidden|not found)|refusing to send empty",
+            r"\b40[034] (bad request|forbidden|not found)|refusing to send empty",
             # Slack
             r"channel_not_found|not_in_channel|is_archived|user_(not_found|disabled)|msg_too_long",
             r"restricted_action|cannot_dm_bot|messages_tab_disabled|ignored_channel",
