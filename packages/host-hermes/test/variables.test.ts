@@ -10,6 +10,8 @@ it.each([
   ['A="one\ntwo"\n#B=1\nC: 2', { A: "one\ntwo" }],
   ["A=1\nB=${A}/${NO:-d}${NO}$A", { A: "1", B: "1/d$A" }],
   ["A=http://h:1/a%20b\nB=100%\nC=`a`", { A: "http://h:1/a%20b", B: "100%", C: "`a`" }],
+  ["A=p'#q\nB='it\\'s'", { A: "p'#q", B: "it's" }],
+  ['# a="b\nA="C:\\temp\\\\x"', { A: "C:\temp\\x" }],
 ])("reads the .env %j", (text, variables) => {
   expect(withDotEnv(text, {})).toEqual(variables);
 });

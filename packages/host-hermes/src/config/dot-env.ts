@@ -1,16 +1,18 @@
 import { parse } from "dotenv";
 import type { Variables } from "./variables.ts";
 
-/**
- * Hides from dotenv what Hermes takes literally: the `#` of `a#b`, a colon, a backtick, and the
- * `\"` and `\\` with which Hermes itself writes a value.
- */
+const QUOTED_ENTRY = /^[^\n=#]*=[ \t]*(["'])(?:\\.|(?!\1)[^\\])*\1/gm;
+const CONTROLS: Variables = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+const hide = (character: string): string =>
+  `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+
+/** Hides what dotenv reads unlike Hermes: the `#` of `a#b`, a colon, a backtick, and escapes. */
 function percentEncoded(text: string): string {
-  return text
-    .replace(/[%:`]|(?<=[^\s"']|=[ \t]+)#/g, encodeURIComponent)
-    .replace(/=[ \t]*"(?:\\.|[^"\\])*"/g, (quoted) =>
-      quoted.replace(/\\(["\\])/g, (_, escaped) => encodeURIComponent(escaped)),
-    );
+  return text.replace(/[%:`]|(?<=\S|=[ \t]+)#/g, hide).replace(QUOTED_ENTRY, (entry, quote) => {
+    const escapes = quote === '"' ? /\\([\\'"abfnrtv])/g : /\\([\\'])/g;
+    return entry.replace(escapes, (_, escaped) => hide(CONTROLS[escaped] ?? escaped));
+  });
 }
 
 /** The variables that Hermes runs with: those of a `.env` file's text, over `environment`. */
