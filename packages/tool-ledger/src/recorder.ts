@@ -21,7 +21,7 @@ export const READS = {
   post_auxiliary_call: [...MODEL, "aux_task", "error_type"],
   post_tool_call: [...TURN, "tool_name", "tool_call_id", "duration_ms", "status", "error_type"],
   pre_approval_request: PROMPT,
-  post_approval_response: [...PROMPT, "turn_id", "choice", "decided_by"],
+  post_approval_response: [...PROMPT, "turn_id", "choice", "decided_by", "command_chars"],
   subagent_start: ["parent_turn_id", "child_session_id", "child_role"],
   subagent_stop: ["child_session_id", "child_status", "duration_ms"],
   on_session_end: [...TURN, "failed", "interrupted"],
@@ -124,6 +124,7 @@ export class Recorder {
       status: event.error_type ? "failed" : "ok",
       detail: event.error_type,
       duration_s: event.api_duration,
+      call: [event.api_request_id, event],
     };
   }
 
@@ -169,6 +170,8 @@ export class Recorder {
       status: answer === "approved" ? "ok" : "blocked",
       detail: event.decided_by ? `auto-${answer}` : answer,
       duration_s: seconds,
+      // One tool call can raise several prompts.
+      call: [event.tool_call_id, event],
     };
   }
 

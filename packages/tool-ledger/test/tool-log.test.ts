@@ -72,6 +72,17 @@ it("counts a call that is delivered twice once, but not two that share a provide
   expect((await json(host, "/tool-log")).rows).toMatchObject([{ calls: 2 }]);
 });
 
+it("keeps one step for a side call or an answer that is delivered twice", async () => {
+  const host = open();
+  const turn = await new Turn(host, "turn").begin();
+  for (const _ of [1, 2]) {
+    await turn.emit("post_auxiliary_call", { api_request_id: "side", aux_task: "title" });
+    await turn.emit("post_approval_response", { tool_call_id: "call_0", choice: "once" });
+  }
+  const rows = readFileSync(join(host.home, "plugin-data/tool-ledger/steps.jsonl"), "utf8");
+  expect(rows.match(/(?<="kind":")\w+/g)).toEqual(["start", "side", "approval"]);
+});
+
 it("is handed no text, decides nothing, and stores no plain id", async () => {
   const kinds = plugin.observers.flatMap(({ fields }) => fields.map(({ kind }) => kind));
   expect(new Set(kinds)).toEqual(new Set(["label", "number", "boolean", "code"]));
