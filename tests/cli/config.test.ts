@@ -29,7 +29,7 @@ it("sets, lists, reads and unsets a setting, and leaves the rest of the file", a
 
 it.each([
   [["montly_budget", "60"], "did you mean monthly_budget?"],
-  [["daily_budget", "lots"], "daily_budget was not changed"],
+  [["daily_budget", "lots"], "daily_budget was not changed.\ndaily_budget: Invalid input"],
   [["history_mb", "-1"], "history_mb was not changed"],
   [["daily_budget", "${NOT_SET}"], "NOT_SET is not set"],
 ])("refuses %j", async (words, reason) => {

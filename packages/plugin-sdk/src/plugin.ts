@@ -42,6 +42,8 @@ export interface Command<C> {
 export interface SettingProblem {
   key: string;
   message: string;
+  /** What is wrong with the value, where `message` also says that the default applies. */
+  fault?: string;
   /** A host that throws on a wrong setting throws on this too. */
   isFatal?: boolean;
 }

@@ -54,7 +54,10 @@ describe.each([z.object, z.strictObject])("settings as people type them", (objec
   ])("gives %s: %j its default, and keeps the others", (key, typed, fallback) => {
     const { settings, problems } = readSettings(plugin, { [key]: typed, quiet: true });
     expect(settings).toMatchObject({ [key]: fallback, quiet: true });
-    expect(problems).toEqual([{ key, message: expect.stringContaining("its default applies") }]);
+    const fault = expect.stringContaining(key);
+    expect(problems).toEqual([
+      { key, fault, message: expect.stringContaining("its default applies") },
+    ]);
     expect(() => parseSettings(plugin, { [key]: typed })).toThrow(key);
   });
 

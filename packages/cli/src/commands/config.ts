@@ -23,15 +23,15 @@ import { readSecrets } from "../secrets.ts";
 import { print, printable, tell } from "../terminal.ts";
 
 type Values = Record<string, unknown>;
-type Fault = { key?: string; message: string };
+type Fault = { key?: string; message: string; fault?: string };
 
 /** A setting without a usable default makes `readSettings` throw, and must still be mendable. */
 function tryReading(plugin: Plugin, settings: unknown): { values: Values; faults: Fault[] } {
   try {
     const read = readSettings(plugin, settings);
-    const faults = read.problems.map(({ key, message }) => ({
-      key,
-      message: `${plugin.name}: ${message}`,
+    const faults = read.problems.map((each) => ({
+      ...each,
+      message: `${plugin.name}: ${each.message}`,
     }));
     return { values: read.settings as Values, faults };
   } catch (error) {
@@ -90,7 +90,7 @@ function checked(
   const read = tryReading(plugin, { ...others, [key]: expanded });
   const faults = read.faults.filter((each) => each.key === key || !known.includes(each.message));
   if (faults.length > 0) {
-    const reasons = faults.map(({ message }) => message);
+    const reasons = faults.map(({ fault, message }) => fault ?? message);
     throw new PluginError("usage", [`${key} was not changed.`, ...reasons].join("\n"));
   }
   // "5" is stored as 5 and "a, b" as a list, unless that would spell out a variable.

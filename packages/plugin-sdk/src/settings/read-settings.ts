@@ -101,7 +101,7 @@ export function readSettings(plugin: Plugin, typed: unknown): SettingsReading {
   const defaulted = faulty.map((key) => {
     const fault = describeIssues({ issues: faults.filter((issue) => keyOf(issue) === key) });
     const outcome = "so its default applies; correct or remove it";
-    return { key, message: `a setting is wrong (${fault}), ${outcome}` };
+    return { key, fault, message: `a setting is wrong (${fault}), ${outcome}` };
   });
   const { settings, problems } = reading(plugin, given, rest.data);
   return { settings, problems: [...defaulted, ...problems] };
