@@ -52,7 +52,10 @@ function list(ctx: MemoContext, memos: Memo[], page: number, style: Style): stri
     .reverse()
     .map((memo) => {
       const title = memo.note?.title ?? titleOf(memo.draft ?? NO_DRAFT, memo.text ?? "");
-      return `${memo.id}  ${timeOf(ctx, memo)}  ${title}  (${STATUS[memo.status]})`;
+      const [time, status] = [timeOf(ctx, memo), `(${STATUS[memo.status]})`];
+      // One line is too wide for a phone.
+      if (style === CHAT) return `${memo.id}  ${title}\n   ${time}  ${status}`;
+      return `${memo.id}  ${time}  ${title}  ${status}`;
     });
   const more = page < pages ? [`Page ${page} of ${pages}. Older: \`/memo list ${page + 1}\``] : [];
   return [...style.document(lines.join("\n")), ...more];

@@ -25,6 +25,9 @@ describe("/memo", () => {
     expect(await host.command("/memo list")).toBe(
       "2  2026-01-15 12:00  buy milk  (saved without a summary)\n1  2026-01-15 12:00  Call Sam about rent  (saved)",
     );
+    expect(await host.command("/memo list", { format: "chat" })).toContain(
+      "\n1  Call Sam about rent\n   2026-01-15 12:00  (saved)\n",
+    );
     expect(await host.command("/memo show 1")).toContain("**Topic:** Rent");
     const elsewhere = { origin: { ...ORIGIN, chat_id: "8" } };
     expect(await host.command("/memo discard 1", elsewhere)).toContain("no memo 1 here");
