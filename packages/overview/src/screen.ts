@@ -51,11 +51,15 @@ function titleNames(title: string, { unit }: Figure): boolean {
   return unit === "usd" || (unit === "number" && singular(noun) !== noun);
 }
 
-function linesOf(view: LedgerView, { span, isShort }: Look): ScreenCell[][] {
-  const { title } = view.ledger.data;
+function shownFigures(view: LedgerView): Figure[] {
   const isTelling = ({ current, previous }: Figure, index: number): boolean =>
     index === 0 || !!current.value || !!previous?.value;
-  const figures = leadingFigures(view).slice(0, MOST_FIGURES).filter(isTelling);
+  return leadingFigures(view).slice(0, MOST_FIGURES).filter(isTelling);
+}
+
+function linesOf(view: LedgerView, { span, isShort }: Look): ScreenCell[][] {
+  const { title } = view.ledger.data;
+  const figures = shownFigures(view);
   const isOnTitleLine = !!figures[0] && titleNames(title, figures[0]);
   const lines = figures.map((figure, index): ScreenCell[] => {
     const label = index === 0 && isOnTitleLine ? title : `  ${figure.name}`;
@@ -88,10 +92,15 @@ function notesOf(
     views.filter(test).map(({ ledger }) => ledger.data.title);
   const isYoung = ({ summary, previous }: LedgerView): boolean =>
     !!previous?.rowCount && !wasRecording(summary, previous.window);
+  const partial = views.filter((view) => shownFigures(view).some(({ current }) => current.partial));
   // These never pass, so each digest would repeat them in full.
   const idle = warnings.filter(({ code }) => isShort && code === "hook_missing");
   return [
     span.previous && `Compared with ${span.previous.label}.`,
+    listing(
+      "A + marks a lower bound, explained by",
+      partial.map(({ ledger }) => `/${ledger.data.command}`),
+    ),
     listing("Only part of that was recorded for", titlesWhere(isYoung)),
     listing(
       "Yours only",

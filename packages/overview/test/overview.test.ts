@@ -119,6 +119,15 @@ describe("/overview", () => {
     expect(reply).toMatch(/^Model spend +\$3\.00 +\+50%$.*^Tool calls +3 +new\n {2}p50 +0\.4s$/ms);
   });
 
+  it("says where a lower bound is explained", async () => {
+    const { host, spend } = open();
+    spend([20, 30]);
+    spend([0, 1], { model: "unheard-of", input_tokens: 5, reported_usd: null });
+    const reply = await host.command("/overview", chat);
+    expect(reply).toMatch(/^Model spend +\$3\.00\+ +was \$2\.00$/m);
+    expect(reply).toContain("A + marks a lower bound, explained by: /spend.");
+  });
+
   it("says when no ledger is installed, and names one that fails", async () => {
     expect(await open({ plugins: [] }).host.command("/overview")).toContain(
       "no ledger is installed",
