@@ -86,6 +86,12 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
         const { total } = JSON.parse((await cli(hermes, "run", "/spend all", "--json")).stdout);
         expect(total.calls).toBe(served(laptop) + served(office));
       }
+      const report = async (hermes: Hermes) =>
+        succeeded(await cli(hermes, "report", "all"), "report").stdout;
+      const tableIn = (text: string) => text.split("\n").filter((line) => /mock-model/.test(line));
+      const [one, other] = [tableIn(await report(laptop)), tableIn(await report(office))];
+      expect(one.join()).toMatch(new RegExp(` ${served(laptop) + served(office)} `));
+      expect(other).toEqual(one);
       expect(office.home.read(ROWS)).toBe("");
     });
 
