@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Plugin } from "@hermes/plugin-sdk";
 import { toolsOf } from "@hermes/plugin-sdk/host";
+import JSON5 from "json5";
 import type { OpenClawApi } from "./openclaw-api.ts";
 
 export const RUNTIME = "openclaw";
@@ -11,6 +12,10 @@ export function needsMiddleware(plugins: readonly Plugin[]): boolean {
   return plugins
     .flatMap(({ observers, decisions }) => [...observers, ...decisions])
     .some(({ hook }) => hook === "transform_tool_result" || hook === "llm_execution");
+}
+
+interface Manifest {
+  contracts?: { tools?: string[]; agentToolResultMiddleware?: string[] };
 }
 
 export interface ManifestFault {
@@ -24,15 +29,10 @@ export function manifestFault(
   { rootDir }: OpenClawApi,
   plugins: readonly Plugin[],
 ): ManifestFault | undefined {
-  let contracts: Record<string, string[] | undefined>;
-  try {
-    contracts =
-      JSON.parse(readFileSync(join(rootDir as string, "openclaw.plugin.json"), "utf8")).contracts ??
-      {};
-  } catch {
-    // OpenClaw has read it, and takes more than plain JSON.
-    return undefined;
-  }
+  const file = rootDir && join(rootDir, "openclaw.plugin.json");
+  if (!file || !existsSync(file)) return undefined;
+  // OpenClaw takes comments and trailing commas.
+  const { contracts = {} } = JSON5.parse<Manifest>(readFileSync(file, "utf8"));
   const lacksMiddleware =
     needsMiddleware(plugins) && !contracts.agentToolResultMiddleware?.includes(RUNTIME);
   const missing = toolsOf(plugins)

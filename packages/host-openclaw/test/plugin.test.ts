@@ -183,9 +183,12 @@ it("redacts a result, and ends the run when the next call is blocked", async () 
   await claw.full.service.stop();
 });
 
-it("names what the manifest lacks, and runs no tool that a gate could not check", async () => {
+it.each([
+  '{ "contracts": { "tools": ["skill_view"] } }',
+  "{ contracts: { tools: ['skill_view',] } } // typed by hand",
+])("names what %s lacks, and runs no tool that a gate could not check", async (manifest) => {
   const home = scratch();
-  writeFileSync(join(home, "openclaw.plugin.json"), '{ "contracts": { "tools": ["skill_view"] } }');
+  writeFileSync(join(home, "openclaw.plugin.json"), manifest);
   const { service, hooks, errors } = register(home, { plugins: [actor] });
   await service.start();
   expect(errors).toEqual([expect.stringMatching(/"add_up" to contracts.tools and "openclaw" to/)]);
