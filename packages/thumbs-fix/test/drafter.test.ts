@@ -169,6 +169,21 @@ describe("a poor first draft", () => {
     expect(after).toBe(content.replace("```\n\n##", "```\n- Print on both sides.\n\n##"));
   });
 
+  it("gets its new rule outside the code that it is about", async () => {
+    const content = `${PLAN}\n- Then:\n\n  \`\`\`\n  print it\n  \`\`\`\n`;
+    const answers = ["?", "print it", "Print on both sides."];
+    const { after } = await draft("Printing wastes paper", answers, { content });
+    expect(after).toBe(`${content}- Print on both sides.\n`);
+  });
+
+  it("has the line corrected that its rule rejects", async () => {
+    const answers = ["?", "Use Monday instead of Sunday.", "Start the week on Monday."];
+    expect((await draft("Montag statt Sonntag", answers)).after).toBe(FIXED);
+    const unchanged = "Start the week on Sunday.";
+    const refused = await draft("Monday, not Sunday", ["?", unchanged, answers[1], unchanged]);
+    expect(refused.kind).toBe("discarded");
+  });
+
   it("gets no new rule that contradicts an old one", async () => {
     const same = "List at most five tasks for each day.";
     const { kind } = await draft("I can manage eight tasks", [

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { Chat, MONDAY, PLAN, readSkill, setUp } from "./support/chat.ts";
+import { Chat, FIXED, MONDAY, PLAN, readSkill, setUp } from "./support/chat.ts";
 
 const WISH = "Never use emoji with me";
 const GROUP = { chat_id: "-500", chat_type: "group" };
@@ -40,6 +40,20 @@ it("is offered when an earlier turn's skill is not at fault, and reaches its use
   expect(await inGroup.feedback("undo 1")).toContain("Undid repair 1");
   expect(await contextOf(guest)).toContain("withdrawn");
   expect(await contextOf(guest)).toBeUndefined();
+});
+
+it("gives way to a diff when its user says that the skill is at fault after all", async () => {
+  const { host, chat } = setUp();
+  await chat.ask();
+  host.answerWith({ edits: [] }, { edits: [MONDAY] });
+  await chat.feedback("bad Always begin on Monday");
+  expect(chat.last).toContain("/feedback retry 1");
+  await chat.feedback("retry 1 it says Sunday");
+  await chat.feedback("approve");
+  expect([readSkill(host), await chat.feedback("prefer")]).toEqual([
+    FIXED,
+    expect.stringContaining("no standing preference"),
+  ]);
 });
 
 it("is named as the other way when a lasting wish gets a diff", async () => {

@@ -63,6 +63,17 @@ function isRule(rule: string, complaint: string): boolean {
   );
 }
 
+/** A rule cannot stand beside a line with another figure, with what it rejects, or on its subject. */
+function contradicts(rule: string, { terms }: Line): boolean {
+  const ruled = termsOf(rule);
+  const [, rejected = ""] = rule.split(/instead of|rather than|, not\b/i);
+  return (
+    (numbersIn(ruled).length > 0 && numbersIn(terms).length > 0) ||
+    meet(terms, termsOf(rejected)) ||
+    shared(terms, ruled).size >= RIVAL_TERMS
+  );
+}
+
 /** Gives one edit, a wish that no line is about, or nothing if the model's words cannot be used. */
 export async function draftLineByLine(
   ask: Ask,
@@ -89,13 +100,12 @@ export async function draftLineByLine(
   if (!near && preference) return { preference };
   if (!isRule(rule, complaint)) return undefined;
   if (!near) return { preference: preferenceIn(complaint, rule) };
-  // Beside a line with another figure, or one that it is mostly about, a rule would contradict it.
-  const ruled = termsOf(rule);
-  const isRival =
-    (numbersIn(ruled).length > 0 && numbersIn(near.terms).length > 0) ||
-    shared(near.terms, ruled).size >= RIVAL_TERMS;
+  const isRival = contradicts(rule, near);
   const again = isRival || near !== suspect ? await correct(near, rule) : undefined;
   if (again || isRival) return again;
-  const underHeading = lines.find(({ context, isCode }) => !isCode && meet(context, ruled));
-  return adding(underHeading ?? near, rule);
+  // A sentence goes under a heading that it is about, or near the line, but never into code.
+  const place =
+    lines.find(({ context, isCode }) => !isCode && meet(context, termsOf(rule))) ??
+    lines.slice(0, lines.indexOf(near) + 1).findLast(({ isCode }) => !isCode);
+  return place && adding(place, rule);
 }

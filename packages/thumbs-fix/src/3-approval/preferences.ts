@@ -43,7 +43,7 @@ export function offerText({ id, skill }: Repair, preference: string, reactions: 
   return [
     `Repair ${id}: ${why}. Keep this as your standing preference?`,
     inlineText(preference, LONGEST_PREFERENCE),
-    `It would be stored, and given to the agent on your turns only, in groups too. An owner can see it. Nothing has changed yet. ${how} /feedback approve ${id} or /feedback reject ${id}. For other words: /feedback prefer followed by them.`,
+    `It would be stored, and given to the agent on your turns only, in groups too. An owner can see it. Nothing has changed yet. ${how} /feedback approve ${id} or /feedback reject ${id}. For other words: /feedback prefer followed by them.${skill ? ` If the skill is at fault: /feedback retry ${id} followed by what it says and should say.` : ""}`,
   ].join("\n\n");
 }
 
