@@ -7,7 +7,8 @@ import { succeeded } from "../hosts/support/process.ts";
 import { CLOCK, call, DAY, NOW, plugins, writeRows } from "./sample.ts";
 
 const ROWS = 1_000_000;
-const PRINT_USAGE = `process.on("exit", () => console.log(JSON.stringify(process.resourceUsage())))`;
+const PRINT_USAGE = `import { writeSync } from "node:fs";
+process.on("exit", () => writeSync(1, JSON.stringify(process.resourceUsage())))`;
 const models = Number(process.argv[2] ?? 20_000);
 const home = new Home(mkdtempSync(join(tmpdir(), "report-million-")));
 try {

@@ -27,7 +27,7 @@ import { findWarnings } from "./report/warnings.ts";
 import { RowCodec, type StoredRow } from "./row-codec.ts";
 import { SeenIds } from "./seen-ids.ts";
 import { Writer } from "./store/writer.ts";
-import { lastHours } from "./window.ts";
+import { lastHours, type Window } from "./window.ts";
 
 /** The version of `LedgerData`, which a plugin built on another copy of the SDK may also offer. */
 export const LEDGER_VERSION = 1;
@@ -98,9 +98,10 @@ export function createLedger<Shape extends RowShape>(
       : await visibleRows(ctx, { whose, sessionOf, sessionField });
     // Requests with the same window see the same rows, so they share one preparation.
     const windows = [...new Set(requests.map(({ window }) => window))];
-    const asked = requests.flatMap(({ group, across }) => across ?? group ?? []);
+    const askedIn = (window: Window): string[] =>
+      requests.flatMap((each) => (each.window === window ? (each.across ?? each.group ?? []) : []));
     const prepared = await Promise.all(
-      windows.map((window) => views.prepare?.(ctx, window, asked)),
+      windows.map((window) => views.prepare?.(ctx, window, askedIn(window))),
     );
     const readers = windows.map((window, index): Reader => {
       const preparation = prepared[index];
