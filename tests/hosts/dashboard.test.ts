@@ -7,18 +7,61 @@ import { call, HOSTILE_LABELS, writeRows } from "../report/sample.ts";
 import { SAMPLE_DASHBOARD } from "../report/sample-dashboard.ts";
 import { Dashboard } from "./support/dashboard.ts";
 import { Home } from "./support/home.ts";
-import { builds, buildsForSlowSuite, succeeded, useHermes } from "./support/index.ts";
+import { builds, buildsForSlowSuite, needs, succeeded, useHermes } from "./support/index.ts";
+import { run as runProgram } from "./support/process.ts";
 
 const API = "/api/plugins/overview";
 const PATIENTLY = { timeout: 120_000 };
 const data = (query: object, profile = "") =>
   `${API}/data?${new URLSearchParams({ profile, query: JSON.stringify(query) })}`;
 
+/** As `hermes profile create --clone` and a restored backup do, it leaves node-plugins out. */
+function clone({ path }: Home, name: string): Home {
+  const copy = join(path, "profiles", name);
+  for (const part of ["plugins", "config.yaml"]) {
+    cpSync(join(path, part), join(copy, part), { recursive: true });
+  }
+  return new Home(copy);
+}
+
 // A quick run has one dashboard, which must be one with a front end.
 const withFrontEnd = builds.filter((build) => build.has("a dashboard front end"));
 const isQuick = buildsForSlowSuite().length < builds.length;
+const tested = isQuick ? withFrontEnd.slice(-1) : builds;
+/** Hermes' web server imports the TUI's gateway as it starts. */
+const SERVER = "a working TUI";
 
-describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
+describe.each(tested.filter((build) => !build.has(SERVER)))(
+  "Hermes $version, whose web server does not start",
+  (build) => {
+    const hermes = useHermes(build, SAMPLE_DASHBOARD);
+
+    it("is tested behind its login", (context) => needs(context, build, SERVER));
+
+    it("answers on the route alone, with a profile's own rows and settings", async () => {
+      const work = clone(hermes.home, "work");
+      work.configure({ timezone: "Asia/Tokyo" });
+      writeRows(work, "usage-ledger", [call(Date.now() / 1000 - 60, "only-at-work")]);
+      async function ask(path: string) {
+        const script = join(import.meta.dirname, "support", "page-route.py");
+        const api = join(hermes.home.path, "plugins/overview/dashboard/api.py");
+        const options = { env: hermes.env, cwd: hermes.scratch.root };
+        return JSON.parse(
+          succeeded(await runProgram(build.python, [script, api, path], options), path).stdout,
+        );
+      }
+      const { view, limits } = await ask(data({}));
+      expect(view.spending.map(({ name }) => name)).toEqual(["model", "user", "job"]);
+      expect(view.warnings).toEqual([]);
+      expect(limits).toHaveLength(3);
+      const other = await ask(data({}, "work"));
+      expect(other.made).toContain("Asia/Tokyo");
+      expect(other.view.models.rows.map(([model]) => model)).toEqual(["only-at-work"]);
+    });
+  },
+);
+
+describe.each(tested.filter((build) => build.has(SERVER)))(
   "the dashboard of Hermes $version",
   (build) => {
     const hermes = useHermes(build, SAMPLE_DASHBOARD);
@@ -33,20 +76,12 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
       return body;
     }
 
-    /** As `hermes profile create --clone` and a restored backup do, it leaves node-plugins out. */
-    function clone(name: string): Home {
-      for (const part of ["plugins", "config.yaml"]) {
-        cpSync(inHome(part), inHome(`profiles/${name}/${part}`), { recursive: true });
-      }
-      return new Home(inHome(`profiles/${name}`));
-    }
-
     beforeAll(async () => {
       const ts = Date.now() / 1000 - 60;
       const rows = HOSTILE_LABELS.map((label, at) =>
         call(ts, "a", { job: `00000000000${at}`, job_name: label }),
       );
-      writeRows(clone("work"), "usage-ledger", rows);
+      writeRows(clone(hermes.home, "work"), "usage-ledger", rows);
       mkdirSync(inHome("profiles/bare"));
       await dashboard.start(hermes, hasFrontEnd ? "dashboard" : "serve");
     });
@@ -102,10 +137,13 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
       const config = work.read("config.yaml");
       const settings = { prices: [{ model: "a", input: 18, output: 20 }] };
       work.configure({
+        timezone: "Asia/Tokyo",
         plugins: { disabled: ["error-ledger"], entries: { "usage-ledger": { settings } } },
       });
       expect(await costIn()).toBe("$0.10");
-      expect((await reportOf("24h", "work")).view.warnings).toContainEqual(
+      const { made, view } = await reportOf("24h", "work");
+      expect(made).toContain("Asia/Tokyo");
+      expect(view.warnings).toContainEqual(
         expect.stringMatching(/^error-ledger: Left out: it is not enabled/),
       );
       work.write("config.yaml", config);
@@ -178,7 +216,7 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
           /by model\s+sample-large.*by user\s+sample-owner.*sample-briefing/s,
         );
         await textOf(page, "#caps").toMatch(
-          /Cap of \$100.00 a month\s+everyone\s+\$[\d.]+ of \$100.00/,
+          /Cap of \$100.00 a month\s+everyone\s+\d+%\s+\$[\d.]+ of \$100.00/,
         );
 
         await page.getByRole("radio", { name: "7 days" }).focus();
@@ -191,8 +229,9 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
         expect(slow?.x).toBeCloseTo(Number(wait?.x) + Number(wait?.width), 0);
         expect(Number(slow?.width) / Number(wait?.width)).toBeCloseTo(12 / 6.5, 1);
 
-        // Past the profile, Refresh, four tiles and the turns' order.
-        for (let step = 0; step < 8; step++) await page.keyboard.press("Tab");
+        const inList = page.locator(".turns :focus");
+        for (let step = 0; step < 12 && (await inList.count()) === 0; step++)
+          await page.keyboard.press("Tab");
         await page.keyboard.press("ArrowDown");
         await textOf(page, ".steps").toContain("429 rate_limit");
         await page.locator(".tile").first().press("Enter");
@@ -221,6 +260,8 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
         const overflow = () =>
           page.locator(".tab").evaluate((tab) => tab.scrollWidth - tab.clientWidth);
         await textOf(page, ".steps").toContain("terminal");
+        await textOf(page, "#ledger-usage-ledger thead").toMatch(/^model\s+cost\s+calls/);
+        await textOf(page, "#ledger-usage-ledger tfoot").toMatch(/^total\s+\$/);
         expect(await overflow()).toBe(0);
 
         const profile = page.locator(".tab select");
@@ -234,7 +275,7 @@ describe.each(isQuick ? withFrontEnd.slice(-1) : builds)(
 
         await profile.selectOption("bare");
         await textOf(page, ".message").toContain("hermes-plugins add usage-ledger --profile bare");
-        clone("bare");
+        clone(hermes.home, "bare");
         await page.getByRole("button", { name: "Refresh" }).click();
         await textOf(page, ".message").toContain("Nothing recorded");
       });

@@ -3,8 +3,8 @@ import { writeSample, writeTurns } from "./sample.ts";
 
 const caps = [
   { usd: 100, per: "month" },
-  { tokens: "500k", per: "week", each: "user" },
-  { usd: 5, per: "month", each: "job" },
+  { tokens: "5M", per: "week", each: "user" },
+  { usd: 10, per: "month", each: "job" },
 ];
 
 /** A Hermes whose dashboard has the sample rows, up to the present, and three caps. */

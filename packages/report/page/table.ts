@@ -3,8 +3,26 @@ import { element, notes, numberOf, textOf } from "./dom.ts";
 
 const collator = new Intl.Collator("en", { numeric: true });
 
+/** A phone shows only the first columns without scrolling, so money follows the label there. */
+function moneyFirst(table: PageTable): PageTable {
+  const isEarly = (at: number): boolean => at === 0 || table.columns[at]?.unit === "usd";
+  const ordered = <T>(line: T[]): T[] => [
+    ...line.filter((_, at) => isEarly(at)),
+    ...line.filter((_, at) => !isEarly(at)),
+  ];
+  const { columns, rows, other, total } = table;
+  return {
+    ...table,
+    columns: ordered(columns),
+    rows: rows.map(ordered),
+    other: other && ordered(other),
+    total: total && ordered(total),
+  };
+}
+
 /** A table that sorts by any heading. Figures with no data stay last either way. */
-export function sortableTable(table: PageTable, name: string): HTMLElement {
+export function sortableTable(given: PageTable, name: string): HTMLElement {
+  const table = matchMedia("(max-width: 520px)").matches ? moneyFirst(given) : given;
   const isText = table.columns.map(({ unit }) => unit === "text" || unit === "date");
   const classOf = (at: number): Record<string, string> => ({
     class: table.columns[at]?.unit === "text" ? "name" : isText[at] ? "date" : "figure",

@@ -14,7 +14,7 @@ function comparison({ previous, change }: PageFigure): HTMLElement | undefined {
     "span",
     { class: "before" },
     change !== "" && element("b", {}, change),
-    ` was ${previous}`,
+    change !== "new" && ` was ${previous}`,
   );
 }
 
@@ -94,11 +94,16 @@ export function headingOf({ label, against }: PageView): string {
   return against ? `${label}, against ${against}` : label;
 }
 
-export function warningsOf({ warnings }: PageView): Child {
-  return (
-    warnings.length > 0 &&
-    element("section", { class: "warnings" }, element("h2", {}, "Warnings"), notes(warnings))
+export function warningsOf({ warnings }: PageView, isOpen = true): Child {
+  const title = warnings.length === 1 ? "1 warning" : `${warnings.length} warnings`;
+  const box = element(
+    "details",
+    { class: "warnings" },
+    element("summary", {}, title),
+    notes(warnings),
   );
+  box.open = isOpen;
+  return warnings.length > 0 && box;
 }
 
 /** Each ledger's leading figures, and where the money went. */

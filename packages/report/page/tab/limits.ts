@@ -9,12 +9,11 @@ function meter({ name, text, fraction, isReached, note }: TabLimit["uses"][numbe
     "li",
     { class: level },
     element("bdi", {}, name || "everyone"),
-    element("b", {}, text),
-    shareBar(fraction),
-    element("small", {}, note),
     isReached
       ? element("span", { class: "flag" }, "reached")
-      : element("small", { class: "figure" }, `${Math.floor(100 * fraction)}%`),
+      : element("b", {}, `${Math.floor(100 * fraction)}%`),
+    shareBar(fraction),
+    element("p", { class: "use" }, element("span", {}, text), element("small", {}, note)),
   );
 }
 

@@ -26,20 +26,19 @@ function noLedger(profile: string): HTMLElement {
   );
 }
 
-function nothingRecorded({ view }: TabReport): HTMLElement {
-  const titles = new Intl.ListFormat("en").format(view.ledgers.map(({ title }) => title));
-  const advice = chosenWindow === "all" ? "Figures appear after a turn." : "Try a longer window.";
-  return message(
-    "Nothing recorded",
-    element("p", {}, `${titles}: nothing in this window. ${advice}`),
-  );
+function nothingRecorded(): HTMLElement {
+  const text =
+    chosenWindow === "all"
+      ? "Figures appear after the agent's first turn."
+      : "No ledger has a row in this window. Try a longer one.";
+  return message("Nothing recorded", element("p", {}, text));
 }
 
 function partsOf(report: TabReport, profile: string, ask: Ask): Child[] {
   const { view, limits, hasTimelines } = report;
   if (view.ledgers.length === 0) return [noLedger(profile)];
   if (view.ledgers.every(({ periods }) => periods.rows.length === 0)) {
-    return [nothingRecorded(report), limitsOf(limits)];
+    return [nothingRecorded(), limitsOf(limits)];
   }
   return [
     ...summaryOf(view),
@@ -87,7 +86,9 @@ export default function mount(root: ShadowRoot, host: PageHost): void {
     const shown = panel.load(request, ([report, profile, ask]) => {
       dropCharts();
       status.textContent = `${headingOf(report.view)} · as of ${report.made}`;
-      return [warningsOf(report.view), ...partsOf(report, profile, ask)];
+      // Some warnings last as long as a version of Hermes, so they open only if they are all there is.
+      const warnings = warningsOf(report.view, report.view.ledgers.length === 0);
+      return [warnings, ...partsOf(report, profile, ask)];
     });
     void shown.then((hasFailed) => {
       if (hasFailed) status.textContent = "";

@@ -27,7 +27,7 @@ function stepLine(step: TabStep, whole: number): HTMLElement {
     "span",
     { class: "what" },
     element("bdi", {}, name),
-    element("small", {}, kind),
+    element("small", {}, step.isSideCall ? "side call" : kind),
     status !== "ok" && element("span", { class: "flag" }, status),
     detail !== "" && element("small", {}, element("bdi", {}, detail)),
   );
