@@ -90,11 +90,14 @@ describe("config.yaml", () => {
     expect(await config.read()).toEqual({ model: "é", plugins: { enabled: ["a", "b"] } });
   });
 
+  it("is read with a repeated key as Hermes 0.19 reads it", async () => {
+    expect(await open((text) => `${text}model: b\n`).read()).toMatchObject({ model: "b" });
+  });
+
   it.each<[string, Save, RegExp]>([
-    ["tabs", (text) => text.replaceAll("  ", "\t"), /Tabs are not allowed .* line 3/],
+    ["tabs", (text) => text.replaceAll("  ", "\t"), /line 3 starts with a tab/],
     ["a Markdown fence", fenced, /line 1, column 1 .*Markdown fence/],
     ["a no-break space", (text) => text.replace(": ", ":\u00a0"), /line 1.*no-break space/],
-    ["a repeated key", (text) => `${text}model: b\n`, /keys must be unique at line 5/],
     ["Latin-1", (text) => Buffer.from(text, "latin1"), /not saved as UTF-8/],
   ])("is refused for %s", async (_, save, cause) => {
     await expect(open(save).read()).rejects.toThrow(cause);

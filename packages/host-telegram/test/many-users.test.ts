@@ -2,9 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { definePlugin } from "@hermes/plugin-sdk";
-import usageLedger from "@hermes/usage-ledger";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { users } from "../../../tests/mocks/index.ts";
+import usageLedger from "../../usage-ledger/src/index.ts";
 import { startWorld } from "./support.ts";
 
 let world;

@@ -143,8 +143,11 @@ export function parseYaml(text: string): ParsedYaml {
     // A bracket or quote that is left open runs on to the end. The standard's rule stops near it.
     const isAtEnd = fault.pos[0] >= text.trimEnd().length;
     const near = isAtEnd ? parseDocument(text, { uniqueKeys: false }).errors[0] : undefined;
-    const line = lineAt(text, (near ?? fault).pos[0]);
-    throw new YamlFault(`${fault.message} at line ${line}${slipIn(text.split("\n")[line - 1])}`);
+    const [offset] = (near ?? fault).pos;
+    const line = lineAt(text, offset);
+    const column = offset - text.slice(0, offset).lastIndexOf("\n");
+    const slip = slipIn(text.split("\n")[line - 1]);
+    throw new YamlFault(`${fault.message} at line ${line}, column ${column}${slip}`);
   }
   matchPython(document, text);
   let value: unknown;

@@ -3,7 +3,7 @@ import { errorMessage } from "@hermes/plugin-sdk";
 import { stackOf, withinTime } from "@hermes/plugin-sdk/host";
 import { SHARED_LOG } from "../logs/index.ts";
 import { currentPlugin, trackCallbacks } from "./attribution.ts";
-import type { FromHermes, Hello, Result } from "./frames.ts";
+import type { Hello } from "./frames.ts";
 import { capturePrinting, createLogger, type Logger } from "./output.ts";
 import { Pipe } from "./pipe.ts";
 import { Server } from "./server.ts";
@@ -42,13 +42,11 @@ async function serve(): Promise<void> {
   const pipe = new Pipe();
   let server: Server | undefined;
   let starting: Promise<void> | undefined;
-  const early: Exclude<FromHermes, Hello | Result>[] = [];
   trackCallbacks();
 
   const start = async (hello: Hello): Promise<void> => {
     const log = watchPlugins(pipe, hello.home);
     server = new Server(pipe, log, hello, await chooseStore(hello));
-    for (const frame of early.splice(0)) server.receive(frame);
   };
 
   const finish = async (fault?: string): Promise<never> => {
@@ -62,9 +60,9 @@ async function serve(): Promise<void> {
   process.once("SIGTERM", () => finish());
 
   const fault = await pipe.listen((frame) => {
-    if (frame.t === "hello") starting = start(frame).catch((error) => die(errorMessage(error)));
-    else if (server) server.receive(frame);
-    else early.push(frame);
+    if (frame.t !== "hello") return server?.receive(frame);
+    starting ??= start(frame).catch((error) => die(errorMessage(error)));
+    return starting;
   });
   await finish(fault);
 }

@@ -76,11 +76,11 @@ export class Pipe {
   }
 
   /**
-   * Hands each frame to `receive` until Hermes closes the pipe. After a bad frame the two sides
-   * are out of step, so it stops there and returns the fault.
+   * Hands each frame to `receive` until Hermes closes the pipe, waiting for it after a hello.
+   * After a bad frame the two sides are out of step, so it stops there and returns the fault.
    */
   async listen(
-    receive: (frame: Exclude<FromHermes, Result>) => void,
+    receive: (frame: Exclude<FromHermes, Result>) => unknown,
     input: AsyncIterable<string> = process.stdin.setEncoding("utf8"),
   ): Promise<string | undefined> {
     let unfinished = "";
@@ -94,6 +94,7 @@ export class Pipe {
         for (const line of lines) {
           const frame = JSON.parse(line) as FromHermes;
           if (frame.t === "result") this.#requests.get(frame.id)?.(frame);
+          else if (frame.t === "hello") await receive(frame);
           else receive(frame);
         }
       }

@@ -47,6 +47,12 @@ interface Slot {
   stops: StopDeriver;
 }
 
+/** Throws while the frame is being read, and not later in the scheduler, where it would end Node. */
+function pluginOf({ plugin }: PipeEvent | PipeCall): string {
+  if (typeof plugin !== "string") throw new TypeError("the frame names no plugin");
+  return plugin;
+}
+
 /** Serves one Hermes process's frames with a dispatcher. */
 export class Server {
   readonly #pipe: Pipe;
@@ -101,7 +107,7 @@ export class Server {
     switch (frame.t) {
       case "events":
         for (const event of frame.events)
-          this.#scheduler.add(event.plugin, () => this.#deliver(event));
+          this.#scheduler.add(pluginOf(event), () => this.#deliver(event));
         for (const plugin of new Set(frame.events.map((event) => event.plugin)))
           this.#scheduler.add(plugin, () => this.#confirm(plugin));
         setImmediate(() => {
@@ -233,7 +239,8 @@ export class Server {
   }
 
   #answer(frame: PipeCall): void {
-    const { id, method, plugin } = frame;
+    const { id, method } = frame;
+    const plugin = pluginOf(frame);
     // These are set before the plugin loads, because their frames can follow at once.
     const acknowledged =
       method === "decide"
