@@ -6,7 +6,6 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { Home } from "./support/home.ts";
 import {
   addFromSource,
-  builds,
   buildsForSlowSuite,
   callTool,
   freePort,
@@ -70,7 +69,7 @@ const use =
       : callTool(name, args);
 const tell: Script = ({ toolResults }) => `Got: ${toolResults.map(({ text }) => text).join(" | ")}`;
 
-describe.each(builds)("a plugin that acts, in Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("a plugin that acts, in Hermes $version", (build) => {
   let port = 0;
   beforeAll(async () => {
     port = await freePort();

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
 import { asUser, commitAll } from "../packaging/support.ts";
-import { builds, needs, pluginsToCheck, useHermes } from "./support/index.ts";
+import { buildsForSlowSuite, needs, pluginsToCheck, useHermes } from "./support/index.ts";
 import { pluginNames } from "./support/plugins.ts";
 import { run, succeeded } from "./support/process.ts";
 
@@ -24,7 +24,7 @@ beforeAll(async () => {
   }
 });
 
-describe.each(builds)("Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("Hermes $version", (build) => {
   const hermes = useHermes(build, { start: false });
   const validate = async (path: string) =>
     JSON.parse((await hermes.run(["plugins", "validate", path, "--json"])).stdout);

@@ -11,7 +11,7 @@ import {
   WEBHOOK_SECRET,
 } from "./support/github.ts";
 import {
-  builds,
+  buildsForSlowSuite,
   freePort,
   repository,
   run,
@@ -25,7 +25,7 @@ const standaloneBin = join(repository, "packages", "github-mentions", "dist", "b
 
 const NOTICE_GROUP = -100_700;
 
-describe.each(builds)("github-mentions on Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("github-mentions on Hermes $version", (build) => {
   // A poll comes once a minute, so each worker meets its mentions in its first one.
   let github: GitHubMock;
   let port: number;

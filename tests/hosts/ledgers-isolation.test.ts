@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { builds, isRunning, needs, useHermes, waitFor } from "./support/index.ts";
+import { buildsForSlowSuite, isRunning, needs, useHermes, waitFor } from "./support/index.ts";
 import { waitForRow } from "./support/ledgers.ts";
 
-describe.each(builds)("ledgers under isolation: host in Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("ledgers under isolation: host in Hermes $version", (build) => {
   const isolates = build.has("plugins.isolation");
   const hermes = useHermes(build, {
     config: { plugins: { isolation: "host" } },

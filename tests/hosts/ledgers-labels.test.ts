@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { builds, useHermes } from "./support/index.ts";
+import { buildsForSlowSuite, useHermes } from "./support/index.ts";
 
-describe.each(builds)("Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("Hermes $version", (build) => {
   const hermes = useHermes(build, { plugins: ["error-ledger"] });
 
   it("shows labels and arguments that look like attachments or fences as text", async () => {

@@ -1,8 +1,15 @@
 import { describe, expect, it } from "vitest";
-import { builds, needs, useHermes, waitFor, withClassicCli, withTui } from "./support/index.ts";
+import {
+  buildsForSlowSuite,
+  needs,
+  useHermes,
+  waitFor,
+  withClassicCli,
+  withTui,
+} from "./support/index.ts";
 import { ledgerFile, waitForRow } from "./support/ledgers.ts";
 
-describe.each(builds)("ledgers in the terminal of Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("ledgers in the terminal of Hermes $version", (build) => {
   const hermes = useHermes(build, { plugins: ["stop-ledger", "command-ledger"], start: false });
 
   it("records a stop from the TUI, and reports it there", async (context) => {

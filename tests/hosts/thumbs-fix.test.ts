@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import type { ModelRequest } from "../mocks/model-request.ts";
 import {
-  builds,
+  buildsForSlowSuite,
   callTool,
   type Hermes,
   useHermes,
@@ -55,7 +55,7 @@ function scriptModel(hermes: Hermes) {
   });
 }
 
-describe.each(builds)("thumbs-fix on Hermes $version", (build) => {
+describe.each(buildsForSlowSuite())("thumbs-fix on Hermes $version", (build) => {
   const hermes = useHermes(build, {
     plugins: ["thumbs-fix", "reaction-feedback", "reaction-ledger", "decision-brief"],
     files: {
