@@ -51,6 +51,7 @@ export async function grade(
     instructions: INSTRUCTIONS,
     input: `${sections({ Wish: check, Answer: answer })}\nDoes the answer meet the wish, yes or no?`,
     maxTokens: GRADE_TOKENS,
+    temperature: 0,
     timeoutSeconds,
     purpose: "grade an answer",
   });

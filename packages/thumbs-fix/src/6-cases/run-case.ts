@@ -71,6 +71,7 @@ export async function answerWith(
       instructions: TRIAL_INSTRUCTIONS,
       input: trialInput(files, request),
       maxTokens: ANSWER_TOKENS,
+      temperature: 0,
       timeoutSeconds: seconds(),
       purpose: "try a skill repair",
     });
