@@ -68,7 +68,7 @@ it("writes a report page, with its script and its chart library", async () => {
     "--home",
     home.path,
   );
-  expect(home.read("report.html")).toMatch(/var uPlot[\s\S]*radiogroup/);
+  expect(home.read("report.html")).toMatch(/<script>\/\* uPlot.*"u-cursor-x".*radiogroup/s);
 });
 
 it("packs one plugin, with its types, for a project of one's own", async () => {
