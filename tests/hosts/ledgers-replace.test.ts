@@ -54,7 +54,7 @@ describe.each(builds)("replacing a Python ledger in Hermes $version", (build) =>
     expect(statuses()).toEqual([400, 405, 410]);
     expect(hermes.home.read(FILE).startsWith(written)).toBe(true);
     const [python, , ours] = hermes.home.rows(FILE).map((row) => Object.keys(row));
-    expect(ours).toEqual(python);
+    expect(ours).toEqual([...python, "call"]);
   });
 
   it("keeps them through an update under the running gateway", async () => {

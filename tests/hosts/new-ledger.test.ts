@@ -84,7 +84,7 @@ describe.each(builds)("Hermes $version", (build) => {
     recording = /Recording to .*?(plugin-data.*)/.exec((await cli("record", ...words)).stdout)?.[1];
     await hermes.gateway.start();
     await talk();
-    const { text } = await hermes.telegram.dm().ask("/interim-log", /Mid-turn messages/);
+    const { text } = await hermes.telegram.dm().ask("/interim-log wide", /Mid-turn messages/);
     expect(text).toMatch(
       build.has("on_interim_message") ? / 1 +1 +1\.0 +23 / : /Not recording.*on_interim_message/,
     );
