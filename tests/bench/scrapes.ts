@@ -19,7 +19,7 @@ async function freePort(): Promise<number> {
 async function scrape(port: number): Promise<number> {
   const startedMs = performance.now();
   let page = "";
-  while (!page.includes("hermes_export_current 1")) {
+  while (!page.includes("\nhermes_export_current 1")) {
     page = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
   }
   if (!page.includes("} 2500\n")) throw new Error(`Expected $2,500 in:\n${page}`);

@@ -46,6 +46,9 @@ def _open_mark_file() -> IO[bytes] | None:
         return None
 
 
+# A long report then peaks about 30 MB lower, and takes no longer.
+_SMALL_YOUNG_HEAP = "--max-semi-space-size=4"
+
 # Waits for Hermes to go, gives Node 15 s to write what it holds, then ends it. A Node that spins
 # cannot notice by itself, and a thread of its own would take 12 MB.
 _GUARD = """read -r _; n=0
@@ -76,7 +79,7 @@ class NodeProcess:
         shared = [self._mark.fileno()] if self._mark else []
         marking = {"HERMES_BRIDGE_MARK_FD": str(shared[0])} if shared else {}
         self._child = subprocess.Popen(
-            [node, str(runtime)],
+            [node, _SMALL_YOUNG_HEAP, str(runtime)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
