@@ -6,7 +6,7 @@ import { LEDGERS, RECENT_ROWS } from "./rows.ts";
 const MILLION = 1_000_000;
 
 const ours = (driver: Driver, name: string, args: string, rows: number) => () =>
-  driver.report("command", { name, args }, rows);
+  driver.report("command", { name, args: `${args} wide` }, rows);
 
 function againstBaseline(driver: Driver, name: string, rows: number) {
   return {

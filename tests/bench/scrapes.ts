@@ -22,7 +22,9 @@ async function scrape(port: number): Promise<number> {
   while (!page.includes("\nhermes_export_current 1")) {
     page = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
   }
-  if (!page.includes("} 2500\n")) throw new Error(`Expected $2,500 in:\n${page}`);
+  const costs = page.match(/(?<=^hermes_model_cost_usd_total.* )\S+$/gm) ?? [];
+  const total = costs.reduce((sum, cost) => sum + Number(cost), 0);
+  if (total.toFixed(2) !== "2500.00") throw new Error(`Expected $2,500 in:\n${page}`);
   return (performance.now() - startedMs) / 1000;
 }
 

@@ -12,11 +12,13 @@ const WARM_UP_TURNS = 4;
 const TURNS = 30;
 /** Hermes has work left over after a reply, and paces a chat's replies to one a second. */
 const PAUSE_MS = 200;
+const USAGE = "plugin-data/usage-ledger/usage.jsonl";
 
 /** Leaves every hook, command and prompt section registered, with callbacks that return at once. */
 const HOLLOW = `
 Attachment.observer = Attachment.decider = lambda self, hook: lambda **kwargs: None
 Attachment.chat_noter = lambda self: lambda **kwargs: None
+Attachment.middleware = lambda self, kind: lambda next_call, **kwargs: next_call()
 `;
 
 async function turnSeconds({ telegram }: Hermes): Promise<number> {
@@ -65,8 +67,9 @@ export async function turn(): Promise<void> {
         if (round >= 0) times.get(side).push(seconds);
       }
     }
-    if (all.gateway.nodeProcesses().length !== 1 || hollow.gateway.nodeProcesses().length !== 0)
-      throw new Error("Node should run for the plugins, and not for the empty hooks");
+    // Schedules start a Node beside the empty hooks too, but it must hear of no call.
+    if (all.home.rows(USAGE).length === 0 || hollow.home.rows(USAGE).length > 0)
+      throw new Error("The plugins should record calls, and the empty hooks none");
     await Promise.all(sides.map((side) => side.gateway.stop()));
   }
 
