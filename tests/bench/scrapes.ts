@@ -1,19 +1,10 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import otelExport from "@hermes/otel-export";
 import { createFakeHost } from "@hermes/plugin-sdk/testing";
 import usageLedger from "@hermes/usage-ledger";
+import { freePort } from "../mocks/index.ts";
 import { duration, median, printFigure } from "./results.ts";
 
 const ROUNDS = 20;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Seconds until the endpoint gives figures that it has just read. */
 async function scrape(port: number): Promise<number> {

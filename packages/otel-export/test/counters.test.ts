@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { count, defineLedger, field } from "@hermes/plugin-sdk/ledger";
 import { expect, it } from "vitest";
+import { freePort } from "../../../tests/mocks/index.ts";
 import plugin from "../src/index.ts";
-import { buy, freePort, reads, samples, scrape, start, told } from "./support.ts";
+import { buy, reads, samples, scrape, start, told } from "./support.ts";
 
 const HOUR = 3600;
 const COST = "hermes_model_cost_usd_total";

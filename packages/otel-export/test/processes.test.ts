@@ -2,8 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { freePort } from "../../../tests/mocks/index.ts";
 import plugin from "../src/index.ts";
-import { buy, freePort, listen, samples, scrape, shop, start, told } from "./support.ts";
+import { buy, listen, samples, scrape, shop, start, told } from "./support.ts";
 
 const costs = async (port: number) => samples(await scrape(port), "hermes_model_cost_usd_total");
 

@@ -84,13 +84,6 @@ export async function listen(server: Server, port = 0): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  const port = await listen(server);
-  await once(server.close(), "close");
-  return port;
-}
-
 export async function scrape(port: number): Promise<string> {
   const headers = { connection: "close" };
   return (await fetch(`http://127.0.0.1:${port}/metrics`, { headers })).text();
