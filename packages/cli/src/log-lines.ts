@@ -14,6 +14,11 @@ export function logLines(
     .join("\n  ");
 }
 
-export function inOrder(entries: readonly LogEntry[]): LogEntry[] {
-  return entries.toSorted((a, b) => a.at - b.at);
+/** What is new in several logs, in the order in which it was written. */
+export function readInOrder(readers: readonly (() => LogEntry[])[]): LogEntry[] {
+  const passes: LogEntry[][] = [];
+  // A log that was read first may have gained an earlier line while the others were read.
+  do passes.push(readers.flatMap((read) => read()));
+  while (passes.at(-1)?.length);
+  return passes.flat().sort((a, b) => a.at - b.at || (a.tick ?? 0) - (b.tick ?? 0));
 }

@@ -6,7 +6,7 @@ import { namesIn } from "../files.ts";
 import { homeTimeZone } from "../home-config.ts";
 import { installedPlugins } from "../install/installed.ts";
 import type { Invocation } from "../invocation.ts";
-import { inOrder, logLines } from "../log-lines.ts";
+import { logLines, readInOrder } from "../log-lines.ts";
 import { interruption, print, tell } from "../terminal.ts";
 
 const DEFAULT_LINES = 200;
@@ -36,7 +36,7 @@ export async function run(invocation: Invocation): Promise<number> {
     for (const each of name ? [name] : loggedNames(folder)) {
       if (!readers.has(each)) readers.set(each, logReader(folder, each));
     }
-    return inOrder([...readers.values()].flatMap((read) => read()));
+    return readInOrder([...readers.values()]);
   };
   const timeZone = await homeTimeZone(home);
   const signal = interruption();

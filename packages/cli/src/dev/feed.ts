@@ -5,7 +5,7 @@ import { readNotices } from "@hermes/plugin-sdk/host";
 import { homeTimeZone } from "../home-config.ts";
 import { sharedStoreOf } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
-import { inOrder, logLines } from "../log-lines.ts";
+import { logLines, readInOrder } from "../log-lines.ts";
 import { print, RESTART, tell } from "../terminal.ts";
 import { statusInHermes } from "./running.ts";
 
@@ -46,7 +46,7 @@ export async function showFeed(
     for (const line of standing) if (!told.includes(line)) tell(line);
     told = standing;
     await sleep(POLL_MS);
-    for (const entry of inOrder(readers.flatMap((read) => read()))) {
+    for (const entry of readInOrder(readers)) {
       if (entry.at >= since) print(logLines(entry, timeZone));
     }
   }

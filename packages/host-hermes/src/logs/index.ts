@@ -15,6 +15,8 @@ export const SHARED_LOG = "_node";
 export interface LogEntry {
   /** Epoch seconds. */
   at: number;
+  /** The writing process's own fine clock, which orders its lines of one millisecond. */
+  tick?: number | undefined;
   plugin: string;
   /** The last three come from `hermes-plugins dev` only. */
   level: LogLevel | "event" | "verdict" | "result";
@@ -49,13 +51,14 @@ function rotate(live: string, older: string): void {
 export function appendLog(folder: string, { message, stack, ...rest }: LogEntry): void {
   const [live, older] = logFiles(folder, rest.plugin);
   const texts = { message: message.slice(0, LONGEST_TEXT), stack: stack?.slice(0, LONGEST_TEXT) };
+  const entry = { ...rest, tick: performance.now(), ...texts };
   try {
     // One level at a time, so that a deleted home is not brought back.
     if (!existsSync(dirname(folder))) mkdirSync(dirname(folder));
     if (!existsSync(folder)) mkdirSync(folder, { mode: 0o700, recursive: true });
     if (sizeOf(live) >= FULL_BYTES) rotate(live, older);
     // The leading break closes a line that a full disk cut short.
-    appendFileSync(live, `\n${JSON.stringify({ ...rest, ...texts })}\n`, { mode: 0o600 });
+    appendFileSync(live, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 });
   } catch {
     // Hermes' own log has the line too.
   }
