@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { readDestinations } from "../src/destinations.ts";
 import { settings } from "../src/settings.ts";
 import { buy, mockCollector, start, told } from "./support.ts";
@@ -52,6 +52,28 @@ it("sends as the standard variables say, and as one series across restarts", asy
       dataPoints: [{ asDouble: 3, startTimeUnixNano }],
     },
   });
+});
+
+it("sends none of the headers that the program has for a collector of its own", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", "authorization=private");
+  vi.stubEnv("OTEL_EXPORTER_OTLP_METRICS_HEADERS", "api-key=private");
+  const collector = await mockCollector();
+  const secrets = {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    OTEL_EXPORTER_OTLP_HEADERS: "team=all",
+    OTEL_METRIC_EXPORT_INTERVAL: "50",
+  };
+  const host = await start({}, { secrets });
+  await buy(host, 1);
+  await expect.poll(() => collector.exports.length, PATIENT).toBeGreaterThan(0);
+  await host.restart();
+
+  for (const { headers } of collector.exports) {
+    expect(headers.team).toBe("all");
+    expect(JSON.stringify(headers)).not.toContain("private");
+  }
+  expect(process.env.OTEL_EXPORTER_OTLP_HEADERS).toBe("authorization=private");
 });
 
 it("lets no two instances of one store send the same series", async () => {

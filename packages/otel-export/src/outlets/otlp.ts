@@ -52,6 +52,17 @@ async function exporterOptions(
   };
 }
 
+/** The SDK would add the headers in `process.env`, which may hold a key for another collector. */
+function exporterFor({ protocol }: Collector, options: ExporterOptions): PushMetricExporter {
+  const { env } = process;
+  process.env = {};
+  try {
+    return protocol === "http/json" ? new JsonExporter(options) : new ProtobufExporter(options);
+  } finally {
+    process.env = env;
+  }
+}
+
 /** Only a code, where there is one: the collector's own words could repeat a key. */
 function causeOf(error: (Error & { code?: string | number }) | undefined): string {
   return typeof error?.code === "number"
@@ -78,14 +89,13 @@ function failureTeller({ url }: Collector, problems: Problems): (result: ExportR
 /** Pushes at each interval and when closed, beside the plugins' work, so that nothing waits for it. */
 export async function push(collector: Collector, supplies: Supplies): Promise<Close> {
   const { ctx, readings, problems } = supplies;
-  const Exporter = collector.protocol === "http/json" ? JsonExporter : ProtobufExporter;
   const options = await exporterOptions(collector, ctx.secrets);
   const instanceId = await ctx.state.update((state) => {
     state.id ??= randomUUID();
     return state.id;
   });
   const tell = failureTeller(collector, problems);
-  let current = new Exporter(options);
+  let current = exporterFor(collector, options);
   const exporter: PushMetricExporter = {
     export: (metrics, done) =>
       current.export(metrics, (result) => {
@@ -104,7 +114,7 @@ export async function push(collector: Collector, supplies: Supplies): Promise<Cl
   const provider = providerFor(ctx, reader, instanceId);
   return async () => {
     const timeoutMillis = Math.min(collector.timeoutMs, LAST_EXPORT_MS);
-    current = new Exporter({ ...options, timeoutMillis });
+    current = exporterFor(collector, { ...options, timeoutMillis });
     const late = sleep(2 * LAST_EXPORT_MS, undefined, { ref: false });
     await Promise.race([provider.shutdown(), late]);
   };
