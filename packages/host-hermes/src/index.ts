@@ -1,4 +1,4 @@
-export { withDotEnv } from "./config/dot-env.ts";
+export { dotEnvProblems, withDotEnv } from "./config/dot-env.ts";
 export type { SpelledChange } from "./config/edit.ts";
 export { type HermesConfig, openHermesConfig, parseConfigValue } from "./config/index.ts";
 export { timeZoneOf } from "./config/time-zone.ts";

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Hermes spells a variable so
 import { expect, it } from "vitest";
-import { expandVariables, timeZoneOf, withDotEnv } from "../src/index.ts";
+import { dotEnvProblems, expandVariables, timeZoneOf, withDotEnv } from "../src/index.ts";
 
 // The values are what python-dotenv 1.2.2 gave.
 it.each([
@@ -14,6 +14,24 @@ it.each([
   ['# a="b\nA="C:\\temp\\\\x"', { A: "C:\temp\\x" }],
 ])("reads the .env %j", (text, variables) => {
   expect(withDotEnv(text, {})).toEqual(variables);
+});
+
+it.each([
+  ['A="a" "b"', "A in .env does not end with its quote"],
+  ["A='it's'", "A in .env does not end with its quote"],
+  ['B=1\r\nA="a\r\nC="c"', "A in .env does not end with its quote"],
+  ['"A"=1', 'the name "A" in .env is in quotes'],
+  ["export 'A' = 1", "the name 'A' in .env is in quotes"],
+])("names the quotes in the .env %j", (text, named) => {
+  expect(dotEnvProblems(text).map(({ message }) => message)).toEqual([named]);
+});
+
+it.each([
+  'A="a" # "b"\r\nB=\'a\'\r\n',
+  'A="\\"a\\" b"\nB=\'"a\'\nC=a "b"\nD=""',
+  'A="one\ntwo"\n# "B"=1',
+])("finds nothing wrong with the .env %j", (text) => {
+  expect(dotEnvProblems(text)).toEqual([]);
 });
 
 it("lets .env win over the environment, and fills both into values", () => {

@@ -1,12 +1,18 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type BridgeStatus, findProgram, ownersByPlatform, probeHermes } from "@hermes/host-hermes";
+import {
+  type BridgeStatus,
+  dotEnvProblems,
+  findProgram,
+  ownersByPlatform,
+  probeHermes,
+} from "@hermes/host-hermes";
 import isAtLeast from "semver/functions/gte.js";
 import { pluginsSection } from "../install/enablement.ts";
 import { INSTALL_LOCK, WORK_FOLDER } from "../install/transaction.ts";
 import type { Invocation } from "../invocation.ts";
-import { readSecrets } from "../secrets.ts";
+import { readDotEnv, readSecrets } from "../secrets.ts";
 import { RESTART } from "../terminal.ts";
 import { ago, attempt, type Finding, note, ok, problem } from "./findings.ts";
 import { checkLock, checkSpace } from "./storage.ts";
@@ -45,11 +51,8 @@ function checkNode(home: string): Finding {
     : problem(`Node ${version} at ${node} is too old`, fix);
 }
 
-/** Hermes has two readers of `.env`. One drops such a line, and the other keeps the quote. */
 function checkQuotes(home: string): Finding[] {
-  return Object.entries(readSecrets(home, {}))
-    .filter(([, value = ""]) => /^(["'])(?!.*\1$)/s.test(value))
-    .map(([name]) => problem(`${name} in .env does not end with its quote`, "close the quote"));
+  return dotEnvProblems(readDotEnv(home)).map(({ message, fix }) => problem(message, fix));
 }
 
 function checkBridge({ role, node, updated_at }: BridgeStatus): Finding[] {

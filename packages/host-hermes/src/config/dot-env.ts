@@ -27,3 +27,18 @@ export function withDotEnv(text: string, environment: Variables): Variables {
   }
   return variables;
 }
+
+/** A name, then a well quoted value, or else any quote that opens one. */
+const ENTRY =
+  /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:(["'])(?:\\.|(?!\2)[^\\])*\2[ \t]*(?:#.*)?$|(["']))?/gm;
+
+/** Hermes has two readers of `.env`. Neither can be trusted to take these as they were meant. */
+export function dotEnvProblems(text: string): { message: string; fix: string }[] {
+  return Array.from(text.matchAll(ENTRY)).flatMap(([, name = "", , strayQuote]) => {
+    if (/^["']/.test(name)) {
+      return { message: `the name ${name} in .env is in quotes`, fix: "remove them" };
+    }
+    const fix = "put the whole value in one pair of quotes";
+    return strayQuote ? { message: `${name} in .env does not end with its quote`, fix } : [];
+  });
+}
