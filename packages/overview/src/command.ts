@@ -1,12 +1,5 @@
-import {
-  type BaseContext,
-  type Command,
-  cutText,
-  inlineText,
-  PluginError,
-  printableText,
-} from "@hermes/plugin-sdk";
-import { parseWindow, renderScreen } from "@hermes/plugin-sdk/ledger";
+import type { BaseContext, Command } from "@hermes/plugin-sdk";
+import { parseWindow, renderScreen, unknownOption } from "@hermes/plugin-sdk/ledger";
 import { askedSpan, type Clock } from "@hermes/report";
 import { overviewScreen } from "./screen.ts";
 import type { OverviewContext } from "./settings.ts";
@@ -30,17 +23,13 @@ export const overview: Command<OverviewContext> = {
     if (typed.includes("help")) return HELP;
     const words = typed.filter((word) => word !== "wide");
     const unknown = words.find((word) => !parseWindow(word, clock.now, clock.timeZone));
-    const isChat = ctx.format === "chat";
-    if (unknown) {
-      const shown = isChat ? inlineText(unknown, 80) : printableText(cutText(unknown, 80, "…"));
-      throw new PluginError("usage", `Unknown option: ${shown}\n\n${HELP}`);
-    }
+    if (unknown) throw unknownOption(unknown, HELP, ctx.format);
     const isWide = typed.includes("wide");
     const look = {
       span: askedSpan(words, clock),
       clock,
       heading: "Overview",
-      isShort: isChat && !isWide,
+      isShort: ctx.format === "chat" && !isWide,
     };
     return renderScreen(await overviewScreen(ctx.ledgers, look), { ...ctx, isWide });
   },

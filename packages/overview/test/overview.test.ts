@@ -40,6 +40,8 @@ describe("/overview", () => {
         streams            61     +5%
         first text      0.90s    -10%
       Reactions             2   was 1
+        thumbs up           1      0%
+        thumbs down         1   was 0
       Stopped turns         0   was 3
       Tool calls          140     +7%
         failed             14   was 1
@@ -63,6 +65,8 @@ describe("/overview", () => {
         streams            61      58     +5%
         first text      0.90s   1.00s    -10%
       Reactions             2       1   +100%
+        thumbs up           1       1      0%
+        thumbs down         1       0     new
       Stopped turns         0       3   -100%
       Tool calls          140     131     +7%
         failed             14       1  +1300%
@@ -88,7 +92,7 @@ describe("/overview", () => {
       "Overview, yesterday: nothing recorded.",
     );
     expect(await host.command("/overview 7days", chat)).toMatch(
-      /^Unknown option: `7days`\n\n\/overview/,
+      /^Unknown option: 7days\n\n\/overview/,
     );
   });
 

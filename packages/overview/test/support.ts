@@ -81,7 +81,8 @@ export function busyHome(options?: Partial<FakeHostOptions>) {
     [0, 1],
     [1, 0],
   ].entries()) {
-    fill("reaction-ledger", counts, { chat: "c", message: `${message}`, emojis: ["👍"] });
+    const emojis = [message === 0 ? "👎🏽" : "👍"];
+    fill("reaction-ledger", counts, { chat: "c", message: `${message}`, emojis });
   }
   return home;
 }

@@ -21,6 +21,11 @@ interface Reactions {
 const labelsOf = ({ emojis, custom }: Reactions): readonly string[] =>
   custom ? [...emojis, CUSTOM] : emojis;
 const isRemoved = (row: Reactions): boolean => row.message !== "" && labelsOf(row).length === 0;
+/** In any skin tone. */
+const carries =
+  (emoji: string) =>
+  ({ emojis }: Reactions): boolean =>
+    emojis.some((each) => each.startsWith(emoji));
 const customLast = (a: string, b: string): number =>
   Number(a === CUSTOM) - Number(b === CUSTOM) || compareCodePoints(a, b);
 
@@ -79,9 +84,11 @@ export default defineLedger({
   metrics: {
     messages: { of: count(), meaning: "Messages that carry a reaction" },
     chats: { of: distinct("chat"), meaning: "Chats with such a message" },
+    thumbs_up: { of: count(carries("👍")), meaning: "Messages that carry a 👍" },
+    thumbs_down: { of: count(carries("👎")), meaning: "Messages that carry a 👎" },
     last: { of: latest(), meaning: "The latest reaction" },
   },
-  headline: ["messages"],
+  headline: ["messages", "thumbs_up", "thumbs_down"],
   summary: [{ name: fromGroup(({ label = "" }) => nameOf(label)) }, "messages", "chats", "last"],
   order: [count(), fromGroup(({ label }) => Number(label !== CUSTOM), formats.whole)],
   periods: {

@@ -2,13 +2,15 @@ import {
   type BaseContext,
   type Command,
   type CommandExtras,
-  cutText,
-  inlineText,
   PluginError,
-  printableText,
   type Reply,
 } from "@hermes/plugin-sdk";
-import { parseWindow, renderScreen, type TimelineQuery } from "@hermes/plugin-sdk/ledger";
+import {
+  parseWindow,
+  renderScreen,
+  type TimelineQuery,
+  unknownOption,
+} from "@hermes/plugin-sdk/ledger";
 import { ledger } from "./ledger.ts";
 import { listScreen, timelineScreen } from "./screens.ts";
 import { findTurn, lastTurnId, listTurns } from "./turns.ts";
@@ -41,11 +43,7 @@ function parse(words: readonly string[], ctx: CommandContext): Request {
     else if (limit > 0 && limit <= MOST_LISTED) request.limit ??= limit;
     else if (TURN_ID.test(word)) request.id ??= word;
     else if (word === "wide") request.isWide = true;
-    else {
-      const shown =
-        ctx.format === "chat" ? inlineText(word, 80) : printableText(cutText(word, 80, "…"));
-      throw new PluginError("usage", `Unknown option: ${shown}\n\n${HELP}`);
-    }
+    else throw unknownOption(word, HELP, ctx.format);
   }
   return request;
 }

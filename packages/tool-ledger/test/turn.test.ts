@@ -237,7 +237,7 @@ describe("lists", () => {
 
   it("name a wrong word and show the help", async () => {
     expect(await open().command("/turn slwo", chat)).toMatch(
-      /^Unknown option: `slwo`\n\n\/turn shows/,
+      /^Unknown option: slwo\n\n\/turn shows/,
     );
   });
 });

@@ -3,9 +3,8 @@ import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import { isNotAnOwner } from "../owners.ts";
 import type { Command, Reply } from "../plugin.ts";
 import { chatSentence } from "../text/chat.ts";
-import { cutText, printableText } from "../text/plain.ts";
 import { parseArguments, type Request, vocabularyOf } from "./arguments.ts";
-import { helpText } from "./help.ts";
+import { helpText, unknownOption } from "./help.ts";
 import type { LedgerData } from "./ledger-data.ts";
 import { JSON_VERSION, jsonText } from "./render/exports.ts";
 import { renderReport } from "./render/render.ts";
@@ -42,7 +41,6 @@ export function ledgerCommand(ledger: LedgerData, description: string): Command<
     ownerOnly: ["clear"],
     async run(args, ctx) {
       const isChat = ctx.format === "chat";
-      const literal = isChat ? chatSentence : printableText;
       let request: Request;
       try {
         request = parseArguments(args, words, { now: ctx.now(), timeZone: ctx.timeZone });
@@ -50,10 +48,9 @@ export function ledgerCommand(ledger: LedgerData, description: string): Command<
       } catch (error) {
         if (!isChat || !isPluginError(error) || isNotAnOwner(error)) throw error;
         // A chat would attach a file whose path stands in the message.
-        throw new PluginError(error.code, literal(errorMessage(error)), { cause: error });
+        throw new PluginError(error.code, chatSentence(errorMessage(error)), { cause: error });
       }
-      const word = literal(cutText(request.word, 80, "…"));
-      throw new PluginError("usage", `Unknown option: ${word}\n\n${helpText(ledger, ctx.format)}`);
+      throw unknownOption(request.word, helpText(ledger, ctx.format), ctx.format);
     },
   };
 }

@@ -1,5 +1,7 @@
 import type { OutputFormat } from "../context.ts";
-import { fencedBlocks } from "../text/chat.ts";
+import { PluginError } from "../errors.ts";
+import { chatSentence, fencedBlocks } from "../text/chat.ts";
+import { cutText, printableText } from "../text/plain.ts";
 import { vocabularyOf } from "./arguments.ts";
 import { INSTANCES } from "./instances.ts";
 import type { LedgerData } from "./ledger-data.ts";
@@ -56,4 +58,10 @@ export function helpText(ledger: LedgerData, format: OutputFormat, options: Opti
     ([words, about]) => `/${ledger.command} ${words.padEnd(width)}  ${about}`,
   );
   return `${headline}\n\n${lines.join("\n")}`;
+}
+
+/** The error for a word that a command does not know. The word stays text, and `help` follows it. */
+export function unknownOption(word: string, help: string, format: OutputFormat): PluginError {
+  const literal = format === "chat" ? chatSentence : printableText;
+  return new PluginError("usage", `Unknown option: ${literal(cutText(word, 80, "…"))}\n\n${help}`);
 }

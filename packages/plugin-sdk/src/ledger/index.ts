@@ -17,6 +17,7 @@ export {
 export { type DescribedLedger, withMetrics } from "./derived-metrics.ts";
 export { type Field, field, type RowInput, type RowOf, type RowShape } from "./fields.ts";
 export { type Format, formats, type Unit } from "./formats.ts";
+export { unknownOption } from "./help.ts";
 export { createLedger, type Ledger } from "./ledger.ts";
 export type { LedgerData } from "./ledger-data.ts";
 export { ledgerOf } from "./ledger-of.ts";
