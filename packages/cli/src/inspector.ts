@@ -2,8 +2,8 @@
 import { errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import { describePlugin, readSettings, stackOf } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
-import { fileStore, stateIn } from "@hermes/plugin-sdk/storage";
-import { STATE_DOCUMENT, storeOf } from "./doctor/documents.ts";
+import { DOCUMENTS, fileStore, stateIn } from "@hermes/plugin-sdk/storage";
+import { storeOf } from "./doctor/documents.ts";
 import { type Problem, problem, problemFrom } from "./doctor/findings.ts";
 import { checkSchedules } from "./doctor/schedules.ts";
 import { importPlugin } from "./import-plugin.ts";
@@ -23,7 +23,7 @@ async function examine({ entry, label, settings, stored, timeZone }: Subject): P
   const problems = settings ? checkSettings(plugin, settings) : [];
   const store = typeof stored === "string" ? fileStore(stored) : stored && storeOf(stored);
   if (plugin.state && store) {
-    await stateIn(store.forPlugin(plugin.name).document(STATE_DOCUMENT), plugin.state)
+    await stateIn(store.forPlugin(plugin.name).document(DOCUMENTS.state), plugin.state)
       .read()
       .catch((error) => problems.push(problemFrom(error)));
   }

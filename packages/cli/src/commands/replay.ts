@@ -11,7 +11,7 @@ import {
   type ManualClock,
   pluginDataDir,
 } from "@hermes/plugin-sdk/host";
-import { fileStore, type Store } from "@hermes/plugin-sdk/storage";
+import { DOCUMENTS, fileStore, type Store } from "@hermes/plugin-sdk/storage";
 import { choosePlugins } from "../choose-plugins.ts";
 import { traced } from "../dev/trace.ts";
 import { homeTimeZone } from "../home-config.ts";
@@ -32,7 +32,7 @@ async function printingSend(
     // An outbox that cannot be read may hold messages too.
     const text = await store
       .forPlugin(name)
-      .document("outbox")
+      .document(DOCUMENTS.outbox)
       .read()
       .catch(() => "");
     if (text !== undefined) waiting.add(name);

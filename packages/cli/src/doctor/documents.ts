@@ -1,14 +1,12 @@
 import { PluginError } from "@hermes/plugin-sdk";
-import type { Store } from "@hermes/plugin-sdk/storage";
+import { DOCUMENTS, type Store } from "@hermes/plugin-sdk/storage";
 
 /** Documents by name. The process that loads plugins gets these, and never a store's password. */
 export type Documents = Record<string, { place: string; text: string | undefined }>;
 
-export const STATE_DOCUMENT = "plugin-state";
-
 export async function readDocuments(store: Store, plugin: string): Promise<Documents> {
   const documents: Documents = {};
-  for (const name of [STATE_DOCUMENT, "schedules"]) {
+  for (const name of [DOCUMENTS.state, DOCUMENTS.schedules]) {
     const document = store.forPlugin(plugin).document(name);
     documents[name] = { place: document.place, text: await document.read() };
   }

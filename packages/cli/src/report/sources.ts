@@ -3,6 +3,7 @@ import { withDerivedHooks } from "@hermes/host-hermes";
 import { type BaseContext, errorMessage, type Plugin } from "@hermes/plugin-sdk";
 import type { Host } from "@hermes/plugin-sdk/host";
 import { type LedgerData, ledgerOf } from "@hermes/plugin-sdk/ledger";
+import { DOCUMENTS } from "@hermes/plugin-sdk/storage";
 import type { Failure, OpenLedger } from "@hermes/report";
 import { choosePlugins } from "../choose-plugins.ts";
 import type { Profile } from "../home.ts";
@@ -17,7 +18,7 @@ interface Copy {
   profile: Profile;
 }
 
-const placeOf = ({ store }: BaseContext): string => store.document("plugin-state").place;
+const placeOf = ({ store }: BaseContext): string => store.document(DOCUMENTS.state).place;
 
 /** Runs `use` with every ledger of `profiles` loaded. One that does not load costs no other. */
 export async function withLedgers<T>(

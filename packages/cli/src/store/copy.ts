@@ -2,7 +2,12 @@ import { STORE_VARIABLE } from "@hermes/host-hermes";
 import { errorMessage, type Plugin, PluginError } from "@hermes/plugin-sdk";
 import { pluginDataDir } from "@hermes/plugin-sdk/host";
 import { ledgerOf } from "@hermes/plugin-sdk/ledger";
-import { fileStore, type PluginStore, type SharedStore } from "@hermes/plugin-sdk/storage";
+import {
+  DOCUMENTS,
+  fileStore,
+  type PluginStore,
+  type SharedStore,
+} from "@hermes/plugin-sdk/storage";
 import { choosePlugins } from "../choose-plugins.ts";
 import { sharedStoreOf } from "../home-store.ts";
 import type { Invocation } from "../invocation.ts";
@@ -14,7 +19,7 @@ import { copyRows } from "./copy-rows.ts";
 export type Direction = "in" | "out";
 
 /** Notices are left out, since they are about the store that was in use. */
-const SDK_DOCUMENTS = ["plugin-state", "outbox", "schedules"];
+const SDK_DOCUMENTS = Object.values(DOCUMENTS);
 
 interface Ends {
   source: PluginStore;

@@ -2,10 +2,9 @@ import { errorMessage, isPluginError, PluginError } from "../errors.ts";
 import { isRecord } from "../hooks/fields.ts";
 import type { Delivery, Outbox, OutgoingMessage, SentMessage } from "../services/send.ts";
 import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
-import type { PluginStore } from "../storage/store.ts";
+import { DOCUMENTS, type PluginStore } from "../storage/store.ts";
 import { firstMessage } from "../text/first-message.ts";
 
-const OUTBOX = "outbox";
 const KEEP_SECONDS = 7 * 86_400;
 const MOST_WAITING = 1000;
 const FIRST_RETRY_SECONDS = 2;
@@ -65,7 +64,7 @@ export class DurableOutbox implements Outbox {
 
   constructor(surroundings: OutboxSurroundings) {
     this.#around = surroundings;
-    this.#store = stateIn(surroundings.store.document(OUTBOX), {
+    this.#store = stateIn(surroundings.store.document(DOCUMENTS.outbox), {
       version: 1,
       schema,
       initial: () => ({ waiting: [] }),
@@ -132,7 +131,7 @@ export class DurableOutbox implements Outbox {
 
   /** Returns whether every message was dealt with. */
   async #deliverAll(): Promise<boolean> {
-    const lease = await this.#around.store.lease(OUTBOX);
+    const lease = await this.#around.store.lease(DOCUMENTS.outbox);
     if (!lease) return false;
     try {
       // A chat or topic that cannot be reached holds back its own later messages, and no others.

@@ -11,7 +11,7 @@ import { SERVICES } from "../services/table.ts";
 import { readSettings, readSettingsStrictly } from "../settings/read-settings.ts";
 import { outsideUpdates } from "../storage/nesting.ts";
 import { type StateStore, stateIn } from "../storage/state.ts";
-import type { PluginStore } from "../storage/store.ts";
+import { DOCUMENTS, type PluginStore } from "../storage/store.ts";
 import { withinTime } from "./clock.ts";
 import { EventFilter } from "./filters.ts";
 import type { Facilities } from "./host.ts";
@@ -76,7 +76,7 @@ export class RunningPlugin {
       const value = options.secrets?.[name];
       if (value) this.secrets[name] = value;
     }
-    this.state = plugin.state && stateIn(this.store.document("plugin-state"), plugin.state);
+    this.state = plugin.state && stateIn(this.store.document(DOCUMENTS.state), plugin.state);
     this.outbox = plugin.needs.includes("send") ? this.#openOutbox() : undefined;
     const at =
       (level: LogLevel) =>

@@ -6,7 +6,7 @@ import type { Plugin } from "../plugin.ts";
 import { cronOf, nextTime } from "../schedule.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { type StateDefinition, type StateStore, stateIn } from "../storage/state.ts";
-import type { PluginStore, Store } from "../storage/store.ts";
+import { DOCUMENTS, type PluginStore, type Store } from "../storage/store.ts";
 import type { Facilities } from "./host.ts";
 
 /** A timer stands still while the machine sleeps, so the wall clock is read this often. */
@@ -45,7 +45,7 @@ const definition: StateDefinition<Stored> = {
 };
 
 const runsIn = (store: PluginStore): StateStore<Stored> =>
-  stateIn(store.document("schedules"), definition);
+  stateIn(store.document(DOCUMENTS.schedules), definition);
 
 export interface ScheduleStatus {
   name: string;

@@ -4,7 +4,7 @@ import type { Plugin } from "../plugin.ts";
 import { readSettings } from "../settings/read-settings.ts";
 import { fileStore } from "../storage/file-store.ts";
 import { stateIn } from "../storage/state.ts";
-import type { Store } from "../storage/store.ts";
+import { DOCUMENTS, type Store } from "../storage/store.ts";
 import type { Caller, Service } from "./service.ts";
 
 /** One of the homes that an installation has. */
@@ -43,7 +43,7 @@ function contextIn(profile: HostProfile, { ctx, sender }: ProfileBorrower): Base
     store,
     dataDir: pluginDataDir(home, plugin.name),
     settings: readSettings(plugin, settings).settings,
-    state: plugin.state && stateIn(store.document("plugin-state"), plugin.state),
+    state: plugin.state && stateIn(store.document(DOCUMENTS.state), plugin.state),
     // `perLoad` tells loads apart by their logs.
     log: { ...ctx.log },
   };
@@ -63,7 +63,7 @@ export const profilesService: Service<Profiles, HostProfiles, ProfileBorrower> =
       const byStore = new Map<string, { name: string; ctx: BaseContext }>();
       for (const each of found) {
         const its = each.isOwn ? ctx : contextIn(each, loan);
-        const { place } = its.store.document("plugin-state");
+        const { place } = its.store.document(DOCUMENTS.state);
         const earlier = byStore.get(place);
         byStore.set(place, {
           name: earlier ? `${earlier.name}+${each.name}` : each.name,

@@ -19,4 +19,4 @@ export type {
   StoredRows,
   Unread,
 } from "./store.ts";
-export { isTime, SPOOL_FOLDER } from "./store.ts";
+export { DOCUMENTS, isTime, SPOOL_FOLDER } from "./store.ts";

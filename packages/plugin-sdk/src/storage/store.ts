@@ -6,6 +6,13 @@ export interface Store {
 
 export const SPOOL_FOLDER = "spool";
 
+/** The documents that the SDK keeps for a plugin, and that move with its data. */
+export const DOCUMENTS = {
+  state: "plugin-state",
+  outbox: "outbox",
+  schedules: "schedules",
+} as const;
+
 /** A store that several machines reach. Each row that it shows has its writer's `instance`. */
 export interface SharedStore extends Store {
   /** Names it in messages, and tells it from every other store. It holds no password. */
