@@ -39,9 +39,11 @@ async function startApp(store?: Store) {
   onTestFinished(() => host.close().then(world.dispose));
   world.mock.when("Work", { text: "Done.", usage });
   world.mock.when("Fail", { error: { status: 429 } });
+  /** It streams, since Hermes 0.19 reports no stream and a panel needs one. */
   async function ask(text: string): Promise<void> {
     const model = host.session({ user_id: "app-user" }).model(world.model);
-    await model.doGenerate({ prompt: [{ role: "user", content: [{ type: "text", text }] }] });
+    const prompt = [{ role: "user", content: [{ type: "text", text }] }];
+    await (await model.doStream({ prompt })).stream.pipeTo(new WritableStream());
   }
   return { host, port, ask };
 }
