@@ -11,11 +11,11 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { freePort } from "./free-port.ts";
 
 const DEBIAN = "/usr/lib/postgresql";
 const NOBODY = 65_534;
@@ -32,14 +32,6 @@ export function findPostgres(): string | undefined {
     : [...PATH.split(delimiter), ...versions.map((version) => join(DEBIAN, version, "bin"))];
   const initdb = folders.map((folder) => join(folder, "initdb")).find(existsSync);
   return initdb && dirname(realpathSync(initdb));
-}
-
-async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return port;
 }
 
 /** A server with a folder, a port and a password of its own. */

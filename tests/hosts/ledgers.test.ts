@@ -141,7 +141,9 @@ describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build)
     hermes.model.when("Fail here", { error: { status: 400 } });
     const [failing, other] = [freshChat(), freshChat()];
     const before = hermes.home.rows(ledgerFile("error-ledger")).length;
-    await failing.ask("Fail here");
+    const notice = await failing.ask("Fail here");
+    // Until the reply that follows it, the turn still runs and would take the command as text.
+    await failing.waitForMessage(undefined, { after: notice });
     await waitFor(() => hermes.home.rows(ledgerFile("error-ledger")).length > before, "its row");
     const { text } = await failing.ask("/errors session", /Provider errors/);
     expect(text).toMatch(/this session:\n+model +errors .*\nmock-model +1 /);

@@ -1,5 +1,6 @@
+export { freePort } from "../../tooling/free-port.ts";
 export { readFiles, readTexts, removeFolder } from "./files.ts";
-export { freePort, type Listener, listen, readFields, sendJson } from "./http.ts";
+export { type Listener, listen, readFields, sendJson } from "./http.ts";
 export { callTool, ModelMock } from "./model.ts";
 
 export { TelegramMock } from "./telegram.ts";

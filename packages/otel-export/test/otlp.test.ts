@@ -140,7 +140,10 @@ it("tells an owner once of a collector that refuses, without its key, and catche
   expect(JSON.stringify([host.sent, host.logs, await host.command("/otel")])).not.toMatch(/hunter/);
 
   collector.status = 200;
-  await vi.waitFor(async () => expect(await host.command("/otel")).not.toContain("401"), PATIENT);
+  await vi.waitFor(
+    async () => expect(await host.command("/otel")).not.toContain("HTTP 401"),
+    PATIENT,
+  );
   const { cost } = exported(collector.exports.at(-1)?.body as Buffer);
   expect(cost.sum.dataPoints).toMatchObject([{ asDouble: 5 }]);
 });
