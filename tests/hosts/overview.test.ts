@@ -162,4 +162,63 @@ describe.each(buildsForSlowSuite())("seeing what happened, in Hermes $version", 
     const { text } = await owner().ask(`/turn ${turn}`, /^Turn/);
     expect(text).toMatch(/s {2}subagent.*s {4}read_file: FAILED$/ms);
   });
+
+  describe("in a topic, where people share the session", () => {
+    const JOINED = /Several people have written during this turn/;
+    const spending = use("query_ledger", { ledger: "usage-ledger", query: "7d users" });
+    let lastTopic = 100;
+
+    /** `second` sends `text` while a tool of `first`'s turn runs. Gives what the tool then said. */
+    async function meanwhile(first, second, text: string, tool = spending): Promise<string> {
+      const threadId = ++lastTopic;
+      const [began, done] = [`began-${threadId}`, `done-${threadId}`];
+      const command = `cd ${hermes.home.path}; echo yes > ${began}; until [ -e ${done} ]; do sleep 0.1; done`;
+      // Hermes 0.19 adds a steering message to the tool's result.
+      const goOn: Script = (request) =>
+        request.toolResults[0]?.text.includes("Ask") ? tool(request) : { text: "Waited." };
+      hermes.model.when(`Wait ${threadId}`, callTool("terminal", { command }), goOn, tell);
+      hermes.model.when(`Ask ${threadId}`, tool, tell);
+      hermes.telegram.group({ user: first, threadId }).send(`Wait ${threadId}`);
+      await waitFor(() => hermes.home.read(began), "the tool");
+      const chat = hermes.telegram.group({ user: second, threadId });
+      await chat.ask(`${text} Ask ${threadId}`.trim());
+      hermes.home.write(done, "");
+      return (await chat.waitForMessage(/^Got/)).text;
+    }
+
+    it("takes a queued turn for its own sender's", async () => {
+      const calls = () => hermes.home.rows("plugin-data/usage-ledger/usage.jsonl");
+      const guests = await meanwhile(users.owner, users.friend, "/queue");
+      expect(guests).toContain("yours only");
+      expect(guests).not.toContain(users.owner.first_name);
+
+      const owners = await meanwhile(users.friend, users.owner, "/queue", (request) =>
+        cents(55, spending(request)),
+      );
+      expect(owners).toMatch(new RegExp(`^${users.friend.first_name} `, "m"));
+      const { user, user_name } = await waitFor(
+        () => calls().find(({ output_tokens }) => output_tokens === 55),
+        "the call's row",
+      );
+      const ownersRow = calls().find(({ output_tokens }) => output_tokens === 10);
+      expect({ user, user_name }).toEqual({ user: ownersRow.user, user_name: ownersRow.user_name });
+    });
+
+    it("lends nobody's rights or memos to a turn that another person joins", async () => {
+      const memos = use("search_memos", { words: "rent" });
+      expect(await meanwhile(users.owner, users.friend, "/steer")).toMatch(JOINED);
+      expect(await meanwhile(users.friend, users.owner, "/steer", memos)).toMatch(JOINED);
+    });
+
+    it("does the same where Hermes feeds a plain message into the turn", async (context) => {
+      context.skip(!build.has("agent_loop_stopped"), "Hermes 0.19 queues it");
+      expect(await meanwhile(users.owner, users.friend, "")).toMatch(JOINED);
+    });
+
+    it("leaves an owner who adds to their own turn an owner", async () => {
+      expect(await meanwhile(users.owner, users.owner, "/steer")).toContain(
+        users.friend.first_name,
+      );
+    });
+  });
 });

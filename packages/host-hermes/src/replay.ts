@@ -21,7 +21,7 @@ export interface RecordedCall {
   file_bytes?: number | null | undefined;
 }
 
-type TextFact = Exclude<keyof Origin, "is_bot">;
+type TextFact = Exclude<keyof Origin, "is_bot" | "is_joined">;
 
 const CHAT_FIELDS: [TextFact, variable: string][] = [
   ["platform", "HERMES_SESSION_PLATFORM"],

@@ -13,6 +13,8 @@ const MIDDLEWARE = "register_middleware";
 /** Hermes has this as middleware only. */
 const MODEL_CALL = "llm_execution";
 const TOOL_RESULT = "transform_tool_result";
+/** The decisions that are made while a turn acts. `joiners.py` has the same list. */
+const ACTING = [MODEL_CALL, "pre_tool_call", TOOL_RESULT];
 const CALLER_HOOKS = [{ hook: "pre_llm_call" }, { hook: "subagent_start" }];
 
 function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration[] {
@@ -28,8 +30,10 @@ function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration
     fields.some(({ path }) => path.startsWith("caller.")),
   );
   const transforms = manifest.decisions.filter(({ hook }) => hook === TOOL_RESULT);
+  const acts =
+    !!manifest.tools?.length || manifest.decisions.some(({ hook }) => ACTING.includes(hook));
   return [
-    ...(manifest.commands.length > 0
+    ...(manifest.commands.length > 0 || acts
       ? [{ hook: "pre_gateway_dispatch", callback: "chat_noter()" }]
       : []),
     ...each(manifest.observers, "observer"),
@@ -38,7 +42,7 @@ function registrations({ manifest, stopSignals }: GeneratedPlugin): Registration
       "decider",
     ),
     ...each(transforms, "decider", MIDDLEWARE),
-    ...each(manifest.tools?.length || readsCaller ? CALLER_HOOKS : [], "caller_noter"),
+    ...each(acts || readsCaller ? CALLER_HOOKS : [], "caller_noter"),
     ...each(stopSignals, "stop_signal", "agent_loop_stopped"),
     ...(manifest.prompt
       ? [{ hook: "pre_llm_call", callback: "prompter()", insteadOf: PROMPT_SECTIONS }]

@@ -12,6 +12,11 @@ export interface Origin {
   job_id?: string | undefined;
   job_name?: string | undefined;
   is_bot?: boolean | undefined;
+  /**
+   * Another person has written during this turn, in a session that they share. The caller is then
+   * no owner, and a tool is given no `user_id`.
+   */
+  is_joined?: boolean | undefined;
   /** The user's message. In a follow-up turn Hermes still gives the earlier one. */
   message_id?: string | undefined;
   /** Names the conversation, and outlasts `/new`. */

@@ -26,6 +26,8 @@ export type Owner =
   string | number | { platform: string; user_id: string | number; chat_id?: string };
 
 const REFUSAL = "Only an owner can do that.";
+const JOINED =
+  "Several people have written during this turn, so it is not clear who asks. Ask again when it has ended.";
 
 /** Such a refusal is no failure of the plugin. */
 export function isNotAnOwner(error: unknown): boolean {
@@ -35,13 +37,13 @@ export function isNotAnOwner(error: unknown): boolean {
 /** Without a `caller`, the plugin is acting by itself. */
 export function ownersFor(host: HostOwners | undefined, caller: Origin | undefined): Owners {
   const includes = async (origin = caller): Promise<boolean> =>
-    !host || !origin || host.includes(origin);
+    !host || !origin || (!origin.is_joined && host.includes(origin));
   return {
     includes,
     chats: async () => host?.chats() ?? [],
-    async require(origin) {
+    async require(origin = caller) {
       if (await includes(origin)) return;
-      const message = `${REFUSAL} ${host?.advice ?? ""}`.trim();
+      const message = origin?.is_joined ? JOINED : `${REFUSAL} ${host?.advice ?? ""}`.trim();
       throw new PluginError("refused", message, { cause: REFUSAL });
     },
   };

@@ -22,6 +22,8 @@ export const searchTool: Tool<MemoContext, typeof input> = {
   input,
   async run({ words }, ctx) {
     const { origin } = ctx;
+    // This refuses, and says why.
+    if (origin.is_joined) await ctx.owners.require();
     const isOwner = await ctx.owners.includes();
     const isNobody = !addressOf(origin) && !origin.user_id;
     if (isNobody && !isOwner) {

@@ -9,6 +9,7 @@ from . import (
     call_reports,
     callers,
     hermes,
+    joiners,
     model_calls,
     origin,
     terminal,
@@ -117,11 +118,14 @@ class Attachment:
             plugin.note_error("tools", text)
 
     def chat_noter(self) -> Callback:
-        """Prepares for the command that a message may be. It sends nothing to Node."""
+        """Prepares for the command or turn that a message may be. It sends nothing to Node."""
 
         def note_chat(**kwargs: Any) -> Json | None:
             event, gateway = kwargs.get("event"), kwargs.get("gateway")
             origin.note_message(event, gateway)
+            readers = self._plugin.readers
+            if self._manifest.get("tools") or any(DECISION + it in readers for it in joiners.HOOKS):
+                joiners.watch(event, gateway)
             return admin_rules.respelling(self._commands, event, gateway)
 
         return note_chat

@@ -13,6 +13,7 @@ from .declaration import Json
 
 _MOST_KEPT = 8192
 _NAMES = {"HERMES_SESSION_USER_NAME": "user_name", "HERMES_SESSION_CHAT_NAME": "chat_name"}
+_PERSON = ("platform", "user_id")
 _OF_ONE_TURN = ("root_turn_id", "skills")
 _NOT_IN_ORIGIN = (*_NAMES.values(), *_OF_ONE_TURN, "job_id", "job_name", "root_session_id")
 _CRON_SESSION = re.compile(r"cron_(.+)_\d{8}_\d{6}")
@@ -42,6 +43,13 @@ def _job_of(session: object) -> Json:
     return {"job_id": match[1], "job_name": job.get("name")}
 
 
+def _name_of(user: Json) -> object:
+    with _keeping:
+        known = list(_callers.values())
+    same = (it for it in known if all(it.get(fact) == user.get(fact) for fact in _PERSON))
+    return next((it["user_name"] for it in same if "user_name" in it), None)
+
+
 def _work_out(session: object, turn: object, platform: object) -> Json:
     earlier = _callers.get(session)
     if earlier and earlier["root_session_id"] != session and platform == "subagent":
@@ -52,7 +60,11 @@ def _work_out(session: object, turn: object, platform: object) -> Json:
         # A background review has the chat's session, but not always its variables.
         found = {name: value for name, value in earlier.items() if name not in _OF_ONE_TURN}
     else:
-        names = {_NAMES[it.name]: value for it, value in context.items() if it.name in _NAMES}
+        variables = {it.name: value for it, value in context.items()}
+        names = {fact: variables.get(name) for name, fact in _NAMES.items()}
+        if found.get("user_id") != variables.get("HERMES_SESSION_USER_ID"):
+            # A queued turn, and the name is that of the one before.
+            names["user_name"] = _name_of(found)
         found |= {fact: name for fact, name in names.items() if name and isinstance(name, str)}
         found |= _job_of(session)
     return found | {"root_session_id": session or None, "root_turn_id": turn or None}
@@ -60,6 +72,7 @@ def _work_out(session: object, turn: object, platform: object) -> Json:
 
 def note_turn(**kwargs: Any) -> None:
     """By task and turn as well, because compression can give a running turn a new session."""
+    origin.note_sender(kwargs)
     session, turn = kwargs.get("session_id"), kwargs.get("turn_id")
     found = _work_out(session, turn, kwargs.get("platform"))
     message = kwargs.get("user_message")
@@ -105,8 +118,15 @@ def of_payload(get: Callable[[str], Any]) -> Json:
     return found | {"plugin": calling_plugin()}
 
 
+def user_of(session_id: object) -> Json:
+    """A subagent stays its starter's, although a queued turn of another's may have begun."""
+    noted = _callers.get(session_id) or {}
+    is_subagent = noted.get("root_session_id") != session_id
+    return {"user_id": noted["user_id"]} if is_subagent and "user_id" in noted else {}
+
+
 def origin_of(session_id: object, task_id: object = None) -> Json:
     """The origin of a tool call."""
     noted = _callers.get(session_id) or _callers.get(task_id) or {}
     facts = {name: value for name, value in noted.items() if name not in _NOT_IN_ORIGIN}
-    return facts | origin.of_context(copy_context(), session_id)
+    return facts | origin.of_context(copy_context(), session_id) | user_of(session_id)

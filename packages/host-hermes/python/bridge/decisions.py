@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 import time
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from typing import Any
 
-from . import gate, hermes, internals, origin
+from . import callers, gate, hermes, internals, joiners, origin
 from .declaration import Json
 from .home_bridge import HomeBridge
 from .hosted_plugin import DECISION, HostedPlugin
@@ -115,6 +115,16 @@ class Decider:
                 self._bridge.claims.remove(claim)
         return False
 
+    def _origin(self, kwargs: Json, context: Context) -> Json:
+        if self._hook == "pre_llm_call":
+            origin.note_sender(kwargs)
+        found = origin.of_payload(self._hook, kwargs) or origin.of_context(
+            context, kwargs.get("session_id"), kwargs.get("platform")
+        )
+        if self._hook not in joiners.HOOKS:
+            return found
+        return joiners.marked(found | callers.user_of(kwargs.get("session_id")))
+
     def _ask(self, kwargs: Json, holds_loop: bool) -> Call | None:
         if self._mid_turn:
             self._mid_turn.watch(kwargs.get("event"), kwargs.get("gateway"))
@@ -128,8 +138,7 @@ class Decider:
             "at": now,
             "monotonic": time.monotonic(),
             "payload": self._pick(kwargs),
-            "origin": origin.of_payload(self._hook, kwargs)
-            or origin.of_context(context, kwargs.get("session_id"), kwargs.get("platform")),
+            "origin": self._origin(kwargs, context),
             "blocksSending": holds_loop,
         }
         call = Call(self._plugin, frame, context, deadline_seconds=self._seconds)

@@ -23,6 +23,21 @@ async def _transcripts(event: Any, gateway: Any) -> list[str]:
     return []
 
 
+def put_in_front(
+    wrap: Callable[[BusyHandler, Any, Any], BusyHandler], event: Any, gateway: Any
+) -> None:
+    """Wraps the handler of the adapter that `event` came through, once."""
+    with contextlib.suppress(Exception):
+        adapter = internals.receiving_adapter(gateway, event.source)
+        handler = internals.busy_handler(adapter)
+        # Kept on the handler, because Hermes can give an adapter a new one.
+        watchers = getattr(handler, "watchers", ())
+        if handler and wrap not in watchers:
+            ours = wrap(handler, adapter, gateway)
+            vars(ours)["watchers"] = (*watchers, wrap)
+            adapter.set_busy_session_handler(ours)
+
+
 class MidTurn:
     def __init__(self, plugin: HostedPlugin, decide: Callable[..., Awaitable[Any]]) -> None:
         self._home = plugin.home
@@ -36,15 +51,7 @@ class MidTurn:
 
     def watch(self, event: Any, gateway: Any) -> None:
         """Call it with each dispatched message: one of those starts the turn."""
-        with contextlib.suppress(Exception):
-            adapter = internals.receiving_adapter(gateway, event.source)
-            handler = internals.busy_handler(adapter)
-            # Kept on the handler, because Hermes can give an adapter a new one.
-            watchers = getattr(handler, "watchers", ())
-            if handler and self not in watchers:
-                ours = self._in_front_of(handler, adapter, gateway)
-                vars(ours)["watchers"] = (*watchers, self)
-                adapter.set_busy_session_handler(ours)
+        put_in_front(self._in_front_of, event, gateway)
 
     def _is_ours(self, event: Any, gateway: Any) -> bool:
         """Several profiles can share one bot, and then each has a handler here."""

@@ -154,7 +154,7 @@ class Session:
                     "at": at,
                     "monotonic": monotonic,
                     "payload": payload,
-                    "origin": origin.of_context(context, *known)
+                    "origin": origin.of_context(context, known[0], known[1], monotonic)
                     if isinstance(known, tuple)
                     else known,
                     "scope": self._keep(plugin, context),

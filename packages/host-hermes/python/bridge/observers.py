@@ -61,6 +61,8 @@ def observer(
             if len(queue) >= writer.room:
                 plugin.losses.dropped += 1
                 return
+            if hook == "pre_llm_call":
+                origin.note_sender(kwargs)
             if hook == "gateway_platform_event":
                 kwargs = internals.with_actor(kwargs)
             known = (is_unbound and origin.of_payload(hook, kwargs)) or (

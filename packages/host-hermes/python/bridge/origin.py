@@ -1,12 +1,13 @@
 """Works out which chat, user and session an event belongs to."""
 
 import contextlib
+import math
 import threading
 from collections import deque
-from contextvars import Context, ContextVar
+from contextvars import Context, ContextVar, copy_context
 from typing import Any
 
-from . import internals
+from . import internals, senders
 from .declaration import Json
 
 UNBOUND_HOOKS = ("pre_gateway_dispatch", "post_gateway_admission", "gateway_platform_event")
@@ -41,7 +42,7 @@ def _known(facts: Json) -> Json:
     }
 
 
-def of_context(context: Context, session_id: object = None, platform: object = None) -> Json:
+def _of_variables(context: Context, session_id: object = None, platform: object = None) -> Json:
     """Reads the variables themselves: Hermes' accessor falls back on a stale environment."""
     origin = _known({"platform": platform, "session_id": session_id})
     for variable, value in context.items():
@@ -49,6 +50,19 @@ def of_context(context: Context, session_id: object = None, platform: object = N
         if fact and value and isinstance(value, str):
             origin[fact] = value
     return origin
+
+
+def of_context(
+    context: Context, session_id: object = None, platform: object = None, at: float = math.inf
+) -> Json:
+    """The origin of what happened in `context`, at that monotonic time or else now."""
+    origin = _of_variables(context, session_id, platform)
+    return origin | _known({"user_id": senders.of_turn(origin, at)})
+
+
+def note_sender(kwargs: Json) -> None:
+    """Call it with the arguments of `pre_llm_call`, before its origin is worked out."""
+    senders.note(_of_variables(copy_context()), kwargs.get("platform"), kwargs.get("sender_id"))
 
 
 def of_source(source: object) -> Json:

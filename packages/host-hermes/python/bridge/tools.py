@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from contextvars import copy_context
 from typing import Any
 
-from . import callers, hermes
+from . import callers, hermes, joiners
 from .declaration import Json, Tool
 from .home_bridge import HomeBridge
 from .hosted_plugin import HostedPlugin
@@ -47,13 +47,17 @@ def registration(bridge: HomeBridge, plugin: HostedPlugin, tool: Tool) -> Json:
     def handle(args: object, **kwargs: Any) -> str:
         if is_another_profiles(plugin):
             return _error(f"{tool['name']} belongs to another profile. Go on without it.")
+        caller = joiners.marked(callers.origin_of(kwargs.get("session_id"), kwargs.get("task_id")))
+        if caller.get("is_joined"):
+            # The model may be calling it on anyone's word.
+            caller.pop("user_id", None)
         frame = {
             "method": "tool",
             "name": tool["name"],
             "args": args,
             "at": time.time(),
             "monotonic": time.monotonic(),
-            "origin": callers.origin_of(kwargs.get("session_id"), kwargs.get("task_id")),
+            "origin": caller,
         }
         return _answer(bridge, Call(plugin, frame, copy_context()), tool)
 

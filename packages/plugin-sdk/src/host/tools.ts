@@ -104,6 +104,7 @@ export async function runTool(
     });
     return { status: "ok", text };
   } catch (error) {
+    if (isNotAnOwner(error) && call.origin?.is_joined) return toolError(errorMessage(error));
     if (isNotAnOwner(error)) return toolError(`Only an owner may use ${name}. Tell the user so.`);
     if (isPluginError(error, "usage")) return toolError(error.message);
     running.report(`the tool ${name}`, error);

@@ -50,6 +50,8 @@ export async function visibleRows<Row>(
   { whose, sessionOf, sessionField }: Attribution<Row>,
 ): Promise<((row: Row) => boolean) | undefined> {
   if (!(whose || ctx.host.has("strangers")) || (await ctx.owners.includes())) return undefined;
+  // Otherwise it would seem that nothing was recorded.
+  if (ctx.origin.is_joined && !ctx.origin.user_id) await ctx.owners.require();
   if (whose) {
     const user = field.user().write(ctx.origin);
     return (row) => user !== "" && whose(row, "") === user;
