@@ -7,7 +7,7 @@ export default definePlugin({
     transform_tool_result: {
       reads: ["result"],
       gate: { message: "This result could not be checked for keys, so it is withheld." },
-      decide: ({ result }) => result?.replace(/\bsk-[\w-]{8,}/g, "[key]"),
+      decide: ({ result }) => result?.replace(/(?<=^|\W|\\[nrt])sk-[\w-]{8,}/g, "[key]"),
     },
   },
 });
