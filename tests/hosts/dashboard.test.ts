@@ -5,10 +5,9 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from
 import { chromiumPath, launch } from "../report/browser.ts";
 import { call, HOSTILE_LABELS, writeRows } from "../report/sample.ts";
 import { SAMPLE_DASHBOARD } from "../report/sample-dashboard.ts";
-import { Dashboard } from "./support/dashboard.ts";
+import { askRoute, Dashboard } from "./support/dashboard.ts";
 import { Home } from "./support/home.ts";
 import { builds, buildsForSlowSuite, needs, succeeded, useHermes } from "./support/index.ts";
-import { run as runProgram } from "./support/process.ts";
 
 const API = "/api/plugins/overview";
 const PATIENTLY = { timeout: 120_000 };
@@ -42,14 +41,7 @@ describe.each(tested.filter((build) => !build.has(SERVER)))(
       const work = clone(hermes.home, "work");
       work.configure({ timezone: "Asia/Tokyo" });
       writeRows(work, "usage-ledger", [call(Date.now() / 1000 - 60, "only-at-work")]);
-      async function ask(path: string) {
-        const script = join(import.meta.dirname, "support", "page-route.py");
-        const api = join(hermes.home.path, "plugins/overview/dashboard/api.py");
-        const options = { env: hermes.env, cwd: hermes.scratch.root };
-        return JSON.parse(
-          succeeded(await runProgram(build.python, [script, api, path], options), path).stdout,
-        );
-      }
+      const ask = (path: string) => askRoute(hermes, path);
       const { view, limits } = await ask(data({}));
       expect(view.spending.map(({ name }) => name)).toEqual(["model", "user", "job"]);
       expect(view.warnings).toEqual([]);
@@ -278,6 +270,9 @@ describe.each(tested.filter((build) => build.has(SERVER)))(
         clone(hermes.home, "bare");
         await page.getByRole("button", { name: "Refresh" }).click();
         await textOf(page, ".message").toContain("Nothing recorded");
+        hermes.home.write("profiles/bare/config.yaml", "plugins: { enabled: [] }");
+        await page.getByRole("button", { name: "Refresh" }).click();
+        await textOf(page, ".message").toContain("No ledger could be read");
       });
 
       it("shows that it is loading, then why it failed, and tries again", async () => {

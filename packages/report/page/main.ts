@@ -7,6 +7,7 @@ import { headingOf, ledgersOf, modelsOf, summaryOf, warningsOf } from "./view.ts
 
 const THEMES = ["auto", "light", "dark"];
 const NO_LEDGER = "No ledger to report on. Add one with: hermes-plugins add usage-ledger";
+const UNREAD = "No ledger could be read. The warnings above say why.";
 
 const data: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const main = element("main", { class: "view" });
@@ -17,9 +18,10 @@ function showView(index: number): void {
   if (!view) return;
   dropCharts();
   status.textContent = headingOf(view);
+  const whyEmpty = view.warnings.length > 0 ? UNREAD : NO_LEDGER;
   const parts =
     view.ledgers.length === 0
-      ? [element("section", {}, element("p", { class: "empty" }, NO_LEDGER))]
+      ? [element("section", {}, element("p", { class: "empty" }, whyEmpty))]
       : [...summaryOf(view), modelsOf(view), ...ledgersOf(view, data.profiles.length)];
   fill(main, warningsOf(view), ...parts);
 }

@@ -1,8 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { waitFor } from "../../mocks/index.ts";
 import type { Hermes } from "./hermes.ts";
-import { descendants, killSurvivors } from "./process.ts";
+import { descendants, killSurvivors, run, succeeded } from "./process.ts";
 
 const START_TIMEOUT_MS = 240_000;
 const TOKEN = "dashboard-test-token";
@@ -53,4 +54,12 @@ export class Dashboard {
     await exited;
     killSurvivors(below);
   }
+}
+
+/** Calls overview's route with no web server around it. */
+export async function askRoute({ build, env, home, scratch }: Hermes, path: string) {
+  const script = join(import.meta.dirname, "page-route.py");
+  const api = join(home.path, "plugins/overview/dashboard/api.py");
+  const result = await run(build.python, [script, api, path], { env, cwd: scratch.root });
+  return JSON.parse(succeeded(result, path).stdout);
 }

@@ -26,6 +26,11 @@ function noLedger(profile: string): HTMLElement {
   );
 }
 
+function unread(): HTMLElement {
+  const text = "The warnings above say why. Put that right, then refresh.";
+  return message("No ledger could be read", element("p", {}, text));
+}
+
 function nothingRecorded(): HTMLElement {
   const text =
     chosenWindow === "all"
@@ -36,7 +41,7 @@ function nothingRecorded(): HTMLElement {
 
 function partsOf(report: TabReport, profile: string, ask: Ask): Child[] {
   const { view, limits, hasTimelines } = report;
-  if (view.ledgers.length === 0) return [noLedger(profile)];
+  if (view.ledgers.length === 0) return [view.warnings.length > 0 ? unread() : noLedger(profile)];
   if (view.ledgers.every(({ periods }) => periods.rows.length === 0)) {
     return [nothingRecorded(), limitsOf(limits)];
   }
