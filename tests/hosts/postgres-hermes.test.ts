@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { askRoute } from "./support/dashboard.ts";
 import { addPlugins } from "./support/home.ts";
 import { buildsForSlowSuite, type Hermes, useHermes, waitFor } from "./support/index.ts";
 import { hasPostgres, usePostgres } from "./support/postgres.ts";
@@ -17,7 +18,8 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
     const server = usePostgres();
     const choose = ({ home, scratch }: Hermes, instance: string) => {
       scratch.allowPort(server.port);
-      home.write(".env", `HERMES_PLUGINS_STORE=${server.url}?instance=${instance}\n`);
+      const store = `HERMES_PLUGINS_STORE=\${DATABASE}?instance=${instance} # shared`;
+      home.write(".env", `DATABASE=${server.url}\n${store}\n`);
     };
     // One has used files, and the other has the store from its start.
     const laptop = useHermes(build, { plugins: ["usage-ledger"], config, start: false });
@@ -25,7 +27,7 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
       config,
       prepare(hermes) {
         choose(hermes, "office");
-        return addPlugins(hermes.home, ["usage-ledger"]);
+        return addPlugins(hermes.home, ["usage-ledger", "overview"]);
       },
     });
     let shown = "";
@@ -101,6 +103,14 @@ describe.skipIf(!hasPostgres).each(buildsForSlowSuite())(
       expect(text).toContain("default+twin");
       const { total } = JSON.parse((await cli(office, "run", "/spend profiles", "--json")).stdout);
       expect(total.calls).toBe(served(laptop) + served(office));
+    });
+
+    it("shows both homes in the dashboard's tab, and opens a profile that has no driver", async () => {
+      const { view } = await askRoute(office, "/api/plugins/overview/data");
+      const calls = view.ledgers[0].figures.find(({ name }) => name === "calls");
+      expect(calls.text).toBe(`${served(laptop) + served(office)}`);
+      const twin = await askRoute(office, "/api/plugins/overview/data?profile=twin");
+      expect(twin.view).toMatchObject({ ledgers: [], warnings: [] });
     });
 
     it("goes on while the database is away, and sends the spool after a restart", async () => {

@@ -1,4 +1,4 @@
-"""What the bridge reads of a profile's config.yaml. Call it in that profile's context."""
+"""What the bridge reads of a profile's .env and, in that profile's context, its config.yaml."""
 
 import os
 from pathlib import Path
@@ -11,6 +11,14 @@ _OUTLINE_DEPTH = 6
 
 def _config() -> Json:
     return modules.call("hermes_cli.config", "load_config_readonly") or {}
+
+
+def env_file(home: Path) -> Json:
+    """Hermes' reader for profiles leaves `${NAME}` and some comments in, unlike its main one."""
+    found: Json = modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
+    unfinished = [name for name, value in found.items() if "${" in value or " #" in value]
+    parsed = (unfinished and modules.call("dotenv", "dotenv_values", home / ".env")) or {}
+    return found | {name: parsed[name] for name in unfinished if parsed.get(name)}
 
 
 def stamp(path: Path) -> object:

@@ -66,6 +66,7 @@ def _describe(folder: Path, home: Path) -> Json:
             unreadable.append({"ledger": file.parent.name, "message": message})
     return {
         "home": str(home),
+        "dashboardHome": str(folder.parent.parent),
         "hooks": hermes.hooks(),
         "plugin": HostedPlugin(None, folder).source() | {"store": store},
         "installed": installed,

@@ -10,7 +10,7 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
-from . import configuration, hermes, modules
+from . import configuration, hermes
 from .backlog import Losses
 from .declaration import DECLARATION_FILE, Declaration, Json, Subscription, Tool, read_declaration
 from .payload import Picker, picker
@@ -181,15 +181,14 @@ class HostedPlugin:
         """Hermes may go on giving the value that it started with, so an edit of .env wins."""
         if not names:
             return {}
-        now = modules.call("agent.secret_scope", "build_profile_secret_scope", self.home) or {}
+        now = configuration.env_file(self.home)
         if self._first_env_file is None:
             self._first_env_file = now
-        found = {
-            name: hermes.secret(name, self.home)
-            if now.get(name) == self._first_env_file.get(name)
-            else now.get(name)
-            for name in names
-        }
+        found = {name: hermes.secret(name, self.home) for name in names}
+        for name, value in found.items():
+            is_edited = now.get(name) != self._first_env_file.get(name)
+            if is_edited or (name in now and "${" in (value or "")):
+                found[name] = now.get(name)
         return {name: value for name, value in found.items() if value}
 
     def has_unfinished_work(self) -> bool:

@@ -4,7 +4,7 @@ import os
 from contextvars import copy_context
 from pathlib import Path
 
-from . import hermes, internals, modules
+from . import configuration, hermes, internals, modules
 from .declaration import Json
 from .hosted_plugin import STORE_VARIABLE, HostedPlugin
 
@@ -35,15 +35,13 @@ def is_another_profiles(plugin: HostedPlugin, message: object = None) -> bool:
     return routed is not None and differs(routed, plugin.home)
 
 
-def _env_file(home: Path) -> Json:
-    return modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
-
-
 def store_in(home: Path, plugin: HostedPlugin) -> str | None:
     """The store's URL in the profile at `home`, which need not be the plugin's."""
     # A store that is not from this profile's .env is from the environment, which all share.
-    inherited = None if STORE_VARIABLE in _env_file(plugin.home) else plugin.store_url()
-    url: str | None = _env_file(home).get(STORE_VARIABLE, inherited)
+    inherited = (
+        None if STORE_VARIABLE in configuration.env_file(plugin.home) else plugin.store_url()
+    )
+    url: str | None = configuration.env_file(home).get(STORE_VARIABLE, inherited)
     return url
 
 

@@ -13,7 +13,7 @@ import { ledgerOf } from "@hermes/plugin-sdk/ledger";
 import { readTimeZone } from "../config/time-zone.ts";
 import { withDerivedHooks } from "../declaration.ts";
 import { readGatewayState } from "../gateway-state/index.ts";
-import { openHomeStore } from "../home-store.ts";
+import { driverIn, openHomeStore } from "../home-store.ts";
 import type { PluginSource } from "./frames.ts";
 import { loadPlugin } from "./load-plugin.ts";
 import { bridgedUsage } from "./usage.ts";
@@ -22,6 +22,7 @@ import { bridgedUsage } from "./usage.ts";
 
 interface Request {
   home: string;
+  dashboardHome: string;
   hooks: string[] | null;
   plugin: PluginSource;
   installed: (PluginSource & { isEnabled: boolean })[];
@@ -70,7 +71,7 @@ async function answer(request: Request): Promise<unknown> {
   const dispatcher: Dispatcher = new Dispatcher({
     name: "this Hermes",
     home,
-    store: await openHomeStore(home, plugin.store),
+    store: await openHomeStore(home, plugin.store, driverIn(request.dashboardHome)),
     gateway: () => readGatewayState(home),
     hooks: hooks ? withDerivedHooks(hooks) : undefined,
     timeZone: readTimeZone(plugin.timeZone).timeZone,
