@@ -1,24 +1,37 @@
 """What the bridge reads of a profile's .env and, in that profile's context, its config.yaml."""
 
 import os
+import re
+from contextvars import Context
 from pathlib import Path
 
 from . import internals, modules
 from .declaration import Json
 
 _OUTLINE_DEPTH = 6
+_REFERENCE = re.compile(r"\$\{([^}:]*)\}")
 
 
 def _config() -> Json:
     return modules.call("hermes_cli.config", "load_config_readonly") or {}
 
 
-def env_file(home: Path) -> Json:
+def as_meant(name: str, value: str | None, home: Path) -> str | None:
     """Hermes' reader for profiles leaves `${NAME}` and some comments in, unlike its main one."""
-    found: Json = modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
-    unfinished = [name for name, value in found.items() if "${" in value or " #" in value]
-    parsed = (unfinished and modules.call("dotenv", "dotenv_values", home / ".env")) or {}
-    return found | {name: parsed[name] for name in unfinished if parsed.get(name)}
+    if not value or not ("${" in value or " #" in value):
+        return value
+    written = modules.call("agent.secret_scope", "load_env_file", home / ".env") or {}
+    # The environment holds the secrets of the profile that the process started in.
+    owns_environment = home == Context().run(modules.call, "hermes_constants", "get_hermes_home")
+    known = {*written, *(os.environ if owns_environment else ())}
+    if value != written.get(name) or not known.issuperset(_REFERENCE.findall(value)):
+        return value
+    return (modules.call("dotenv", "dotenv_values", home / ".env") or {}).get(name) or value
+
+
+def env_file(home: Path) -> Json:
+    found = modules.call("agent.secret_scope", "build_profile_secret_scope", home) or {}
+    return {name: as_meant(name, value, home) for name, value in found.items()}
 
 
 def stamp(path: Path) -> object:

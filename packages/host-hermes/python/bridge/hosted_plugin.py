@@ -184,11 +184,12 @@ class HostedPlugin:
         now = configuration.env_file(self.home)
         if self._first_env_file is None:
             self._first_env_file = now
-        found = {name: hermes.secret(name, self.home) for name in names}
-        for name, value in found.items():
-            is_edited = now.get(name) != self._first_env_file.get(name)
-            if is_edited or (name in now and "${" in (value or "")):
-                found[name] = now.get(name)
+        found = {
+            name: configuration.as_meant(name, hermes.secret(name, self.home), self.home)
+            if now.get(name) == self._first_env_file.get(name)
+            else now.get(name)
+            for name in names
+        }
         return {name: value for name, value in found.items() if value}
 
     def has_unfinished_work(self) -> bool:
