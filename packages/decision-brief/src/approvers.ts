@@ -5,8 +5,8 @@ import type { Settings } from "./settings.ts";
 export async function whyNotApprover(
   ctx: Context<{ settings: Settings }>,
 ): Promise<string | undefined> {
-  const { platform, user_id } = ctx.origin;
-  const names = user_id ? [user_id, `${platform}:${user_id}`] : [];
+  const { platform, user_id, is_joined } = ctx.origin;
+  const names = user_id && !is_joined ? [user_id, `${platform}:${user_id}`] : [];
   if (ctx.settings.approvers.some((approver) => names.includes(String(approver)))) return undefined;
   try {
     await ctx.owners.require();

@@ -291,6 +291,13 @@ describe("rules", () => {
     expect(released).toEqual([true, true, false]);
   });
 
+  it.for(["1", "2"])("takes no yes in a turn of %s that another has joined", async (user_id) => {
+    const origin = { platform: "telegram", chat_id: "-5", user_id, is_joined: true };
+    const host = start({ require_for, approvers: 2 }, { origin, owners: ["1"] });
+    await brief(host, yes);
+    expect(await runs(host)).toBe(false);
+  });
+
   it("refuses a misspelt key", () => {
     expect(() => start({ require_for: [{ tool: "terminal", patern: "x" }] })).toThrow(
       /require_for/,

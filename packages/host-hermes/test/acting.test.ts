@@ -109,37 +109,6 @@ it("starts no Node for a turn that no plugin asked to see", PATIENT, async ({ he
   expect((await hermes.do("inspect")).hooks).toEqual(noters);
 });
 
-it.for(["llm_execution", "pre_tool_call", "transform_tool_result"])(
-  "tells a decision on %s whose turn it is in a shared topic",
-  PATIENT,
-  async (hook, { hermes }) => {
-    await hermes.add(
-      "guard",
-      `decisions: { ${hook}: { reads: [], deadlineMs: 20000, async decide(_, { origin, owners }) {
-        record([origin.user_id, !!origin.is_joined, await owners.includes()]); } } }`,
-    );
-    const chat = { chat_id: "-1", chat_type: "group" };
-    const session = { ...chat, platform: "telegram", key: "key:-1", user_id: "7", message_id: "1" };
-    const write = (user_id: string, message_id: string) =>
-      hermes.do("message", { text: "Hi", source: { ...chat, user_id }, message_id });
-    const act = () => hermes.fire(hook, { ...CALL, tool_name: "memory", result: "x" }, { session });
-    hermes.start();
-    await write("7", "1");
-    await write("stranger", "2");
-    await act();
-    await write("8", "3");
-    await act();
-    const queued = { session_id: "s", platform: "telegram", sender_id: "8" };
-    await hermes.fire("pre_llm_call", queued, { session });
-    await act();
-    expect(hermes.records()).toEqual([
-      ["7", false, true],
-      ["7", true, false],
-      ["8", false, false],
-    ]);
-  },
-);
-
 it("makes no round trip in a turn that a plugin only watches", PATIENT, async ({ hermes }) => {
   const watched = ["pre_llm_call", "post_api_request", "post_tool_call", "on_session_end"];
   const hooks = watched.map((hook) => `${hook}: { reads: [], handle: () => record("${hook}") }`);

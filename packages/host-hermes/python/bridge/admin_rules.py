@@ -19,7 +19,7 @@ def _policy(runner: Any, source: object) -> Any:
     return rules.policy_for_source(runner.config, source)
 
 
-def _typed(event: Any) -> str:
+def typed_command(event: Any) -> str:
     match = _COMMAND.match(getattr(event, "text", None) or "")
     return match[1].lower() if match else ""
 
@@ -32,7 +32,7 @@ def _may_run(name: str, event: Any, runner: Any) -> bool:
 
 def refusal(name: str, event: Any, runner: Any) -> str | None:
     """What to answer instead of running the command, if anything."""
-    if "-" not in name or _typed(event) == name:
+    if "-" not in name or typed_command(event) == name:
         return None
     try:
         return None if _may_run(name, event, runner) else f"⛔ /{name} is admin-only here."
@@ -43,7 +43,7 @@ def refusal(name: str, event: Any, runner: Any) -> str | None:
 def respelling(names: list[str], event: Any, runner: Any) -> Json | None:
     """A verdict that takes a command past Hermes' check when it is listed with underscores."""
     try:
-        name = _typed(event)
+        name = typed_command(event)
         if "-" not in name or name not in names:
             return None
         is_refused = not _policy(runner, event.source).can_run(event.source.user_id, name)

@@ -101,7 +101,12 @@ class Attachment:
 
     def caller_noter(self, hook: str) -> Callback:
         """Prepares for a turn's model calls and tools. It sends nothing to Node."""
-        return callers.note_subagent if hook == "subagent_start" else callers.note_turn
+
+        def note_turn(**kwargs: Any) -> None:
+            callers.note_turn(**kwargs)
+            joiners.note_start(kwargs)
+
+        return callers.note_subagent if hook == "subagent_start" else note_turn
 
     def tool(self, name: str) -> Json | None:
         """How to register it, or None if its name is taken."""
