@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Home } from "../hosts/support/home.ts";
 import { succeeded } from "../hosts/support/process.ts";
-import { CLOCK, call, DAY, NOW, plugins, writeRows } from "./sample.ts";
+import { CLOCK, DAY, NOW, plugins, writeRows } from "./sample.ts";
 
 const ROWS = 1_000_000;
 const PRINT_USAGE = `import { writeSync } from "node:fs";
@@ -12,11 +12,15 @@ process.on("exit", () => writeSync(1, JSON.stringify(process.resourceUsage())))`
 const models = Number(process.argv[2] ?? 20_000);
 const home = new Home(mkdtempSync(join(tmpdir(), "report-million-")));
 try {
-  const rows = Array.from({ length: ROWS }, (_, at) =>
-    call(NOW - Math.ceil(365 * DAY * (1 - at / ROWS)), `model-${at % models}`, {
-      task: `task-${at % 500}`,
-    }),
-  );
+  // With every field, in the ledger's order. Any other row is read by a slower path.
+  const rows = Array.from({ length: ROWS }, (_, at) => ({
+    ts: NOW - Math.ceil(365 * DAY * (1 - at / ROWS)),
+    ...{ call: at.toString(16).padStart(12, "0"), session: "", platform: "telegram" },
+    ...{ task: `task-${at % 500}`, provider: "custom", model: `model-${at % models}` },
+    ...{ response_model: "", billing: "", failed: false, has_usage: true },
+    ...{ input_tokens: 1000, output_tokens: 100 },
+    ...{ cache_read_tokens: 0, cache_write_tokens: 0, reasoning_tokens: 0 },
+  }));
   writeRows(home, "usage-ledger", rows);
   const file = join(home.path, "report.html");
   const { stdout } = succeeded(
