@@ -79,9 +79,11 @@ describe.concurrent("faults behind the bridge", () => {
     expect(await hermes.command("pid")).toMatch(/^\d+$|stopped answering for 10 s/);
     await expect.poll(() => hermes.command("pid"), PATIENT).toMatch(/^\d+$/);
     await expect.poll(() => hermes.status().node.starts, PATIENT).toBe(2);
-    const { errors, dropped, unconfirmed } = hermes.status().plugins.gated;
+    const { errors, last_error, dropped, unconfirmed } = hermes.status().plugins.gated;
+    // The freeze can catch Node just as it leaves /pid, and then the plugin is blamed as well.
+    const blamed = last_error.where === "node" ? 1 : 0;
     expect({
-      deadlinesWaited: errors,
+      deadlinesWaited: errors - blamed,
       someDropped: dropped > 0,
       someUnconfirmed: unconfirmed > 0,
     }).toEqual({ deadlinesWaited: 1, someDropped: true, someUnconfirmed: true });
