@@ -7,6 +7,7 @@ import { Home } from "./support/home.ts";
 import { node24 } from "./support/node24.ts";
 import { repository, run, start, succeeded } from "./support/process.ts";
 import { createProject } from "./support/project.ts";
+import { skipIfQuick } from "./support/quick.ts";
 
 const EXAMPLES = join(repository, "docs", "examples");
 const OURS = ["host-ai-sdk", "host-telegram", "stream-speed", "reaction-ledger"];
@@ -88,7 +89,8 @@ describe.each([
 
   // `npm test` runs these on ai 6.
   if (runtime !== node24) return;
-  it("passes both hosts' own tests", async () => {
+  it("passes both hosts' own tests", async (context) => {
+    skipIfQuick(context);
     const config = "tests/hosts/support/ai-version.config.ts";
     const args = ["node_modules/vitest/vitest.mjs", "run", "--config", config];
     const options = { cwd: repository, env: { ...env, AI_PROJECT: project, NO_COLOR: "1" } };

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
 import { asUser, commitAll } from "../packaging/support.ts";
-import { buildsForSlowSuite, needs, pluginsToCheck, useHermes } from "./support/index.ts";
+import { buildsForSlowSuite, needs, skipIfQuick, useHermes } from "./support/index.ts";
 import { pluginNames } from "./support/plugins.ts";
 import { run, succeeded } from "./support/process.ts";
 
@@ -29,12 +29,15 @@ describe.each(buildsForSlowSuite())("Hermes $version", (build) => {
   const validate = async (path: string) =>
     JSON.parse((await hermes.run(["plugins", "validate", path, "--json"])).stdout);
 
-  it("finds every export valid, and safe to install without --force", async (context) => {
+  it.for(pluginNames)("finds %s valid, and safe without --force", async (name, context) => {
     needs(context, build, "plugins validate");
-    for (const name of pluginsToCheck(pluginNames)) {
-      const report = await validate(repositoryOf(name));
-      expect(report, name).toMatchObject({ ok: true, checks: expect.arrayContaining([SAFE]) });
-    }
+    if (!["stop-ledger", "usage-ledger"].includes(name)) skipIfQuick(context);
+    const report = await validate(repositoryOf(name));
+    expect(report).toMatchObject({ ok: true, checks: expect.arrayContaining([SAFE]) });
+  });
+
+  it("finds an export with a hidden character unsafe", async (context) => {
+    needs(context, build, "plugins validate");
     const flawed = folder();
     cpSync(repositoryOf("stop-ledger"), flawed.path, { recursive: true });
     flawed.write("README.md", "A hidden\u200bcharacter.");

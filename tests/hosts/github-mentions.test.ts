@@ -15,6 +15,7 @@ import {
   freePort,
   repository,
   run,
+  skipIfQuick,
   succeeded,
   useHermes,
   users,
@@ -142,7 +143,8 @@ describe.each(buildsForSlowSuite())("github-mentions on Hermes $version", (build
     expect(hermes.home.read("config.yaml")).not.toMatch(/github-mention-work|github_mentions/);
   });
 
-  it("answers each kind of thread in standalone mode too", async () => {
+  it("answers each kind of thread in standalone mode too", async (context) => {
+    skipIfQuick(context);
     const folder = join(hermes.scratch.root, "standalone");
     const env = { ...hermes.scratch.env, GITHUB_TOKEN: github.token };
     const standalone = async (line: string) =>

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import {
-  builds,
+  buildsForSlowSuite,
   callTool,
   isRunning,
   needs,
@@ -27,6 +27,8 @@ const OPTIONAL_HOOKS: [Ledger, string][] = [
   ["stream-speed", "on_stream_end"],
   ["voice-ledger", "pre_transcription"],
 ];
+
+const builds = buildsForSlowSuite();
 
 describe.each(builds)("seven ledgers in the gateway of Hermes $version", (build) => {
   const hermes = useHermes(build, {

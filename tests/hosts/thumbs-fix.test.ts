@@ -6,6 +6,7 @@ import {
   buildsForSlowSuite,
   callTool,
   type Hermes,
+  skipIfQuick,
   useHermes,
   users,
   waitFor,
@@ -267,7 +268,8 @@ describe.each(buildsForSlowSuite())("thumbs-fix on Hermes $version", (build) => 
     expect(bytes(hermes, "skills/local/SKILL.md")).toBe(fixed(skill("local")));
   });
 
-  it("runs the demo with skills.write_approval on, after a restart", async () => {
+  it("runs the demo with skills.write_approval on, after a restart", async (context) => {
+    skipIfQuick(context);
     const chat = hermes.telegram.dm();
     const original = bytes(hermes, REPORT);
     const earlier = await report(chat);

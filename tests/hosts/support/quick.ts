@@ -1,10 +1,18 @@
 // What `npm run test:hosts -- --quick` leaves out. Each start of Hermes takes seconds.
+import type { TestContext } from "vitest";
 import { type Build, builds } from "./builds.ts";
 
 const isQuick = Boolean(process.env.HOSTS_QUICK);
 
 function announce(what: string, leftOut: string[]): void {
   if (leftOut.length > 0) console.warn(`SKIPPED by --quick: ${what} ${leftOut.join(", ")}`);
+}
+
+/** For a slow test that repeats another with a variation. */
+export function skipIfQuick(context: TestContext): void {
+  if (!isQuick) return;
+  announce("the test", [`"${context.task.name}"`]);
+  context.skip("left out by --quick");
 }
 
 /** Every build, or in a quick run the newest alone. */
