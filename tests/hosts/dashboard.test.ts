@@ -7,7 +7,7 @@ import { call, HOSTILE_LABELS, writeRows } from "../report/sample.ts";
 import { SAMPLE_DASHBOARD } from "../report/sample-dashboard.ts";
 import { askRoute, Dashboard } from "./support/dashboard.ts";
 import { Home } from "./support/home.ts";
-import { builds, buildsForSlowSuite, needs, succeeded, useHermes } from "./support/index.ts";
+import { buildsForSlowSuite, needs, succeeded, useHermes } from "./support/index.ts";
 
 const API = "/api/plugins/overview";
 const PATIENTLY = { timeout: 120_000 };
@@ -23,10 +23,9 @@ function clone({ path }: Home, name: string): Home {
   return new Home(copy);
 }
 
+const FRONT_END = "a dashboard front end";
 // A quick run has one dashboard, which must be one with a front end.
-const withFrontEnd = builds.filter((build) => build.has("a dashboard front end"));
-const isQuick = buildsForSlowSuite().length < builds.length;
-const tested = isQuick ? withFrontEnd.slice(-1) : builds;
+const tested = buildsForSlowSuite((build) => build.has(FRONT_END));
 /** Hermes' web server imports the TUI's gateway as it starts. */
 const SERVER = "a working TUI";
 
@@ -58,7 +57,7 @@ describe.each(tested.filter((build) => build.has(SERVER)))(
   (build) => {
     const hermes = useHermes(build, SAMPLE_DASHBOARD);
     const dashboard = new Dashboard();
-    const hasFrontEnd = withFrontEnd.includes(build);
+    const hasFrontEnd = build.has(FRONT_END);
     const inHome = (path: string) => join(hermes.home.path, path);
 
     async function reportOf(window: string, profile = "") {

@@ -5,7 +5,13 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { useFolders } from "../cli/support.ts";
 import { asUser, commitAll } from "../packaging/support.ts";
-import { buildsForSlowSuite, needs, skipIfQuick, useHermes } from "./support/index.ts";
+import {
+  buildsForSlowSuite,
+  needs,
+  SAMPLE_LEDGERS,
+  skipIfQuick,
+  useHermes,
+} from "./support/index.ts";
 import { pluginNames } from "./support/plugins.ts";
 import { run, succeeded } from "./support/process.ts";
 
@@ -31,7 +37,7 @@ describe.each(buildsForSlowSuite())("Hermes $version", (build) => {
 
   it.for(pluginNames)("finds %s valid, and safe without --force", async (name, context) => {
     needs(context, build, "plugins validate");
-    if (!["stop-ledger", "usage-ledger"].includes(name)) skipIfQuick(context);
+    if (!SAMPLE_LEDGERS.includes(name)) skipIfQuick(context);
     const report = await validate(repositoryOf(name));
     expect(report).toMatchObject({ ok: true, checks: expect.arrayContaining([SAFE]) });
   });
